@@ -1,0 +1,41 @@
+project('socscope', 'c',
+	version: '0.1.0',
+	license: 'MIT',
+	meson_version: '>= 1.0.0',
+	default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+	'-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=64',
+	'-DSOCSCOPE_VERSION="@0@"'.format(meson.project_version()),
+	'-ffunction-sections', '-fdata-sections',
+	'-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wformat-security',
+	'-Wno-unused-parameter', '-Wno-missing-field-initializers',
+	cc.get_supported_arguments('-Wno-format-truncation'),
+	language: 'c')
+add_project_link_arguments('-Wl,--gc-sections', language: 'c')
+
+libraries = [
+	cc.find_library('m', static: false),
+	dependency('threads'),
+	dependency('jansson'),
+	dependency('expat'),
+	dependency('libzstd'),
+	dependency('zlib'),
+	dependency('libtraceevent', include_type: 'system'),
+	dependency('libevent_core'),
+	dependency('libevent_extra'),
+	dependency('stb', include_type: 'system').partial_dependency(compile_args: true),
+]
+
+subdir('src')
+socscope = executable('socscope', cli_sources, dependencies: core, link_whole: core_library, install: true)
+fs = import('fs')
+foreach folder : ['src/emit', 'examples', 'bench']
+	if fs.exists(folder / 'meson.build')
+		subdir(folder)
+	endif
+endforeach
+if get_option('tests')
+	subdir('tests')
+endif

@@ -1,0 +1,51 @@
+/* What every file needs: small macros, allocation, and stb_ds's arrays and maps. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+/*
+ * Every allocation is bounded by a stated limit, so one that fails is no fault of the input and
+ * has no remedy: these abort instead of returning NULL.
+ */
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *string) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+#define STBDS_REALLOC(context, memory, size) xrealloc(memory, size)
+#define STBDS_FREE(context, memory) free(memory)
+#include <stb/stb_ds.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define container_of(pointer, type, member)                                                        \
+	((type *)(void *)((char *)(pointer)-offsetof(type, member)))
+
+/* Points `item` at each element of an stb_ds array in turn. The array must not grow meanwhile. */
+#define array_each(item, array)                                                                    \
+	for (typeof(*(array)) *(item) = (array); (item) && (item) < (array) + arrlen(array);       \
+	     (item)++)
+
+/* qsort() for an stb_ds array, which is NULL while empty. */
+#define array_sort(array, compare)                                                                 \
+	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
+
+/* -1, 0 or 1, for comparison functions. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define KIB ((size_t)1024)
+#define MIB (1024 * KIB)
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
