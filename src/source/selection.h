@@ -1,0 +1,33 @@
+/* What the user asked to measure. Each source claims the terms that it understands. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+struct selection_term {
+	const char *text; /* a name, a glob, or perf's `pmu/a=1,b=2/` */
+	bool metric;	  /* from -M, not -e */
+	unsigned group;	  /* terms of one pair of braces share a number; 0 outside any */
+	bool claimed;
+};
+
+/* Start from { 0 }. With no terms, each source measures all that is cheap. */
+struct selection {
+	struct selection_term *terms; /* stb_ds array */
+	int64_t period_ns;	      /* between samples */
+	bool enable;		      /* shared system settings may be changed, and put back */
+	unsigned group_count;
+	struct arena arena;
+};
+
+/* Adds a comma list, as given to -e or -M. */
+int selection_add(struct selection *selection, const char *list, bool metrics, struct error *error);
+void selection_free(struct selection *selection);
+
+static inline bool selection_is_default(const struct selection *selection)
+{
+	return !arrlen(selection->terms);
+}
+
+/* Claims every term that matches `name`, ignoring case, and says whether there was one. */
+bool selection_claim(struct selection *selection, const char *name);

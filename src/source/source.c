@@ -1,0 +1,31 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "source/source.h"
+
+struct decoder *source_unknown_encoding(const struct stream *stream, struct error *error)
+{
+	error_set(error, "the encoding '%s' is unknown; a newer socscope may read it",
+		  stream->encoding);
+	return NULL;
+}
+
+void probe_set(struct probe *probe, enum probe_state state, const char *format, ...)
+{
+	va_list arguments;
+
+	probe->state = state;
+	probe->remedy[0] = '\0';
+	va_start(arguments, format);
+	vsnprintf(probe->detail, sizeof(probe->detail), format, arguments);
+	va_end(arguments);
+}
+
+void probe_remedy(struct probe *probe, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(probe->remedy, sizeof(probe->remedy), format, arguments);
+	va_end(arguments);
+}

@@ -1,0 +1,106 @@
+/*
+ * A source knows one kind of device or file. It is a const table of functions, any of which may be
+ * NULL; pipeline/sources.c lists them all. The objects that those functions return embed the
+ * structs below as their first member.
+ */
+#pragma once
+
+#include "base/input.h"
+#include "base/root.h"
+#include "timeline/outlet.h"
+#include "timeline/packet.h"
+
+struct catalog;
+struct selection;
+
+/* What the user said about the world. It outlives everything that is given it. */
+struct context {
+	struct root root;
+	struct catalog *catalog;
+	uint64_t clock_rate; /* --clock-rate, or 0 */
+};
+
+/* Turns a file into packets, in order of their times. Damage becomes PACKET_LOSS, not an error. */
+struct importer {
+	/* Returns 1 with a packet, 0 at the end, or -1. */
+	int (*next)(struct importer *importer, struct packet *packet, struct error *error);
+	void (*close)(struct importer *importer);
+};
+
+/* Turns a device into packets. All times are CLOCK_MONOTONIC. Only `poll` and `close` are needed.
+ */
+struct collector {
+	/*
+	 * The loop calls `poll` at `deadline_ns`, which it first sets to the start. With a period,
+	 * it then moves the deadline on and counts those missed; with 0, `poll` must set the next.
+	 */
+	int64_t period_ns;
+	int64_t deadline_ns;
+	int fd; /* also poll when this is readable; -1 for none */
+	int (*start)(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
+		     struct error *error);
+	/* Must not block, nor allocate once warm. A device that fails becomes a PACKET_LOSS. */
+	void (*poll)(struct collector *collector, int64_t now_ns, struct packet_sink *sink);
+	/* Takes the last reading. */
+	void (*stop)(struct collector *collector, int64_t now_ns, struct packet_sink *sink);
+	/* Releases the device, and puts back whatever was changed. */
+	void (*close)(struct collector *collector);
+};
+
+/*
+ * Turns one stream's packets into events. Packets are untrusted: what makes no sense becomes a
+ * loss. Only `decode` and `close` are needed.
+ */
+struct decoder {
+	/* `time_ns` is the packet's time on the timeline. */
+	void (*decode)(struct decoder *decoder, int64_t time_ns, struct text data);
+	/* Packets are missing here, so nothing may be inferred across this point. */
+	void (*interrupt)(struct decoder *decoder);
+	/* A report's period ends: emit what is summed up over periods, such as estimates. */
+	void (*flush)(struct decoder *decoder, int64_t time_ns);
+	/* The stream has ended: emit all that is held back. A last flush follows. */
+	void (*finish)(struct decoder *decoder);
+	void (*close)(struct decoder *decoder);
+};
+
+enum probe_state {
+	PROBE_ABSENT,  /* this board has no such device */
+	PROBE_BLOCKED, /* it has, but something stands in the way */
+	PROBE_WORKS,
+};
+
+struct probe {
+	enum probe_state state;
+	char detail[256]; /* what was found, or the cause */
+	char remedy[256]; /* the exact command or setting; empty if there is none */
+};
+
+struct source {
+	const char *name;
+	const char *summary;
+	const char *validation; /* what it was checked against */
+	const char *file_kinds; /* what `import` reads, for messages */
+
+	/* Whether it can measure here. Changes nothing. */
+	void (*probe)(const struct context *context, struct probe *probe);
+	/* Adds what it could measure to the catalog, and marks what is available here. */
+	int (*survey)(const struct context *context, struct error *error);
+	/* Claims its part of the selection. With nothing to do, returns 0 and leaves *collector. */
+	int (*collect)(const struct context *context, struct selection *selection,
+		       struct collector **collector, struct error *error);
+
+	/* Whether a file that starts so is this source's. `whole` says that there is no more. */
+	bool (*recognise)(struct text head, bool whole);
+	struct importer *(*import)(const struct context *context, struct input *input,
+				   struct error *error);
+
+	/* The stream and the outlet outlive the decoder. */
+	struct decoder *(*decode)(const struct context *context, const struct stream *stream,
+				  const struct outlet *outlet, struct error *error);
+};
+
+/* For `decode`, when a capture holds an encoding that it does not know. Returns NULL. */
+struct decoder *source_unknown_encoding(const struct stream *stream, struct error *error);
+
+void probe_set(struct probe *probe, enum probe_state state, const char *format, ...) PRINTF_LIKE(3);
+void probe_remedy(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);

@@ -1,0 +1,214 @@
+/*
+ * Events are all that analyses and outputs know. Each is delivered once it is complete, so they
+ * come only roughly in order of time. Subjects and `const char *` names last as long as the
+ * pipeline; everything else is valid only during delivery.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "timeline/clock.h"
+#include "timeline/subject.h"
+
+#define PID_UNKNOWN INT64_C(-1)
+
+enum event_kind {
+	EVENT_RECORD = 1 << 0,
+	EVENT_TASK = 1 << 1,
+	EVENT_SPAN = 1 << 2,
+	EVENT_INSTANT = 1 << 3,
+	EVENT_SAMPLE = 1 << 4,
+	EVENT_FRAME = 1 << 5,
+	EVENT_LOSS = 1 << 6,
+	EVENT_NOTE = 1 << 7,
+};
+
+/* Whom an event belongs to. A kernel trace names only threads: there, pid repeats tid. */
+struct owner {
+	int64_t pid;
+	int64_t tid;
+	const char *name; /* or NULL */
+};
+
+#define NO_OWNER ((struct owner){ PID_UNKNOWN, PID_UNKNOWN, NULL })
+
+enum field_type {
+	FIELD_NULL,
+	FIELD_UNSIGNED,
+	FIELD_HEX, /* unsigned, and read best in hexadecimal */
+	FIELD_SIGNED,
+	FIELD_REAL,
+	FIELD_TEXT,
+	FIELD_BYTES,
+	FIELD_ARRAY, /* little-endian integers in `bytes`, each of `element_size` */
+};
+
+struct field {
+	struct text name;
+	enum field_type type;
+	uint8_t element_size;
+	bool element_signed;
+	union {
+		uint64_t number;
+		int64_t signed_number;
+		double real;
+		struct text bytes;
+	};
+};
+
+/* A vendor's or the kernel's record, decoded but not interpreted. */
+struct record {
+	const char *name;  /* NULL for a type that no description names */
+	uint64_t raw_time; /* in the source's own ticks */
+	int cpu;	   /* or -1 */
+	const struct field *fields;
+	size_t field_count;
+};
+
+enum task_state {
+	TASK_COMPLETE,	  /* has a begin and an end */
+	TASK_SUBMIT_ONLY, /* the engine logged nothing more */
+	TASK_TRUNCATED,	  /* lacks its begin or its end */
+};
+
+struct task_phase {
+	const char *name;
+	int64_t begin_ns;
+	int64_t end_ns;
+};
+
+/* A point on a 32-bit counter that only rises, and wraps: a syncpoint, a dma-fence context. */
+struct fence {
+	uint64_t context;
+	uint32_t value;
+};
+
+struct task_wait {
+	struct fence fence;
+	/* The task that signals the fence; 0 and NULL if it was not seen. */
+	uint64_t task_id;
+	const struct engine *engine;
+	int64_t signalled_ns;
+};
+
+enum { TASK_MAX_PHASES = 6, TASK_MAX_WAITS = 8 };
+
+/* Work on an engine. Any of its times may be TIME_UNKNOWN. The event's time is the last known. */
+struct task {
+	uint64_t id; /* from 1, unique in the pipeline */
+	const struct engine *engine;
+	uint32_t unit;	  /* which of the engine's units ran it */
+	const char *name; /* or NULL */
+	struct owner owner;
+	struct fence fence; /* the one that identifies it, if has_fence */
+	bool has_fence;
+	enum task_state state;
+	int64_t submit_ns;
+	int64_t begin_ns;
+	int64_t end_ns;
+	uint8_t phase_count;
+	uint8_t wait_count;
+	struct task_phase phases[TASK_MAX_PHASES];
+	struct task_wait waits[TASK_MAX_WAITS];
+};
+
+/* CPU-side activity from `begin_ns` to the event's time; never engine time. Also an instant. */
+struct span {
+	const char *name;
+	int64_t begin_ns;
+	bool truncated; /* one end was not seen, so the duration means nothing */
+	/* An arrow runs from the span with a `flow_out` to the one with that `flow_in`; 0 is none.
+	 */
+	uint64_t flow_out;
+	uint64_t flow_in;
+};
+
+/* A reading that ends at the event's time. */
+struct sample {
+	const struct series *series;
+	/* The stretch that an amount or a mean level covers; TIME_UNKNOWN for a single moment. */
+	int64_t begin_ns;
+	double value;	    /* the amount, the level or the mean; NAN if unknown */
+	const char *reason; /* why it is unknown, with the remedy if there is one */
+	bool impossible;    /* ... because the device gave nonsense, which `reason` quotes */
+	/*
+	 * A look at part of what a later sample sums up. Charts draw glimpses, and they give a
+	 * level its extremes, but totals and means ignore them.
+	 */
+	bool glimpse;
+	/* An estimate from `observed_ns` of its stretch, within `ci95` (NAN if that is unknown). */
+	bool estimated;
+	int64_t observed_ns;
+	double ci95;
+	/* Distributions only. */
+	uint64_t count;
+	double variance;
+	double minimum;
+	double maximum;
+};
+
+/* How a thread spent a stretch of time. The parts need not add up: the rest is unknown. */
+struct thread_time {
+	int64_t running_ns;
+	int64_t sleeping_ns;
+	int64_t fence_ns;     /* waiting for a fence */
+	int64_t preempted_ns; /* ready to run, with no CPU */
+};
+
+enum gap_cause {
+	GAP_UNKNOWN,
+	GAP_NO_BUFFER, /* the application had left the driver no buffer to fill */
+	GAP_DRIVER,    /* the driver had one */
+};
+
+/* Frames that the device numbered but never delivered. */
+struct gap {
+	uint32_t after_sequence;
+	uint32_t missing;
+	int64_t time_ns; /* when the frame before them was ready */
+	enum gap_cause cause;
+	/* With GAP_NO_BUFFER: for how long, from `time_ns`, who had the buffers, and doing what. */
+	int64_t starved_ns;
+	uint32_t buffers;
+	struct owner holder;
+	struct thread_time holder_time;
+};
+
+/* A frame that its owner received at the event's time. */
+struct frame {
+	const struct frame_stream *stream;
+	uint32_t sequence;
+	int64_t ready_ns; /* when the driver finished it, or TIME_UNKNOWN */
+	/* False for a stream's first frame, after a restart, and after lost events. */
+	bool continuous;
+	struct gap gap;		       /* just before this frame; `missing` is 0 if none */
+	struct thread_time owner_time; /* while the frame lay ready */
+};
+
+struct loss {
+	uint64_t records; /* 0 if the number is unknown */
+	const char *reason;
+};
+
+struct event {
+	enum event_kind kind;
+	int64_t time_ns; /* TIME_UNKNOWN only for a loss or note */
+	const char *source;
+	const char *input;
+	const struct timeline *timeline;
+	struct owner owner;
+	union {
+		struct record record;
+		const struct task *task;
+		struct span span;
+		struct sample sample;
+		const struct frame *frame;
+		struct loss loss;
+		const char *note;
+	};
+};
+
+/* Receives the kinds of event that it names; decoders skip the work for kinds nobody wants. */
+struct consumer {
+	unsigned kinds;
+	void (*consume)(struct consumer *consumer, const struct event *event);
+};

@@ -1,0 +1,146 @@
+#include "timeline/fence_history.h"
+
+enum { MAX_PER_CONTEXT = 8192, MAX_SIGNALS = 65536 };
+
+static bool has_reached(uint32_t value, uint32_t awaited)
+{
+	return (int32_t)(value - awaited) >= 0;
+}
+
+int64_t task_first_ns(const struct task *task)
+{
+	const int64_t times[] = { task->submit_ns, task->begin_ns, task->end_ns };
+	int64_t first = TIME_UNKNOWN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		if (times[i] != TIME_UNKNOWN && (first == TIME_UNKNOWN || times[i] < first))
+			first = times[i];
+	return first;
+}
+
+int64_t task_last_ns(const struct task *task)
+{
+	return MAX(task->submit_ns, MAX(task->begin_ns, task->end_ns));
+}
+
+void fence_history_free(struct fence_history *history)
+{
+	for (ptrdiff_t i = 0; i < hmlen(history->contexts); i++)
+		arrfree(history->contexts[i].value);
+	hmfree(history->contexts);
+	history->signal_count = 0;
+}
+
+/* The index of the first signal that reaches `value`, or the number of signals. */
+static size_t first_reaching(const struct fence_signal *signals, uint32_t value)
+{
+	size_t low = 0, high = arrlenu(signals);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (has_reached(signals[middle].value, value))
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
+}
+
+static struct fence_signal *find(struct fence_history *history, struct fence fence)
+{
+	struct fence_signal *signals = hmget(history->contexts, fence.context);
+	size_t at = first_reaching(signals, fence.value);
+
+	return at < arrlenu(signals) ? &signals[at] : NULL;
+}
+
+/* Forgets the older half of a context. */
+static void halve(struct fence_history *history, struct fence_signal *signals)
+{
+	size_t half = (arrlenu(signals) + 1) / 2;
+
+	arrdeln(signals, 0, half);
+	history->signal_count -= half;
+}
+
+static void halve_all(struct fence_history *history)
+{
+	for (ptrdiff_t i = hmlen(history->contexts) - 1; i >= 0; i--) {
+		struct fence_context *context = &history->contexts[i];
+
+		halve(history, context->value);
+		if (!arrlen(context->value)) {
+			uint64_t key = context->key;
+
+			arrfree(context->value);
+			(void)hmdel(history->contexts, key);
+		}
+	}
+}
+
+void fence_history_add(struct fence_history *history, struct fence fence, const struct task *task)
+{
+	struct fence_signal signal = {
+		fence.value, task->id, task->engine, task, TIME_UNKNOWN, TIME_UNKNOWN,
+	};
+	struct fence_signal *signals;
+	size_t at;
+
+	if (history->signal_count >= MAX_SIGNALS)
+		halve_all(history);
+	signals = hmget(history->contexts, fence.context);
+	if (arrlen(signals) >= MAX_PER_CONTEXT)
+		halve(history, signals);
+	at = first_reaching(signals, fence.value);
+	if (at == arrlenu(signals) || signals[at].value != fence.value) {
+		arrput(signals, signal);
+		memmove(&signals[at + 1], &signals[at],
+			(arrlenu(signals) - 1 - at) * sizeof(signal));
+		history->signal_count++;
+	}
+	signals[at] = signal;
+	hmput(history->contexts, fence.context, signals);
+}
+
+static void settle(struct fence_signal *signal, const struct task *task)
+{
+	signal->open = NULL;
+	signal->first_ns = task_first_ns(task);
+	signal->end_ns = task->end_ns;
+}
+
+void fence_history_settle(struct fence_history *history, struct fence fence,
+			  const struct task *task)
+{
+	struct fence_signal *signal = find(history, fence);
+	struct fence_signal *signals;
+
+	if (signal && signal->open == task) {
+		settle(signal, task);
+		return;
+	}
+	/* Values more than half the range apart have no order, and defeat the search. */
+	signals = hmget(history->contexts, fence.context);
+	array_each(other, signals)
+		if (other->open == task)
+			settle(other, task);
+}
+
+void fence_history_resolve(struct fence_history *history, const struct task *consumer,
+			   struct task_wait *wait)
+{
+	const struct fence_signal *signal = find(history, wait->fence);
+	int64_t first_ns;
+
+	if (!signal || signal->task_id == consumer->id)
+		return;
+	/* When the true producer was overwritten, the search finds a later task. */
+	first_ns = signal->open ? task_first_ns(signal->open) : signal->first_ns;
+	if (signal->value != wait->fence.value &&
+	    first_ns > MAX(consumer->submit_ns, consumer->begin_ns))
+		return;
+	wait->task_id = signal->task_id;
+	wait->engine = signal->engine;
+	wait->signalled_ns = signal->open ? signal->open->end_ns : signal->end_ns;
+}

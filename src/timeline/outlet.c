@@ -1,0 +1,107 @@
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "timeline/outlet.h"
+
+void outlet_emit(const struct outlet *outlet, struct event *event)
+{
+	outlet_reach(outlet, event->time_ns);
+	if (!outlet_wants(outlet, event->kind))
+		return;
+	event->source = outlet->source;
+	event->input = outlet->input;
+	event->timeline = outlet->timeline;
+	outlet->consumer->consume(outlet->consumer, event);
+}
+
+void outlet_sample(const struct outlet *outlet, int64_t time_ns, struct sample sample)
+{
+	struct event event = {
+		.kind = EVENT_SAMPLE, .time_ns = time_ns, .owner = NO_OWNER, .sample = sample
+	};
+
+	if (sample.series)
+		outlet_emit(outlet, &event);
+}
+
+static __attribute__((format(printf, 2, 0))) const char *
+intern_formatted(const struct outlet *outlet, const char *format, va_list arguments)
+{
+	char text[REGISTRY_MAX_NAME_SIZE];
+
+	vsnprintf(text, sizeof(text), format, arguments);
+	return outlet_intern(outlet, text_of(text));
+}
+
+void outlet_loss(const struct outlet *outlet, int64_t time_ns, uint64_t records, const char *format,
+		 ...)
+{
+	struct event event = { .kind = EVENT_LOSS, .time_ns = time_ns, .owner = NO_OWNER };
+	va_list arguments;
+
+	va_start(arguments, format);
+	event.loss = (struct loss){ records, intern_formatted(outlet, format, arguments) };
+	va_end(arguments);
+	outlet_emit(outlet, &event);
+}
+
+void outlet_note(const struct outlet *outlet, const char *format, ...)
+{
+	struct event event = { .kind = EVENT_NOTE, .time_ns = TIME_UNKNOWN, .owner = NO_OWNER };
+	va_list arguments;
+
+	va_start(arguments, format);
+	event.note = intern_formatted(outlet, format, arguments);
+	va_end(arguments);
+	outlet_emit(outlet, &event);
+}
+
+static struct subject subject_of(const struct outlet *outlet)
+{
+	return (struct subject){ .source = outlet->source, .timeline = outlet->timeline };
+}
+
+static void *within_limit(const struct outlet *outlet, void *subject, int limit, const char *what)
+{
+	if (!subject)
+		outlet_loss(outlet, TIME_UNKNOWN, 0, "%s past the limit of %d were left out", what,
+			    limit);
+	return subject;
+}
+
+struct engine *outlet_engine(const struct outlet *outlet, struct engine template)
+{
+	template.subject = subject_of(outlet);
+	return within_limit(outlet, registry_engine(outlet->timeline->registry, &template),
+			    REGISTRY_MAX_ENGINES, "engines");
+}
+
+const struct series *outlet_series(const struct outlet *outlet, struct series template)
+{
+	template.subject = subject_of(outlet);
+	return within_limit(outlet, registry_series(outlet->timeline->registry, &template),
+			    REGISTRY_MAX_SERIES, "counters");
+}
+
+const struct frame_stream *outlet_frame_stream(const struct outlet *outlet, const char *name)
+{
+	struct frame_stream template = { subject_of(outlet), name };
+
+	return within_limit(outlet, registry_frame_stream(outlet->timeline->registry, &template),
+			    REGISTRY_MAX_FRAME_STREAMS, "frame streams");
+}
+
+const char *outlet_intern(const struct outlet *outlet, struct text name)
+{
+	return registry_intern(outlet->timeline->registry, name);
+}
+
+uint64_t outlet_new_id(const struct outlet *outlet)
+{
+	return ++outlet->timeline->registry->last_id;
+}
+
+struct clock *outlet_clock(const struct outlet *outlet, const char *name)
+{
+	return timeline_clock(outlet->timeline, name);
+}

@@ -1,0 +1,142 @@
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "timeline/timeline.h"
+
+void registry_free(struct registry *registry)
+{
+	arrfree(registry->engines);
+	arrfree(registry->series);
+	arrfree(registry->frame_streams);
+	shfree(registry->names);
+	shfree(registry->subjects);
+	arena_free(&registry->arena);
+}
+
+const char *registry_intern(struct registry *registry, struct text name)
+{
+	char key[REGISTRY_MAX_NAME_SIZE], *copy;
+
+	copy = shget(registry->names, text_copy(name, key, sizeof(key)));
+	if (copy)
+		return copy;
+	if (shlen(registry->names) >= REGISTRY_MAX_NAMES)
+		return "?";
+	copy = arena_string(&registry->arena, key);
+	shput(registry->names, copy, copy);
+	return copy;
+}
+
+static void keep(struct registry *registry, const char **string)
+{
+	if (*string)
+		*string = registry_intern(registry, text_of(*string));
+}
+
+/* Subjects of unaligned inputs stay apart: video0 of the second timeline is "video0 #2". */
+static const char *name_on(struct registry *registry, const struct timeline *timeline,
+			   const char *name)
+{
+	char numbered[REGISTRY_MAX_NAME_SIZE];
+
+	if (!timeline->index)
+		return registry_intern(registry, text_of(name));
+	snprintf(numbered, sizeof(numbered), "%.900s #%u", name, timeline->index + 1);
+	return registry_intern(registry, text_of(numbered));
+}
+
+/* The subject under `key`; else a copy of the template if `room` allows, with `*added` set. */
+static void *find_or_add(struct registry *registry, struct buffer *key, const void *template,
+			 size_t size, bool room, bool *added)
+{
+	void *subject = shget(registry->subjects, buffer_string(key));
+
+	*added = !subject && room;
+	if (*added) {
+		char *lasting_key = arena_string(&registry->arena, buffer_string(key));
+
+		subject = arena_copy(&registry->arena, template, size);
+		shput(registry->subjects, lasting_key, subject);
+	}
+	buffer_free(key);
+	return subject;
+}
+
+static struct buffer key_of(char kind, const struct subject *subject, const char *name)
+{
+	struct buffer key = { 0 };
+
+	buffer_printf(&key, "%c%u %s", kind, subject->timeline->index, name);
+	return key;
+}
+
+struct engine *registry_engine(struct registry *registry, const struct engine *template)
+{
+	struct buffer key = key_of('e', &template->subject, template->name);
+	bool room = arrlen(registry->engines) < REGISTRY_MAX_ENGINES, added;
+	struct engine *engine =
+		find_or_add(registry, &key, template, sizeof(*engine), room, &added);
+
+	if (added) {
+		engine->subject.id = arrlen(registry->engines);
+		engine->name = name_on(registry, engine->subject.timeline, engine->name);
+		engine->capacity = MAX(engine->capacity, 1);
+		keep(registry, &engine->method);
+		arrput(registry->engines, engine);
+	}
+	return engine;
+}
+
+static void keep_series_strings(struct registry *registry, struct series *series)
+{
+	const struct timeline *timeline = series->subject.timeline;
+	const char **strings[] = {
+		&series->quantity,	&series->unit,
+		&series->method,	&series->description,
+		&series->hints.title,	&series->hints.rendering,
+		&series->hints.display, &series->hints.composition,
+	};
+
+	series->name = name_on(registry, timeline, series->name);
+	if (series->engine)
+		series->engine = name_on(registry, timeline, series->engine);
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		keep(registry, strings[i]);
+	for (size_t i = 0; i < SERIES_MAX_LABELS; i++) {
+		keep(registry, &series->labels[i].key);
+		keep(registry, &series->labels[i].value);
+	}
+}
+
+struct series *registry_series(struct registry *registry, const struct series *template)
+{
+	struct buffer key = key_of('s', &template->subject, template->name);
+	bool room = arrlen(registry->series) < REGISTRY_MAX_SERIES, added;
+	struct series *series;
+
+	for (size_t i = 0; i < SERIES_MAX_LABELS && template->labels[i].key; i++)
+		buffer_printf(&key, "\n%s=%s", template->labels[i].key, template->labels[i].value);
+	series = find_or_add(registry, &key, template, sizeof(*series), room, &added);
+	if (added) {
+		series->subject.id = arrlen(registry->series);
+		keep_series_strings(registry, series);
+		arrput(registry->series, series);
+	}
+	return series;
+}
+
+struct frame_stream *registry_frame_stream(struct registry *registry,
+					   const struct frame_stream *template)
+{
+	struct buffer key = key_of('f', &template->subject, template->name);
+	bool room = arrlen(registry->frame_streams) < REGISTRY_MAX_FRAME_STREAMS, added;
+	struct frame_stream *stream =
+		find_or_add(registry, &key, template, sizeof(*stream), room, &added);
+
+	if (added) {
+		stream->subject.id = arrlen(registry->frame_streams);
+		stream->name = name_on(registry, stream->subject.timeline, stream->name);
+		arrput(registry->frame_streams, stream);
+	}
+	return stream;
+}

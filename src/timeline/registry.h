@@ -1,0 +1,39 @@
+/* Owns the subjects and names that events point to. Start from { 0 }. */
+#pragma once
+
+#include "base/arena.h"
+#include "timeline/subject.h"
+
+enum {
+	REGISTRY_MAX_ENGINES = 1024,
+	REGISTRY_MAX_SERIES = 16384,
+	REGISTRY_MAX_FRAME_STREAMS = 256,
+	REGISTRY_MAX_NAMES = 131072,
+	REGISTRY_MAX_NAME_SIZE = 1024,
+};
+
+struct registry_entry {
+	char *key;
+	void *value;
+};
+
+struct registry {
+	/* stb_ds arrays, indexed by subject.id */
+	struct engine **engines;
+	struct series **series;
+	struct frame_stream **frame_streams;
+	uint64_t last_id;
+	struct registry_entry *names;
+	struct registry_entry *subjects;
+	struct arena arena;
+};
+
+void registry_free(struct registry *registry);
+/* Cuts a name to the size limit. Once there are too many, every new one reads "?". */
+const char *registry_intern(struct registry *registry, struct text name);
+
+/* These find or add by the template's timeline, name and labels. NULL if there are too many. */
+struct engine *registry_engine(struct registry *registry, const struct engine *template);
+struct series *registry_series(struct registry *registry, const struct series *template);
+struct frame_stream *registry_frame_stream(struct registry *registry,
+					   const struct frame_stream *template);

@@ -1,0 +1,71 @@
+/*
+ * What events are about. A decoder fills in a template and gets the lasting copy from its outlet.
+ * Each kind is numbered from 0, so analyses keep their state in arrays.
+ */
+#pragma once
+
+#include "base/util.h"
+
+struct timeline;
+
+/* Filled in by the outlet. */
+struct subject {
+	uint32_t id;
+	const char *source;
+	const struct timeline *timeline;
+};
+
+/* Hardware that runs tasks. */
+struct engine {
+	struct subject subject;
+	const char *name;
+	const char *method; /* how its times were obtained, in a few words */
+	bool estimated;	    /* begin and end are inferred, not reported by the engine */
+	uint32_t capacity;  /* units that work side by side; 0 counts as 1, and it may be raised */
+};
+
+/* A device's sequence of video frames. */
+struct frame_stream {
+	struct subject subject;
+	const char *name;
+};
+
+enum series_kind {
+	SERIES_AMOUNT,	     /* how much happened in a stretch of time: bytes, cycles, frames */
+	SERIES_LEVEL,	     /* how things stand: a clock, a load, a queue's depth */
+	SERIES_DISTRIBUTION, /* summaries of many measurements */
+};
+
+struct label {
+	const char *key; /* NULL ends the list */
+	const char *value;
+};
+
+enum { SERIES_MAX_LABELS = 5 };
+
+/* How a description asks for a series to be drawn, in gator's words. NULL and 0 leave it open. */
+struct chart_hints {
+	const char *title;	 /* series with one title share a chart */
+	const char *rendering;	 /* filled, line, bar */
+	const char *composition; /* stacked, overlay, log10 */
+	const char *display;	 /* accumulate, hertz, average, maximum, minimum */
+	uint32_t colour;	 /* 0xRRGGBB */
+};
+
+/* One counter or metric. The name and the labels together identify it. */
+struct series {
+	struct subject subject;
+	const char *name;
+	struct label labels[SERIES_MAX_LABELS];
+	enum series_kind kind;
+	const char *engine; /* what it measures, as people call it; or NULL */
+	const char
+		*quantity; /* load, frequency, temperature, power, bandwidth, memory...; or NULL */
+	const char *unit;  /* a base unit (bytes, Hz, W, C, %, ns) or what is counted; or NULL */
+	const char *method;
+	const char *description;
+	double peak;	/* the highest possible level, or rate of an amount; 0 if unknown */
+	bool held;	/* a level that is reported when it changes, and holds until then */
+	bool aggregate; /* includes other series of its quantity, so must not be added to them */
+	struct chart_hints hints;
+};

@@ -1,0 +1,23 @@
+/* Streams whose clocks are known to be linked share a timeline. Each timeline starts at 0. */
+#pragma once
+
+#include "timeline/event.h"
+#include "timeline/registry.h"
+
+struct tracker;
+
+struct timeline {
+	uint32_t index; /* 0 is the main timeline; the others are unaligned with it */
+	const char *clock;
+	int64_t start_ns; /* the reading of `clock` at time 0; TIME_UNKNOWN before the first packet
+			   */
+	int64_t end_ns;	  /* the latest time seen so far */
+	struct registry *registry;
+	struct tracker *tracker;
+	struct clock **clocks;
+};
+
+struct timeline *timeline_new(struct registry *registry, uint32_t index, const char *clock);
+void timeline_free(struct timeline *timeline);
+void timeline_start(struct timeline *timeline, int64_t start_ns);
+struct clock *timeline_clock(struct timeline *timeline, const char *name);

@@ -1,0 +1,232 @@
+#include <sys/queue.h>
+
+#include "timeline/fence_history.h"
+#include "timeline/tracker.h"
+
+#define SWEEP_PERIOD_NS (50 * NS_PER_MS)
+
+enum { MAX_SIGNALS_PER_TASK = 4 };
+
+struct open_task {
+	struct task task;
+	struct task_key key;
+	const struct outlet *outlet;
+	int64_t touched_ns;
+	uint8_t signal_count;
+	struct fence signals[MAX_SIGNALS_PER_TASK];
+	TAILQ_ENTRY(open_task) link;
+};
+
+struct tracker {
+	struct {
+		struct task_key key;
+		struct open_task *value;
+	} * by_key;
+	TAILQ_HEAD(, open_task) by_age;
+	struct open_task *latest; /* consecutive records mostly concern one task */
+	struct fence_history fences;
+	int64_t now_ns;
+	int64_t swept_ns;
+};
+
+static struct open_task *open_task_of(struct task *task)
+{
+	return container_of(task, struct open_task, task);
+}
+
+static struct tracker *tracker_of(const struct outlet *outlet)
+{
+	return outlet->timeline->tracker;
+}
+
+struct tracker *tracker_new(void)
+{
+	struct tracker *tracker = xcalloc(1, sizeof(*tracker));
+
+	TAILQ_INIT(&tracker->by_age);
+	return tracker;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	if (!tracker)
+		return;
+	for (ptrdiff_t i = 0; i < hmlen(tracker->by_key); i++)
+		free(tracker->by_key[i].value);
+	hmfree(tracker->by_key);
+	fence_history_free(&tracker->fences);
+	free(tracker);
+}
+
+struct task *tracker_find(const struct outlet *outlet, struct task_key key)
+{
+	struct tracker *tracker = tracker_of(outlet);
+	struct open_task *open = tracker->latest;
+
+	if (!open || open->key.space != key.space || open->key.number != key.number)
+		open = hmget(tracker->by_key, key);
+	if (!open)
+		return NULL;
+	open->touched_ns = tracker->now_ns;
+	tracker->latest = open;
+	return &open->task;
+}
+
+static void make_room(struct tracker *tracker)
+{
+	struct open_task *oldest = TAILQ_FIRST(&tracker->by_age);
+
+	/* Nothing is lost with a task that has ended, or on an engine that logs only submits. */
+	if (oldest->task.begin_ns != TIME_UNKNOWN && oldest->task.end_ns == TIME_UNKNOWN)
+		outlet_loss(oldest->outlet, TIME_UNKNOWN, 1,
+			    "running tasks past the limit of %d open ones were cut short",
+			    TRACKER_MAX_OPEN);
+	tracker_close(&oldest->task);
+}
+
+struct task *tracker_open(const struct outlet *outlet, const struct engine *engine,
+			  struct task_key key)
+{
+	struct tracker *tracker = tracker_of(outlet);
+	struct task *task = tracker_find(outlet, key);
+	struct open_task *open;
+
+	if (task)
+		return task;
+	if (hmlen(tracker->by_key) >= TRACKER_MAX_OPEN)
+		make_room(tracker);
+	open = xcalloc(1, sizeof(*open));
+	open->key = key;
+	open->outlet = outlet;
+	open->touched_ns = tracker->now_ns;
+	task = &open->task;
+	task->id = outlet_new_id(outlet);
+	task->engine = engine;
+	task->owner = NO_OWNER;
+	task->submit_ns = task->begin_ns = task->end_ns = TIME_UNKNOWN;
+	hmput(tracker->by_key, key, open);
+	TAILQ_INSERT_TAIL(&tracker->by_age, open, link);
+	tracker->latest = open;
+	return task;
+}
+
+static enum task_state state_of(const struct task *task)
+{
+	if (time_between(task->begin_ns, task->end_ns) != TIME_UNKNOWN)
+		return TASK_COMPLETE;
+	if (task->begin_ns == TIME_UNKNOWN && task->end_ns == TIME_UNKNOWN)
+		return TASK_SUBMIT_ONLY;
+	return TASK_TRUNCATED;
+}
+
+static void emit(struct tracker *tracker, struct open_task *open)
+{
+	struct task *task = &open->task;
+	struct event event = { .kind = EVENT_TASK,
+			       .time_ns = task_last_ns(task),
+			       .owner = task->owner,
+			       .task = task };
+
+	/* Phases or fences alone, left by an overwritten ring, make no task. */
+	if (event.time_ns == TIME_UNKNOWN)
+		return;
+	task->state = state_of(task);
+	for (size_t i = 0; i < task->wait_count; i++)
+		fence_history_resolve(&tracker->fences, task, &task->waits[i]);
+	outlet_emit(open->outlet, &event);
+}
+
+void tracker_close(struct task *task)
+{
+	struct open_task *open = open_task_of(task);
+	struct tracker *tracker = tracker_of(open->outlet);
+
+	emit(tracker, open);
+	for (size_t i = 0; i < open->signal_count; i++)
+		fence_history_settle(&tracker->fences, open->signals[i], task);
+	(void)hmdel(tracker->by_key, open->key);
+	TAILQ_REMOVE(&tracker->by_age, open, link);
+	if (tracker->latest == open)
+		tracker->latest = NULL;
+	free(open);
+}
+
+struct task_phase *tracker_phase(struct task *task, const char *name)
+{
+	for (size_t i = 0; i < task->phase_count; i++)
+		if (task->phases[i].name == name)
+			return &task->phases[i];
+	if (task->phase_count == TASK_MAX_PHASES)
+		return NULL;
+	task->phases[task->phase_count] = (struct task_phase){ name, TIME_UNKNOWN, TIME_UNKNOWN };
+	return &task->phases[task->phase_count++];
+}
+
+static bool same_fence(struct fence a, struct fence b)
+{
+	return a.context == b.context && a.value == b.value;
+}
+
+void tracker_waits_for(struct task *task, struct fence fence)
+{
+	for (size_t i = 0; i < task->wait_count; i++)
+		if (same_fence(task->waits[i].fence, fence))
+			return;
+	if (task->wait_count == TASK_MAX_WAITS) {
+		outlet_loss(open_task_of(task)->outlet, TIME_UNKNOWN, 1,
+			    "fences past the limit of %d for one task were left out",
+			    TASK_MAX_WAITS);
+		return;
+	}
+	task->waits[task->wait_count++] =
+		(struct task_wait){ .fence = fence, .signalled_ns = TIME_UNKNOWN };
+}
+
+void tracker_signals(struct task *task, struct fence fence)
+{
+	struct open_task *open = open_task_of(task);
+
+	for (size_t i = 0; i < open->signal_count; i++)
+		if (same_fence(open->signals[i], fence))
+			return;
+	if (open->signal_count == MAX_SIGNALS_PER_TASK)
+		return;
+	if (!task->has_fence)
+		task->fence = fence;
+	task->has_fence = true;
+	open->signals[open->signal_count++] = fence;
+	fence_history_add(&tracker_of(open->outlet)->fences, fence, task);
+}
+
+static bool is_due(const struct open_task *open, int64_t now_ns)
+{
+	int64_t quiet_ns = now_ns - MAX(open->touched_ns, task_last_ns(&open->task));
+
+	return quiet_ns >
+	       (open->task.end_ns == TIME_UNKNOWN ? TRACKER_EXPIRY_NS : TRACKER_LINGER_NS);
+}
+
+void tracker_advance(struct tracker *tracker, int64_t now_ns)
+{
+	struct open_task *open, *next;
+
+	tracker->now_ns = MAX(tracker->now_ns, now_ns);
+	if (tracker->now_ns - tracker->swept_ns < SWEEP_PERIOD_NS)
+		return;
+	tracker->swept_ns = tracker->now_ns;
+	for (open = TAILQ_FIRST(&tracker->by_age); open; open = next) {
+		next = TAILQ_NEXT(open, link);
+		if (is_due(open, tracker->now_ns))
+			tracker_close(&open->task);
+	}
+}
+
+void tracker_finish(struct tracker *tracker)
+{
+	struct open_task *open, *next;
+
+	for (open = TAILQ_FIRST(&tracker->by_age); open; open = next) {
+		next = TAILQ_NEXT(open, link);
+		tracker_close(&open->task);
+	}
+}
