@@ -1,0 +1,73 @@
+/* What all commands share: their table entry, option parsing, output, and fatal errors. */
+#pragma once
+
+#include "output/writer.h"
+#include "source/source.h"
+
+enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_OVER_BUDGET };
+
+struct invocation;
+
+struct command {
+	const char *name;
+	const char *summary;  /* one line for `socscope --help` */
+	const char *operands; /* "FILE..." */
+	const char *details;  /* paragraphs for its own --help */
+	const char *examples;
+	const char
+		*formats; /* for -f, the default first: "text|json". NULL if there is no choice */
+	/* Adds its options, calls invocation_parse(), and returns the exit status. */
+	int (*run)(struct invocation *invocation);
+};
+
+/* Stores `argument`, which is NULL for an option that takes none, in `target`. */
+typedef int option_parser(void *target, const char *argument, struct error *error);
+
+struct option_spec {
+	const char *name;
+	char letter;	   /* or 0 */
+	const char *value; /* its name in --help; NULL if the option takes none */
+	const char *help;
+	option_parser *parse;
+	void *target;
+};
+
+option_parser parse_flag;   /* bool */
+option_parser parse_string; /* const char * */
+option_parser parse_list;   /* an stb_ds array of const char *, for a repeatable option */
+option_parser parse_period; /* int64_t ns, above 0; a bare number counts seconds */
+
+struct invocation {
+	const struct command *command;
+	int argc;
+	char **argv;
+	struct option_spec *options;
+	/* Set before parsing: the first operand starts another program's arguments. */
+	bool stop_at_operand;
+
+	/* Valid after invocation_parse(). */
+	char **operands; /* NULL-terminated */
+	size_t operand_count;
+	const char *format;
+	const char *output_path; /* or NULL */
+	const char **descriptions;
+	struct context context; /* its catalog holds what --describe named */
+	struct writer writer;
+};
+
+void invocation_add_options(struct invocation *invocation, const struct option_spec *options,
+			    size_t count);
+/* Adds the options that every command has. Exits after --help or wrong usage. */
+void invocation_parse(struct invocation *invocation);
+bool invocation_format_is(const struct invocation *invocation, const char *format);
+/* Opens -o, or standard output. It is flushed and checked when the command returns. */
+struct writer *invocation_output(struct invocation *invocation);
+/* Returns the exit status, which a failed write turns into STATUS_FAILED. */
+int invocation_finish(struct invocation *invocation, int status);
+
+/* To standard error, as "socscope: ...", with text from inputs made visible. */
+void complain(const char *format, ...) PRINTF_LIKE(1);
+/* Complains, and returns STATUS_FAILED. */
+int fail(const struct error *error);
+_Noreturn void die_usage(const struct invocation *invocation, const char *format, ...)
+	PRINTF_LIKE(2);

@@ -1,0 +1,8 @@
+/* NVIDIA's EventProvider JSON. */
+#pragma once
+
+#include "base/error.h"
+#include "catalog/provider.h"
+
+/* `origin` names the text in messages. */
+struct provider *provider_parse(struct text json, const char *origin, struct error *error);

@@ -1,0 +1,53 @@
+#include "pipeline/filter.h"
+#include "timeline/fence_history.h"
+
+static bool in_period(const struct filter *filter, const struct event *event)
+{
+	int64_t begin_ns = event->time_ns;
+
+	switch (event->kind) {
+	case EVENT_LOSS:
+	case EVENT_NOTE:
+		/* What is missing has no certain time. */
+		return true;
+	case EVENT_TASK:
+		/* A task that only waits during the period is none of its work. */
+		begin_ns = event->task->state == TASK_COMPLETE ? event->task->begin_ns
+							       : task_first_ns(event->task);
+		break;
+	case EVENT_SPAN:
+		begin_ns = event->span.begin_ns;
+		break;
+	case EVENT_SAMPLE:
+		/* A level that was set earlier still holds. */
+		if (event->sample.series->held)
+			return event->time_ns <= filter->to_ns;
+		if (event->sample.begin_ns != TIME_UNKNOWN && event->time_ns == filter->from_ns)
+			return false;
+		break;
+	default:
+		break;
+	}
+	return event->time_ns >= filter->from_ns && begin_ns <= filter->to_ns;
+}
+
+static bool of_process(const struct filter *filter, const struct event *event)
+{
+	if (filter->pid == PID_UNKNOWN || event->kind & (EVENT_LOSS | EVENT_NOTE))
+		return true;
+	if (event->kind != EVENT_SAMPLE)
+		return event->owner.pid == filter->pid || event->owner.tid == filter->pid;
+	/* Counters of the whole board stay, as the process's surroundings. */
+	for (size_t i = 0; i < SERIES_MAX_LABELS; i++) {
+		const struct label *label = &event->sample.series->labels[i];
+
+		if (label->key && strcmp(label->key, "pid") == 0)
+			return strtoll(label->value, NULL, 10) == filter->pid;
+	}
+	return true;
+}
+
+bool filter_accepts(const struct filter *filter, const struct event *event)
+{
+	return in_period(filter, event) && of_process(filter, event);
+}

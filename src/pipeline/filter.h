@@ -1,0 +1,14 @@
+/* The part of the events that the user asked to see. */
+#pragma once
+
+#include "timeline/event.h"
+
+struct filter {
+	int64_t from_ns;
+	int64_t to_ns;
+	int64_t pid; /* a process or a thread */
+};
+
+#define FILTER_NONE ((struct filter){ INT64_MIN, INT64_MAX, PID_UNKNOWN })
+
+bool filter_accepts(const struct filter *filter, const struct event *event);

@@ -1,0 +1,306 @@
+#include "pipeline/pipeline.h"
+#include "pipeline/merge.h"
+#include "pipeline/sources.h"
+#include "timeline/tracker.h"
+
+/* A stream on its way through. */
+struct channel {
+	size_t input;
+	struct outlet outlet;
+	struct clock *clock;
+	struct decoder *decoder; /* made for the first data, when the timeline has started */
+	int64_t time_ns;	 /* of its latest packet */
+};
+
+struct timebase {
+	const char *name;
+	struct timeline *timeline;
+};
+
+struct pipeline {
+	struct consumer fan_out;
+	const struct context *context;
+	struct filter filter;
+	struct consumer **consumers;
+	struct pipeline_input *inputs;
+	struct {
+		const struct stream *key;
+		struct channel *value;
+	} * channels;
+	struct timebase *timebases;
+	struct registry registry;
+	uint64_t loss_count;
+};
+
+static void fan_out(struct consumer *self, const struct event *event)
+{
+	struct pipeline *pipeline = container_of(self, struct pipeline, fan_out);
+
+	if (!filter_accepts(&pipeline->filter, event))
+		return;
+	pipeline->loss_count += event->kind == EVENT_LOSS;
+	array_each(consumer, pipeline->consumers)
+		if ((*consumer)->kinds & event->kind)
+			(*consumer)->consume(*consumer, event);
+}
+
+struct pipeline *pipeline_new(const struct context *context, struct filter filter)
+{
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+
+	pipeline->fan_out = (struct consumer){ EVENT_LOSS, fan_out };
+	pipeline->context = context;
+	pipeline->filter = filter;
+	return pipeline;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	if (!pipeline)
+		return;
+	for (ptrdiff_t i = 0; i < hmlen(pipeline->channels); i++) {
+		struct channel *channel = pipeline->channels[i].value;
+
+		if (channel->decoder)
+			channel->decoder->close(channel->decoder);
+		free(channel);
+	}
+	array_each(timebase, pipeline->timebases)
+		timeline_free(timebase->timeline);
+	hmfree(pipeline->channels);
+	arrfree(pipeline->timebases);
+	arrfree(pipeline->inputs);
+	arrfree(pipeline->consumers);
+	registry_free(&pipeline->registry);
+	free(pipeline);
+}
+
+void pipeline_subscribe(struct pipeline *pipeline, struct consumer *consumer)
+{
+	pipeline->fan_out.kinds |= consumer->kinds;
+	arrput(pipeline->consumers, consumer);
+}
+
+static const char *intern(struct pipeline *pipeline, const char *name)
+{
+	return registry_intern(&pipeline->registry, text_of(name));
+}
+
+void pipeline_add_input(struct pipeline *pipeline, const char *name, const char *source)
+{
+	struct pipeline_input input = { intern(pipeline, name), intern(pipeline, source) };
+
+	arrput(pipeline->inputs, input);
+}
+
+static struct timeline *timeline_for(struct pipeline *pipeline, size_t input,
+				     const struct stream *stream)
+{
+	char *name = xasprintf("%zu %s %s", timebase_is_shared(stream) ? 0 : input + 1,
+			       stream->clock, stream->timebase ? stream->timebase : "");
+	struct timebase added = { intern(pipeline, name) };
+
+	free(name);
+	array_each(timebase, pipeline->timebases)
+		if (timebase->name == added.name)
+			return timebase->timeline;
+	if (arrlen(pipeline->timebases) == PIPELINE_MAX_TIMELINES)
+		return NULL;
+	added.timeline =
+		timeline_new(&pipeline->registry, arrlen(pipeline->timebases), stream->clock);
+	arrput(pipeline->timebases, added);
+	return added.timeline;
+}
+
+static struct channel *channel_for(struct pipeline *pipeline, size_t input,
+				   const struct stream *stream, struct error *error)
+{
+	struct channel *channel = hmget(pipeline->channels, stream);
+	const char *name = pipeline->inputs[input].name;
+	struct timeline *timeline;
+
+	if (channel)
+		return channel;
+	timeline = timeline_for(pipeline, input, stream);
+	if (!timeline || hmlen(pipeline->channels) == PIPELINE_MAX_STREAMS) {
+		error_set(error, "%s: past the limit of %d streams or %d unaligned clocks", name,
+			  PIPELINE_MAX_STREAMS, PIPELINE_MAX_TIMELINES);
+		return NULL;
+	}
+	channel = xcalloc(1, sizeof(*channel));
+	channel->input = input;
+	channel->outlet = (struct outlet){ timeline, intern(pipeline, stream->source), name,
+					   &pipeline->fan_out };
+	channel->clock = timeline_clock(timeline, stream->clock);
+	hmput(pipeline->channels, stream, channel);
+	return channel;
+}
+
+static int open_decoder(struct pipeline *pipeline, struct channel *channel,
+			const struct stream *stream, struct error *error)
+{
+	const struct source *source = source_named(stream->source);
+
+	if (source && source->decode)
+		channel->decoder =
+			source->decode(pipeline->context, stream, &channel->outlet, error);
+	else
+		source_unknown_encoding(stream, error);
+	return channel->decoder ? 0 : error_place(error, "%s", channel->outlet.input);
+}
+
+static void flush_channel(struct channel *channel, int64_t time_ns)
+{
+	if (channel->decoder && channel->decoder->flush)
+		channel->decoder->flush(channel->decoder, time_ns);
+}
+
+/* The edges of --time end a period too, so that no estimate straddles them. */
+static void advance_channel(const struct filter *filter, struct channel *channel, int64_t time_ns)
+{
+	if (channel->time_ns <= filter->from_ns && time_ns > filter->from_ns)
+		flush_channel(channel, filter->from_ns);
+	if (channel->time_ns <= filter->to_ns && time_ns > filter->to_ns)
+		flush_channel(channel, filter->to_ns);
+	channel->time_ns = MAX(channel->time_ns, time_ns);
+	tracker_advance(channel->outlet.timeline->tracker, time_ns);
+	outlet_reach(&channel->outlet, time_ns);
+}
+
+static void interrupt_channel(struct channel *channel)
+{
+	if (channel->decoder && channel->decoder->interrupt)
+		channel->decoder->interrupt(channel->decoder);
+}
+
+static void push_remark(const struct outlet *outlet, const struct packet *packet, int64_t time_ns)
+{
+	if (packet->kind == PACKET_LOSS)
+		outlet_loss(outlet, time_ns, packet->lost, "%.*s", TEXT_ARGS(packet->data));
+	else
+		outlet_note(outlet, "%.*s", TEXT_ARGS(packet->data));
+}
+
+static void push_for_whole_input(struct pipeline *pipeline, size_t input,
+				 const struct packet *packet)
+{
+	struct timeline none = { .registry = &pipeline->registry };
+	struct outlet outlet = { &none, pipeline->inputs[input].source,
+				 pipeline->inputs[input].name, &pipeline->fan_out };
+
+	push_remark(&outlet, packet, TIME_UNKNOWN);
+	for (ptrdiff_t i = 0; packet->kind == PACKET_LOSS && i < hmlen(pipeline->channels); i++)
+		if (pipeline->channels[i].value->input == input)
+			interrupt_channel(pipeline->channels[i].value);
+}
+
+int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *packet,
+		  struct error *error)
+{
+	int64_t time_ns = TIME_UNKNOWN;
+	struct channel *channel;
+
+	if (!packet->stream) {
+		push_for_whole_input(pipeline, input, packet);
+		return 0;
+	}
+	channel = channel_for(pipeline, input, packet->stream, error);
+	if (!channel)
+		return -1;
+	if (packet->time_ns != TIME_UNKNOWN || packet->kind == PACKET_DATA) {
+		if (!channel->clock->linked)
+			timeline_start(channel->outlet.timeline, time_clamp(packet->time_ns));
+		time_ns = clock_time(channel->clock, packet->time_ns);
+		advance_channel(&pipeline->filter, channel, time_ns);
+	}
+	if (packet->kind != PACKET_DATA) {
+		push_remark(&channel->outlet, packet, time_ns);
+		if (packet->kind == PACKET_LOSS)
+			interrupt_channel(channel);
+		return 0;
+	}
+	if (!channel->decoder && open_decoder(pipeline, channel, packet->stream, error) < 0)
+		return -1;
+	channel->decoder->decode(channel->decoder, time_ns, packet->data);
+	return 0;
+}
+
+void pipeline_flush(struct pipeline *pipeline)
+{
+	for (ptrdiff_t i = 0; i < hmlen(pipeline->channels); i++) {
+		struct channel *channel = pipeline->channels[i].value;
+		int64_t end_ns = channel->outlet.timeline->end_ns;
+
+		if (channel->time_ns <= pipeline->filter.to_ns)
+			end_ns = MIN(end_ns, pipeline->filter.to_ns);
+		flush_channel(channel, end_ns);
+	}
+}
+
+void pipeline_finish(struct pipeline *pipeline)
+{
+	for (ptrdiff_t i = 0; i < hmlen(pipeline->channels); i++) {
+		struct decoder *decoder = pipeline->channels[i].value->decoder;
+
+		if (decoder && decoder->finish)
+			decoder->finish(decoder);
+	}
+	array_each(timebase, pipeline->timebases)
+		tracker_finish(timebase->timeline->tracker);
+	pipeline_flush(pipeline);
+}
+
+static bool is_listed(const struct pipeline_input *from, const struct pipeline_input *to,
+		      const struct pipeline_input *share)
+{
+	for (; from < to; from++)
+		if (from->source == share->source && from->timeline == share->timeline)
+			return true;
+	return false;
+}
+
+struct pipeline_input *pipeline_inputs(const struct pipeline *pipeline)
+{
+	struct pipeline_input *shares = NULL;
+
+	for (size_t input = 0; input < arrlenu(pipeline->inputs); input++) {
+		size_t first = arrlenu(shares);
+
+		for (ptrdiff_t i = 0; i < hmlen(pipeline->channels); i++) {
+			const struct channel *channel = pipeline->channels[i].value;
+			struct pipeline_input share = { channel->outlet.input,
+							channel->outlet.source,
+							channel->outlet.timeline };
+
+			if (channel->input == input &&
+			    !(shares && is_listed(shares + first, shares + arrlen(shares), &share)))
+				arrput(shares, share);
+		}
+		if (arrlenu(shares) == first)
+			arrput(shares, pipeline->inputs[input]);
+	}
+	return shares;
+}
+
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
+{
+	array_each(timebase, pipeline->timebases)
+		if (timebase->timeline->start_ns != TIME_UNKNOWN)
+			return timebase->timeline;
+	return NULL;
+}
+
+const struct registry *pipeline_registry(const struct pipeline *pipeline)
+{
+	return &pipeline->registry;
+}
+
+const struct filter *pipeline_filter(const struct pipeline *pipeline)
+{
+	return &pipeline->filter;
+}
+
+uint64_t pipeline_loss_count(const struct pipeline *pipeline)
+{
+	return pipeline->loss_count;
+}

@@ -1,0 +1,41 @@
+/* Takes packets, from files or devices alike, and delivers their events to consumers. */
+#pragma once
+
+#include "pipeline/filter.h"
+#include "source/source.h"
+
+enum { PIPELINE_MAX_STREAMS = 1024, PIPELINE_MAX_TIMELINES = 256 };
+
+struct pipeline;
+
+/* One source's share of an input. */
+struct pipeline_input {
+	const char *name;
+	const char *source;
+	const struct timeline *timeline; /* NULL if the input held nothing */
+};
+
+struct pipeline *pipeline_new(const struct context *context, struct filter filter);
+/* Frees the subjects and names of its events too. Its streams must still be valid. */
+void pipeline_free(struct pipeline *pipeline);
+
+/* Before the first packet. The consumer stays the caller's. */
+void pipeline_subscribe(struct pipeline *pipeline, struct consumer *consumer);
+/* Inputs are numbered from 0. `source` is the one that reads it, or "live". */
+void pipeline_add_input(struct pipeline *pipeline, const char *name, const char *source);
+
+/* Fails only if the packet's stream cannot be decoded at all. */
+int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *packet,
+		  struct error *error);
+/* Ends a period at the latest time seen, so that its estimates are delivered. */
+void pipeline_flush(struct pipeline *pipeline);
+/* After the last packet: delivers all that was held back. */
+void pipeline_finish(struct pipeline *pipeline);
+
+/* An stb_ds array, for the caller to free. */
+struct pipeline_input *pipeline_inputs(const struct pipeline *pipeline);
+/* The first timeline that has started, or NULL. */
+const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
+const struct registry *pipeline_registry(const struct pipeline *pipeline);
+const struct filter *pipeline_filter(const struct pipeline *pipeline);
+uint64_t pipeline_loss_count(const struct pipeline *pipeline);

@@ -1,0 +1,82 @@
+#include "pipeline/sources.h"
+
+#define TEXT_HEAD_SIZE MIB
+
+extern const struct source capture_source __attribute__((weak));
+extern const struct source clocks_source __attribute__((weak));
+extern const struct source eventlib_source __attribute__((weak));
+extern const struct source ftrace_source __attribute__((weak));
+extern const struct source ttrace_source __attribute__((weak));
+extern const struct source mali_video_source __attribute__((weak));
+extern const struct source perf_source __attribute__((weak));
+extern const struct source adreno_source __attribute__((weak));
+extern const struct source files_source __attribute__((weak));
+extern const struct source fdinfo_source __attribute__((weak));
+extern const struct source tegrastats_source __attribute__((weak));
+extern const struct source perf_stat_source __attribute__((weak));
+
+static const struct source *const sources[] = {
+	&capture_source, &clocks_source,     &eventlib_source,	 &ftrace_source,
+	&ttrace_source,	 &mali_video_source, &perf_source,	 &adreno_source,
+	&files_source,	 &fdinfo_source,     &tegrastats_source, &perf_stat_source,
+};
+
+const struct source *source_at(size_t index)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		if (sources[i] && !index--)
+			return sources[i];
+	return NULL;
+}
+
+const struct source *source_named(const char *name)
+{
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (strcmp(source->name, name) == 0)
+			break;
+	return source;
+}
+
+static const struct source *recognise(struct input *input, size_t head_size)
+{
+	struct text head = input_peek(input, head_size);
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->recognise && source->recognise(head, head.size < head_size))
+			break;
+	return source;
+}
+
+static const char *why_unknown(struct text head)
+{
+	if (!text_trim(text_without_bom(head)).size)
+		return "the file is empty";
+	if (text_starts(head, "\xff\xfe") || text_starts(head, "\xfe\xff"))
+		return "this is UTF-16 text: save it as UTF-8";
+	if (text_starts(head, "\x1f\x8b") || text_starts(head, "\x28\xb5\x2f\xfd") ||
+	    text_starts(head, "\xfd\x37zXZ"))
+		return "the file is compressed: unpack it first";
+	return "unknown kind of file";
+}
+
+const struct source *source_for_input(struct input *input, struct error *error)
+{
+	/* A capture in a live pipe is known by its magic; waiting for more would hold it up. */
+	const struct source *source = recognise(input, 8);
+	struct buffer kinds = { 0 };
+
+	if (!source)
+		source = recognise(input, TEXT_HEAD_SIZE);
+	if (source || input_check(input, error) < 0)
+		return source;
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->import)
+			buffer_printf(&kinds, "%s%s", kinds.size ? ", " : "", source->file_kinds);
+	error_set(error, "%s: %s; socscope reads %s", input_name(input),
+		  why_unknown(input_peek(input, KIB)), buffer_string(&kinds));
+	buffer_free(&kinds);
+	return NULL;
+}
