@@ -2,9 +2,17 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/root.h"
 #include "catalog/catalog.h"
 
 /* A file or a directory that the user named. */
 int dialect_load(struct catalog *catalog, const char *path, struct error *error);
 /* data/NAME.json, once. It never overrides what the user's files say. */
 int dialect_load_builtin(struct catalog *catalog, const char *name, struct error *error);
+/*
+ * Each built-in board file that has this section and suits the board: its "compatible", an array
+ * within its first KiB, has a glob that matches the device tree, or "*". With a NULL root, as for
+ * a file from an unknown board, each that has the section.
+ */
+int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
+		       struct error *error);

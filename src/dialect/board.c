@@ -1,0 +1,98 @@
+#include <fnmatch.h>
+
+#include "dialect/board.h"
+
+enum { BOARD_VERSION = 1 };
+
+board_section_loader board_files_load __attribute__((weak));
+board_section_loader board_tracepoints_load __attribute__((weak));
+
+static void load_symbol_table(struct description *file, const char *table, json_t *names)
+{
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(names, key, value) {
+		const char *name = member_string(file, names, key);
+		uint64_t number;
+
+		if (!text_to_u64(text_of(key), &number))
+			error_at(file, line_of_key(file, names, key), "'%s' is not a number", key);
+		else if (name && !(file->builtin && catalog_symbol(file->catalog, table, number)))
+			catalog_set_symbol(file->catalog, table, number, name);
+	}
+}
+
+static void load_symbols(struct description *file, json_t *section)
+{
+	const char *table;
+	json_t *names;
+
+	json_object_foreach(member_object(file, file->json, "symbols"), table, names)
+		load_symbol_table(file, table, member_object(file, section, table));
+}
+
+static const struct {
+	const char *name;
+	board_section_loader *load;
+} sections[] = {
+	{ "symbols", load_symbols },
+	{ "files", board_files_load },
+	{ "tracepoints", board_tracepoints_load },
+};
+
+void board_load(struct description *file)
+{
+	uint64_t version = member_unsigned(file, file->json, "socscope_board", BOARD_VERSION);
+	struct buffer keys = { 0 };
+
+	if (version != BOARD_VERSION) {
+		error_at(file, line_of_key(file, file->json, "socscope_board"),
+			 "this socscope reads only version %d of board files", BOARD_VERSION);
+		return;
+	}
+	buffer_puts(&keys, "name comment compatible");
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
+		buffer_printf(&keys, " %s", sections[i].name);
+	expect_object(file, file->json, "socscope_board", buffer_string(&keys));
+	buffer_free(&keys);
+	member_string(file, file->json, "name");
+	member_strings(file, file->json, "compatible");
+
+	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
+		json_t *section = json_object_get(file->json, sections[i].name);
+
+		if (section && sections[i].load)
+			sections[i].load(file, section);
+	}
+}
+
+static bool pattern_matches(const char *pattern, struct text compatible)
+{
+	struct text entry;
+	char name[128];
+
+	while (text_take_until(&compatible, '\0', &entry))
+		if (fnmatch(pattern, text_copy(entry, name, sizeof(name)), 0) == 0)
+			return true;
+	return strcmp(pattern, "*") == 0;
+}
+
+bool board_is_compatible(struct text board_file, struct text compatible)
+{
+	static const char key[] = "\"compatible\":";
+	const char *at = text_find(text_head(board_file, KIB), key);
+	json_t *patterns, *pattern;
+	bool matches = false;
+	size_t i;
+
+	if (!at)
+		return false;
+	at += strlen(key);
+	patterns = json_loadb(at, text_end(board_file) - at, JSON_DISABLE_EOF_CHECK, NULL);
+	json_array_foreach(patterns, i, pattern)
+		matches |= json_is_string(pattern) &&
+			   pattern_matches(json_string_value(pattern), compatible);
+	json_decref(patterns);
+	return matches;
+}

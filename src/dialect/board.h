@@ -1,0 +1,27 @@
+/*
+ * Our own board files: a JSON object with "socscope_board": 1, and sections that each have a
+ * loader.
+ *
+ * To add a section, write board_SECTION.c with a board_section_loader, and name it in the table in
+ * board.c. It reads its JSON with json_file.h, reports with error_at() and warning_at(), and keeps
+ * what it learns in catalog_section() and catalog_arena(). Users' files are loaded before built-in
+ * ones: when `file->builtin` is set, leave alone what is already there under the same name. Its
+ * source then calls dialect_load_board() and reads the result with catalog_find_section().
+ */
+#pragma once
+
+#include "dialect/json_file.h"
+
+/* `section` is the member's value, of any type. */
+typedef void board_section_loader(struct description *file, json_t *section);
+
+board_section_loader board_files_load;
+board_section_loader board_tracepoints_load;
+
+void board_load(struct description *file);
+
+/*
+ * Whether a pattern in a board file's "compatible" matches one of `compatible`, the NUL-terminated
+ * strings of a device tree. "*" matches even with none. The rest of the file is not parsed.
+ */
+bool board_is_compatible(struct text board_file, struct text compatible);

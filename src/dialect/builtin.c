@@ -1,0 +1,53 @@
+/* The board files of data/. */
+#include <stdio.h>
+
+#include "base/embedded.h"
+#include "dialect/board.h"
+#include "dialect/dialect.h"
+
+static int load_once(struct catalog *catalog, const struct embedded_file *embedded,
+		     struct error *error)
+{
+	bool *loaded = catalog_section(catalog, embedded->name, sizeof(*loaded), NULL);
+	struct diagnostics diagnostics = { 0 };
+	struct description file = { catalog, &diagnostics, embedded->name, embedded->contents,
+				    .builtin = true };
+
+	if (*loaded)
+		return 0;
+	*loaded = true;
+	if (json_file_parse(&file))
+		board_load(&file);
+	json_file_close(&file);
+	return diagnostics_finish(&diagnostics, error);
+}
+
+int dialect_load_builtin(struct catalog *catalog, const char *name, struct error *error)
+{
+	char file_name[128];
+
+	snprintf(file_name, sizeof(file_name), "%s.json", name);
+	for (const struct embedded_file *file = embedded_data; file->name; file++)
+		if (strcmp(file->name, file_name) == 0)
+			return load_once(catalog, file, error);
+	return error_set(error, "there is no built-in description '%s'", name);
+}
+
+int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
+		       struct error *error)
+{
+	struct buffer compatible = { 0 };
+	char key[64];
+	int result = 0;
+
+	snprintf(key, sizeof(key), "\"%s\":", section);
+	if (root && root_read(root, "/proc/device-tree/compatible", 4 * KIB, &compatible) < 0 &&
+	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, &compatible) < 0)
+		compatible.size = 0;
+	for (const struct embedded_file *file = embedded_data; file->name && !result; file++)
+		if ((!root || board_is_compatible(file->contents, buffer_text(&compatible))) &&
+		    text_find(file->contents, key))
+			result = load_once(catalog, file, error);
+	buffer_free(&compatible);
+	return result;
+}

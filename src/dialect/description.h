@@ -1,0 +1,65 @@
+/* One description file while it is loaded, and what is wrong with it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "catalog/catalog.h"
+
+#define DESCRIPTION_SIZE_LIMIT (8 * MIB)
+
+enum severity {
+	SEVERITY_WARNING, /* suspect, but usable: only `check` shows it */
+	SEVERITY_ERROR,	  /* the description is refused */
+};
+
+struct diagnostic {
+	const char *path;
+	unsigned line;
+	enum severity severity;
+	const char *text;
+};
+
+/* Start from { 0 }. Past the limit, each severity is only counted. */
+enum { DIAGNOSTICS_LIMIT = 10000 };
+
+struct diagnostics {
+	struct diagnostic *list; /* stb_ds array */
+	size_t counts[2];	 /* by severity */
+	struct arena arena;
+};
+
+void diagnose(struct diagnostics *diagnostics, const char *path, unsigned line,
+	      enum severity severity, const char *format, ...) PRINTF_LIKE(5);
+/* Frees them. Returns -1, with the first error, if there was one. */
+int diagnostics_finish(struct diagnostics *diagnostics, struct error *error);
+
+struct description {
+	struct catalog *catalog;
+	struct diagnostics *diagnostics;
+	const char *path; /* lives as long as the catalog */
+	struct text text; /* without its BOM */
+	bool builtin;	  /* from data/: it must not replace what a user's file said */
+	json_t *json;	  /* see json_file.h */
+	struct json_place *places;
+};
+
+/* A loader reports each problem and goes on, so that `check` shows them all. */
+#define error_at(file, line, ...)                                                                  \
+	diagnose((file)->diagnostics, (file)->path, line, SEVERITY_ERROR, __VA_ARGS__)
+#define warning_at(file, line, ...)                                                                \
+	diagnose((file)->diagnostics, (file)->path, line, SEVERITY_WARNING, __VA_ARGS__)
+
+/* The line that holds this byte of the text. */
+unsigned description_line(const struct description *file, const char *at);
+
+/*
+ * Warns unless `name` is among `known`, which are parted by blanks, and suggests the nearest.
+ * `what` is "key", "attribute" or the like.
+ */
+bool description_knows(struct description *file, unsigned line, const char *what, const char *name,
+		       const char *known);
+/* The place of `word` among `words`, which are parted by blanks, or -1. */
+int word_index(const char *words, const char *word);
+bool is_c_identifier(const char *name);
