@@ -22,6 +22,7 @@ struct report_input {
 	const char *name;
 	const char *source;
 	bool aligned;
+	int64_t duration_ns;
 };
 
 struct report_phase {
@@ -54,6 +55,24 @@ struct report_engine {
 	struct report_phase *phases;
 	struct report_process *processes; /* busiest first */
 	struct report_dependency *waits_on;
+};
+
+/* One engine's part in a path. */
+struct report_stage {
+	const struct engine *engine;
+	struct stats queue; /* from when the task could have run until it did */
+	struct stats run;
+	uint64_t late;	  /* passes through the path that this stage made late */
+	int64_t worst_ns; /* when the worst of those began to run */
+};
+
+/* Tasks that waited for each other, each for the one that finished last, on these engines. */
+struct report_path {
+	struct report_stage *stages;
+	const struct engine *limit; /* the stage with the longest mean run, or NULL */
+	uint64_t count;
+	double period_ns;
+	struct stats latency; /* from the first stage's submit to the last one's end */
 };
 
 struct report_span {
@@ -136,8 +155,10 @@ struct report {
 	int64_t start_ns; /* on that clock; every other time counts from it */
 	int64_t from_ns;  /* where the reported period begins */
 	int64_t duration_ns;
+	int64_t deadline_ns; /* as given; 0 if each stream's period serves */
 	struct report_input *inputs;
 	struct report_engine *engines;
+	struct report_path *paths;
 	struct report_span *spans;
 	struct report_counter *counters;
 	struct report_frame_stream *frame_streams;
@@ -148,3 +169,13 @@ struct report {
 };
 
 void report_free(struct report *report);
+
+/* For the analyses. A finding's address is valid until the next one is added. */
+void report_add_loss(struct report *report, const char *source, uint64_t records,
+		     const char *format, ...) PRINTF_LIKE(4);
+void report_add_note(struct report *report, const char *source, const char *format, ...)
+	PRINTF_LIKE(3);
+struct finding *report_add_finding(struct report *report, const char *kind, int64_t time_ns,
+				   const char *format, ...) PRINTF_LIKE(4);
+void finding_add_evidence(struct finding *finding, const char *name, double value,
+			  const char *unit);

@@ -1,5 +1,4 @@
 #include <stdalign.h>
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/arena.h"
@@ -39,18 +38,27 @@ char *arena_string(struct arena *arena, const char *string)
 	return string ? arena_text(arena, text_of(string)) : NULL;
 }
 
+char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
+{
+	va_list measured;
+	char *string;
+	size_t size;
+
+	va_copy(measured, arguments);
+	size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
+	va_end(measured);
+	string = arena_alloc(arena, size);
+	vsnprintf(string, size, format, arguments);
+	return string;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list arguments;
 	char *string;
-	size_t size;
 
 	va_start(arguments, format);
-	size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-	va_end(arguments);
-	string = arena_alloc(arena, size);
-	va_start(arguments, format);
-	vsnprintf(string, size, format, arguments);
+	string = arena_vprintf(arena, format, arguments);
 	va_end(arguments);
 	return string;
 }

@@ -31,6 +31,14 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 	for (typeof(*(array)) *(item) = (array); (item) && (item) < (array) + arrlen(array);       \
 	     (item)++)
 
+/* The address of element `index` of an stb_ds array, which grows with zeros to have it. */
+#define array_slot(array, index)                                                                   \
+	({                                                                                         \
+		while (arrlenu(array) <= (index))                                                  \
+			memset(arraddnptr(array, 1), 0, sizeof(*(array)));                         \
+		&(array)[index];                                                                   \
+	})
+
 /* qsort() for an stb_ds array, which is NULL while empty. */
 #define array_sort(array, compare)                                                                 \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)

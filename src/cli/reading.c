@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "analysis/analysis.h"
 #include "base/units.h"
 #include "cli/reading.h"
 #include "pipeline/sources.h"
@@ -188,6 +189,18 @@ int reading_run(struct reading *reading, struct error *error)
 	if (result == 0)
 		pipeline_finish(pass.pipeline);
 	return result;
+}
+
+struct report *reading_report(struct reading *reading, int64_t deadline_ns, struct error *error)
+{
+	struct pipeline *pipeline = reading_begin(reading, error);
+	struct analysis *analysis = pipeline ? analysis_new(pipeline, deadline_ns) : NULL;
+	struct report *report = NULL;
+
+	if (analysis && reading_run(reading, error) >= 0)
+		report = analysis_report(analysis);
+	analysis_free(analysis);
+	return report;
 }
 
 int reading_status(const struct reading *reading)

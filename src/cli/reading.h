@@ -1,6 +1,7 @@
 /* What the commands that read files share: their options, their inputs, and a pass over them. */
 #pragma once
 
+#include "analysis/report.h"
 #include "cli/command.h"
 #include "pipeline/merge.h"
 #include "pipeline/pipeline.h"
@@ -35,5 +36,7 @@ void reading_close(struct reading *reading);
 /* Begins a pass from the start of the files. Subscribe to its pipeline, then run it. */
 struct pipeline *reading_begin(struct reading *reading, struct error *error);
 int reading_run(struct reading *reading, struct error *error);
+/* A whole pass through the analyses. The report must be freed before reading_close(). */
+struct report *reading_report(struct reading *reading, int64_t deadline_ns, struct error *error);
 /* STATUS_FAILED, with a message, if data was lost under --strict. */
 int reading_status(const struct reading *reading);

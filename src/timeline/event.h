@@ -76,7 +76,10 @@ struct task_phase {
 	int64_t end_ns;
 };
 
-/* A point on a 32-bit counter that only rises, and wraps: a syncpoint, a dma-fence context. */
+/*
+ * A point on a 32-bit counter that only rises, and wraps: a syncpoint, a dma-fence context. The low
+ * half of `context` is its number; the high half keeps the kinds apart, and is 0 for syncpoints.
+ */
 struct fence {
 	uint64_t context;
 	uint32_t value;
@@ -169,6 +172,7 @@ struct gap {
 	/* With GAP_NO_BUFFER: for how long, from `time_ns`, who had the buffers, and doing what. */
 	int64_t starved_ns;
 	uint32_t buffers;
+	uint32_t held; /* of `buffers`; the rest were full, and waited to be collected */
 	struct owner holder;
 	struct thread_time holder_time;
 };

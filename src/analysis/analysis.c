@@ -1,0 +1,124 @@
+#include "analysis/analysis.h"
+#include "analysis/chains.h"
+#include "analysis/counters.h"
+#include "analysis/engines.h"
+#include "analysis/frames.h"
+#include "analysis/remarks.h"
+#include "analysis/spans.h"
+
+struct analysis {
+	struct consumer consumer;
+	const struct pipeline *pipeline;
+	struct period period;
+	struct engines engines;
+	struct chains chains;
+	struct spans spans;
+	struct counters counters;
+	struct frames frames;
+	struct remarks remarks;
+};
+
+static void consume(struct consumer *consumer, const struct event *event)
+{
+	struct analysis *analysis = container_of(consumer, struct analysis, consumer);
+
+	switch (event->kind) {
+	case EVENT_TASK:
+		engines_add(&analysis->engines, event->task, &analysis->period);
+		chains_add(&analysis->chains, event->task, &analysis->period);
+		break;
+	case EVENT_SPAN:
+		spans_add(&analysis->spans, event);
+		break;
+	case EVENT_SAMPLE:
+		counters_add(&analysis->counters, event, &analysis->period);
+		break;
+	case EVENT_FRAME:
+		frames_add(&analysis->frames, event, &analysis->period);
+		break;
+	default:
+		remarks_add(&analysis->remarks, event);
+		break;
+	}
+}
+
+struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
+{
+	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
+
+	analysis->consumer.kinds =
+		EVENT_TASK | EVENT_SPAN | EVENT_SAMPLE | EVENT_FRAME | EVENT_LOSS | EVENT_NOTE;
+	analysis->consumer.consume = consume;
+	analysis->pipeline = pipeline;
+	analysis->period = (struct period){ *pipeline_filter(pipeline), 0, deadline_ns };
+	pipeline_subscribe(pipeline, &analysis->consumer);
+	return analysis;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	engines_free(&analysis->engines);
+	chains_free(&analysis->chains);
+	spans_free(&analysis->spans);
+	counters_free(&analysis->counters);
+	frames_free(&analysis->frames);
+	remarks_free(&analysis->remarks);
+	free(analysis);
+}
+
+static void report_inputs(const struct analysis *analysis, const struct timeline *first,
+			  struct report *report)
+{
+	struct pipeline_input *inputs = pipeline_inputs(analysis->pipeline);
+
+	array_each(input, inputs) {
+		bool timed = input->timeline && input->timeline->start_ns != TIME_UNKNOWN;
+		struct report_input listed = {
+			input->name, input->source, !timed || input->timeline == first,
+			timed ? period_length(&analysis->period, input->timeline) : TIME_UNKNOWN
+		};
+
+		arrput(report->inputs, listed);
+		report->duration_ns = MAX(report->duration_ns, listed.duration_ns);
+	}
+	arrfree(inputs);
+}
+
+struct report *analysis_report(struct analysis *analysis)
+{
+	const struct timeline *first = pipeline_timeline(analysis->pipeline);
+	const struct period *period = &analysis->period;
+	struct report *report = xcalloc(1, sizeof(*report));
+
+	report->clock = first ? first->clock : NULL;
+	report->start_ns = first ? first->start_ns : TIME_UNKNOWN;
+	report->from_ns = period_begin(period);
+	report->deadline_ns = period->deadline_ns;
+	report_inputs(analysis, first, report);
+	remarks_report(&analysis->remarks, report);
+	if (first && period->filter.from_ns > 0 && !report->duration_ns)
+		report_add_note(report, NULL,
+				"--time starts after the end. It counts from the first event, not "
+				"from boot.");
+	engines_report(&analysis->engines, period, report);
+	chains_report(&analysis->chains, period, report);
+	spans_report(&analysis->spans, report);
+	frames_report(&analysis->frames, period, report);
+	counters_report(&analysis->counters, period, report);
+	return report;
+}
+
+void analysis_restart(struct analysis *analysis)
+{
+	const struct timeline *first = pipeline_timeline(analysis->pipeline);
+
+	analysis->period.restart_ns = first ? first->end_ns : 0;
+	engines_restart(&analysis->engines);
+	chains_restart(&analysis->chains);
+	spans_free(&analysis->spans);
+	counters_restart(&analysis->counters);
+	frames_restart(&analysis->frames);
+	remarks_restart(&analysis->remarks);
+}

@@ -1,0 +1,215 @@
+#include <math.h>
+
+#include "analysis/counters.h"
+
+struct counter_sums {
+	/* These outlast a period. */
+	const struct series *series;
+	char *reason;
+	bool ever_known;
+	bool counts_incidents; /* an amount with a sample only when something happens */
+	bool holding;
+	double held;
+	int64_t held_since_ns;
+
+	struct period_sums {
+		bool touched;
+		bool known;
+		bool estimated;
+		bool has_extremes;
+		bool glimpsed;
+		/* In ns for samples that cover a stretch; else in samples. */
+		double offered;
+		double observed;
+		double weight;
+		double sum; /* the total, or the weighted sum for a mean */
+		double squares;
+		double ci95_squared;
+		double last;
+		double min;
+		double max;
+	} now;
+	char *impossible; /* the first reading that was */
+	int64_t impossible_ns;
+	uint64_t impossible_count;
+};
+
+static void add_extremes(struct period_sums *now, double last, double min, double max)
+{
+	now->min = now->has_extremes ? fmin(now->min, min) : min;
+	now->max = now->has_extremes ? fmax(now->max, max) : max;
+	now->last = last;
+	now->has_extremes = true;
+}
+
+/* `squares` gathers the squared deviations from the running mean, as Chan et al. merge them. */
+static void add_distribution(struct period_sums *now, const struct sample *sample)
+{
+	double count = sample->count;
+	double shift = now->weight ? sample->value - now->sum / now->weight : 0;
+
+	if (!count)
+		return;
+	now->squares += sample->variance * count +
+			shift * shift * now->weight * count / (now->weight + count);
+	now->sum += sample->value * count;
+	now->weight += count;
+	add_extremes(now, sample->value, sample->minimum, sample->maximum);
+}
+
+/* Counts the time for which the held level has stood. */
+static void hold_until(struct counter_sums *sums, int64_t time_ns, const struct period *period)
+{
+	double held_ns = (double)time_ns - MAX(sums->held_since_ns, period_begin(period));
+
+	if (!sums->holding || held_ns < 0)
+		return;
+	sums->now.known = true;
+	sums->now.weight += held_ns;
+	sums->now.sum += sums->held * held_ns;
+	add_extremes(&sums->now, sums->held, sums->held, sums->held);
+}
+
+static void add_known(struct counter_sums *sums, const struct sample *sample, double weight)
+{
+	struct period_sums *now = &sums->now;
+
+	now->known = true;
+	if (sample->estimated)
+		now->ci95_squared += sample->ci95 * sample->ci95;
+	if (sums->series->kind == SERIES_DISTRIBUTION) {
+		add_distribution(now, sample);
+	} else if (sums->series->kind == SERIES_AMOUNT) {
+		sums->counts_incidents = sample->begin_ns == TIME_UNKNOWN;
+		now->sum += sample->value;
+		now->weight += sums->counts_incidents ? 0 : weight;
+	} else {
+		now->sum += sample->value * weight;
+		now->weight += weight;
+		if (!now->glimpsed)
+			add_extremes(now, sample->value, sample->value, sample->value);
+	}
+}
+
+static void add_unknown(struct counter_sums *sums, const struct event *event)
+{
+	const char *reason = event->sample.reason;
+
+	/* Reasons quote readings, so they are too many to intern. */
+	free(sums->reason);
+	sums->reason = reason ? xstrdup(reason) : NULL;
+	if (event->sample.impossible && reason && !sums->impossible_count++) {
+		sums->impossible = xstrdup(reason);
+		sums->impossible_ns = event->time_ns;
+	}
+}
+
+void counters_add(struct counters *counters, const struct event *event, const struct period *period)
+{
+	const struct sample *sample = &event->sample;
+	struct counter_sums *sums = array_slot(counters->sums, sample->series->subject.id);
+	int64_t stretch_ns = time_between(sample->begin_ns, event->time_ns);
+	double weight = stretch_ns == TIME_UNKNOWN ? 1 : stretch_ns;
+	bool known = isfinite(sample->value);
+
+	sums->series = sample->series;
+	if (sample->glimpse) {
+		sums->now.glimpsed |= known;
+		if (known)
+			add_extremes(&sums->now, sample->value, sample->value, sample->value);
+		return;
+	}
+	sums->now.touched = true;
+	sums->now.estimated |= sample->estimated;
+	sums->now.offered += weight;
+	sums->now.observed += sample->estimated ? sample->observed_ns : known * weight;
+	sums->ever_known |= known;
+	if (!known)
+		add_unknown(sums, event);
+	if (sample->series->held) {
+		hold_until(sums, event->time_ns, period);
+		sums->holding = known;
+		sums->held = sample->value;
+		sums->held_since_ns = event->time_ns;
+	} else if (known) {
+		add_known(sums, sample, weight);
+	}
+}
+
+static struct report_counter summarise(struct counter_sums sums, const struct period *period,
+				       struct arena *arena)
+{
+	const struct timeline *timeline = sums.series->subject.timeline;
+	const struct period_sums *now = &sums.now;
+	struct report_counter result = { sums.series, .estimated = now->estimated };
+
+	result.total = result.rate = result.ci95 = result.variance = NAN;
+	result.last = result.min = result.mean = result.max = NAN;
+	hold_until(&sums, period_end(period, timeline), period);
+	result.coverage = now->offered ? fmin(now->observed / now->offered, 1) : sums.ever_known;
+	if (!now->known && !(sums.counts_incidents && !now->touched)) {
+		result.reason = arena_string(arena, sums.reason);
+	} else if (sums.series->kind == SERIES_AMOUNT) {
+		double over_ns = now->weight ? now->weight : period_length(period, timeline);
+
+		result.total = now->sum;
+		result.rate = over_ns ? now->sum * NS_PER_S / over_ns : NAN;
+		result.ci95 = now->estimated ? sqrt(now->ci95_squared) : NAN;
+	} else if (now->has_extremes) {
+		result.last = now->last;
+		result.min = now->min;
+		result.max = now->max;
+		result.mean = now->weight ? now->sum / now->weight : now->last;
+		if (sums.series->kind == SERIES_DISTRIBUTION) {
+			result.count = fmin(now->weight, 0x1p63);
+			result.variance = now->squares / now->weight;
+		}
+	}
+	return result;
+}
+
+/* A counter that has fallen silent, as a process's do when it ends, leaves the report. */
+static bool is_current(const struct counter_sums *sums)
+{
+	return sums->now.touched || sums->holding || sums->counts_incidents ||
+	       (sums->reason && !sums->ever_known);
+}
+
+static void report_impossible(const struct counter_sums *sums, struct report *report)
+{
+	struct finding *finding =
+		report_add_finding(report, "impossible_reading", sums->impossible_ns,
+				   "%s gave an impossible reading, which is left out: %s.",
+				   sums->series->name, sums->impossible);
+
+	finding_add_evidence(finding, "readings", sums->impossible_count, NULL);
+}
+
+void counters_report(const struct counters *counters, const struct period *period,
+		     struct report *report)
+{
+	array_each(sums, counters->sums) {
+		if (is_current(sums))
+			arrput(report->counters, summarise(*sums, period, &report->arena));
+		if (sums->impossible)
+			report_impossible(sums, report);
+	}
+}
+
+void counters_restart(struct counters *counters)
+{
+	array_each(sums, counters->sums) {
+		free(sums->impossible);
+		sums->impossible = NULL;
+		sums->impossible_count = 0;
+		sums->now = (struct period_sums){ 0 };
+	}
+}
+
+void counters_free(struct counters *counters)
+{
+	counters_restart(counters);
+	array_each(sums, counters->sums)
+		free(sums->reason);
+	arrfree(counters->sums);
+}

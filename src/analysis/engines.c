@@ -1,0 +1,226 @@
+#include <math.h>
+
+#include "analysis/engines.h"
+#include "analysis/histogram.h"
+#include "analysis/interval_union.h"
+
+enum { MAX_UNITS = 64, MAX_PHASES = 16, MAX_PROCESSES = 256 };
+
+struct phase_sums {
+	const char *name;
+	struct histogram run;
+};
+
+struct process_sums {
+	int64_t pid;
+	const char *name;
+	uint64_t tasks;
+	uint64_t completed;
+	struct interval_union *busy; /* by unit */
+};
+
+struct engine_sums {
+	const struct engine *engine; /* NULL until it has had a task */
+	bool timed;		     /* it has completed a task, so its idle time is known too */
+	uint64_t tasks;
+	uint64_t completed;
+	uint64_t submit_only;
+	uint64_t unplaced;
+	uint64_t unlisted;
+	struct interval_union *busy;
+	struct histogram wait;
+	struct histogram run;
+	struct phase_sums *phases;
+	struct process_sums *processes;
+	struct report_dependency *waits_on;
+};
+
+static bool add_busy(struct interval_union **units, const struct task *task,
+		     const struct period *period)
+{
+	return interval_union_add(array_slot(*units, task->unit % MAX_UNITS),
+				  MAX(task->begin_ns, period->filter.from_ns),
+				  MIN(task->end_ns, period->filter.to_ns));
+}
+
+static double busy_total(const struct interval_union *units)
+{
+	double total = 0;
+
+	array_each(unit, units)
+		total += unit->total;
+	return total;
+}
+
+static void free_busy(struct interval_union *units)
+{
+	array_each(unit, units)
+		interval_union_free(unit);
+	arrfree(units);
+}
+
+static void add_phase(struct engine_sums *sums, const struct task_phase *phase)
+{
+	int64_t run_ns = time_between(phase->begin_ns, phase->end_ns);
+	size_t at = 0;
+
+	while (at < arrlenu(sums->phases) && sums->phases[at].name != phase->name)
+		at++;
+	if (run_ns == TIME_UNKNOWN || at == MAX_PHASES)
+		return;
+	array_slot(sums->phases, at)->name = phase->name;
+	histogram_add(&sums->phases[at].run, run_ns);
+}
+
+static void add_process(struct engine_sums *sums, const struct task *task,
+			const struct period *period)
+{
+	struct process_sums *process;
+	size_t at = 0;
+
+	while (at < arrlenu(sums->processes) && sums->processes[at].pid != task->owner.pid)
+		at++;
+	if (at == MAX_PROCESSES) {
+		sums->unlisted++;
+		return;
+	}
+	process = array_slot(sums->processes, at);
+	process->pid = task->owner.pid;
+	process->name = task->owner.name ? task->owner.name : process->name;
+	process->tasks++;
+	if (task->state == TASK_COMPLETE) {
+		process->completed++;
+		add_busy(&process->busy, task, period);
+	}
+}
+
+static void add_wait(struct engine_sums *sums, const struct task *task, size_t index)
+{
+	const struct engine *producer = task->waits[index].engine;
+	size_t at = 0;
+
+	for (size_t i = 0; i < index; i++)
+		if (task->waits[i].engine == producer)
+			return;
+	while (at < arrlenu(sums->waits_on) && sums->waits_on[at].engine != producer)
+		at++;
+	array_slot(sums->waits_on, at)->engine = producer;
+	sums->waits_on[at].tasks++;
+}
+
+void engines_add(struct engines *engines, const struct task *task, const struct period *period)
+{
+	struct engine_sums *sums = array_slot(engines->sums, task->engine->subject.id);
+
+	sums->engine = task->engine;
+	sums->tasks++;
+	sums->submit_only += task->state == TASK_SUBMIT_ONLY;
+	histogram_add(&sums->wait, time_between(task->submit_ns, task->begin_ns));
+	if (task->state == TASK_COMPLETE) {
+		sums->timed = true;
+		sums->completed++;
+		sums->unplaced += !add_busy(&sums->busy, task, period);
+		histogram_add(&sums->run, task->end_ns - task->begin_ns);
+	}
+	for (size_t i = 0; i < task->phase_count; i++)
+		add_phase(sums, &task->phases[i]);
+	for (size_t i = 0; i < task->wait_count; i++)
+		add_wait(sums, task, i);
+	if (task->owner.pid != PID_UNKNOWN)
+		add_process(sums, task, period);
+}
+
+static int busiest_first(const void *left, const void *right)
+{
+	const struct report_process *a = left, *b = right;
+	int order = ORDER(fmax(b->busy_ns, -1), fmax(a->busy_ns, -1));
+
+	if (!order)
+		order = ORDER(b->tasks, a->tasks);
+	return order ? order : ORDER(a->pid, b->pid);
+}
+
+static struct report_engine summarise(const struct engine_sums *sums, const struct period *period)
+{
+	double room_ns = (double)period_length(period, sums->engine->subject.timeline) *
+			 sums->engine->capacity;
+	struct report_engine result = {
+		.engine = sums->engine,
+		.tasks = sums->tasks,
+		.completed = sums->completed,
+		.submit_only = sums->submit_only,
+		.busy_ns = sums->timed ? busy_total(sums->busy) : NAN,
+		.wait = histogram_stats(&sums->wait),
+		.run = histogram_stats(&sums->run),
+	};
+
+	/* A task counts in the period in which it is delivered, even if it began earlier. */
+	result.busy_percent =
+		sums->timed && room_ns ? fmin(100 * result.busy_ns / room_ns, 100) : NAN;
+	array_each(phase, sums->phases)
+		arrput(result.phases,
+		       ((struct report_phase){ phase->name, histogram_stats(&phase->run) }));
+	array_each(process, sums->processes) {
+		double busy_ns = process->completed ? busy_total(process->busy) : NAN;
+
+		arrput(result.processes, ((struct report_process){ process->pid, process->name,
+								   process->tasks, busy_ns }));
+	}
+	array_sort(result.processes, busiest_first);
+	array_each(dependency, sums->waits_on)
+		arrput(result.waits_on, *dependency);
+	return result;
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct report_engine *a = left, *b = right;
+
+	return strverscmp(a->engine->name, b->engine->name);
+}
+
+void engines_report(const struct engines *engines, const struct period *period,
+		    struct report *report)
+{
+	array_each(sums, engines->sums) {
+		const struct engine *engine = sums->engine;
+
+		if (!engine)
+			continue;
+		arrput(report->engines, summarise(sums, period));
+		if (sums->unplaced)
+			report_add_loss(
+				report, engine->subject.source, sums->unplaced,
+				"tasks of %s came too far out of order to count as busy time",
+				engine->name);
+		if (sums->unlisted)
+			report_add_loss(
+				report, engine->subject.source, sums->unlisted,
+				"tasks of %s are not listed by process: it has more than %d",
+				engine->name, MAX_PROCESSES);
+	}
+	array_sort(report->engines, by_name);
+}
+
+void engines_restart(struct engines *engines)
+{
+	array_each(sums, engines->sums) {
+		array_each(phase, sums->phases)
+			histogram_free(&phase->run);
+		array_each(process, sums->processes)
+			free_busy(process->busy);
+		free_busy(sums->busy);
+		histogram_free(&sums->wait);
+		histogram_free(&sums->run);
+		arrfree(sums->phases);
+		arrfree(sums->processes);
+		arrfree(sums->waits_on);
+		*sums = (struct engine_sums){ sums->engine, sums->timed };
+	}
+}
+
+void engines_free(struct engines *engines)
+{
+	engines_restart(engines);
+	arrfree(engines->sums);
+}

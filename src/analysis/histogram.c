@@ -1,0 +1,81 @@
+#include <math.h>
+
+#include "analysis/histogram.h"
+
+/* A bucket is 1/64 of its value wide, so its middle is within 0.8 % of all that it holds. */
+enum { BUCKET_BITS = 6, BUCKETS = 1 << BUCKET_BITS };
+
+/* Octave 0 holds 0 to 63 exactly; octave n holds 64 << (n - 1) and up, in steps of 1 << (n - 1). */
+static double bucket_middle(size_t octave, size_t bucket)
+{
+	if (octave <= 1)
+		return octave * BUCKETS + bucket;
+	return ldexp(BUCKETS + bucket + 0.5, octave - 1);
+}
+
+void histogram_add(struct histogram *histogram, int64_t ns)
+{
+	size_t octave;
+
+	if (ns < 0)
+		return;
+	octave = ns < BUCKETS ? 0 : 64 - BUCKET_BITS - __builtin_clzll(ns);
+	while (arrlenu(histogram->octaves) <= octave)
+		arrput(histogram->octaves, NULL);
+	if (!histogram->octaves[octave])
+		histogram->octaves[octave] = xcalloc(BUCKETS, sizeof(uint64_t));
+	histogram->octaves[octave][(ns >> (octave ? octave - 1 : 0)) % BUCKETS]++;
+	histogram->min = histogram->count++ ? MIN(histogram->min, ns) : ns;
+	histogram->max = MAX(histogram->max, ns);
+	histogram->sum += ns;
+}
+
+/* By nearest rank. */
+static double percentile(const struct histogram *histogram, unsigned percent)
+{
+	uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0;
+
+	for (size_t octave = 0; rank < histogram->count && octave < arrlenu(histogram->octaves);
+	     octave++) {
+		for (size_t bucket = 0; histogram->octaves[octave] && bucket < BUCKETS; bucket++) {
+			seen += histogram->octaves[octave][bucket];
+			if (seen >= rank)
+				return fmin(fmax(bucket_middle(octave, bucket), histogram->min),
+					    histogram->max);
+		}
+	}
+	return histogram->max;
+}
+
+struct stats histogram_stats(const struct histogram *histogram)
+{
+	if (!histogram->count)
+		return (struct stats){ 0, NAN, NAN, NAN, NAN, NAN };
+	return (struct stats){
+		.count = histogram->count,
+		.mean = floor(histogram->sum / histogram->count),
+		.p50 = percentile(histogram, 50),
+		.p95 = percentile(histogram, 95),
+		.p99 = percentile(histogram, 99),
+		.max = histogram->max,
+	};
+}
+
+uint64_t histogram_count_above(const struct histogram *histogram, double ns)
+{
+	uint64_t count = 0;
+
+	for (size_t octave = 0; octave < arrlenu(histogram->octaves); octave++)
+		for (size_t bucket = 0; histogram->octaves[octave] && bucket < BUCKETS; bucket++)
+			if (bucket_middle(octave, bucket) > ns)
+				count += histogram->octaves[octave][bucket];
+	return count;
+}
+
+void histogram_free(struct histogram *histogram)
+{
+	array_each(octave, histogram->octaves)
+		free(*octave);
+	arrfree(histogram->octaves);
+	*histogram = (struct histogram){ 0 };
+}

@@ -1,0 +1,72 @@
+#include "analysis/report.h"
+
+void report_free(struct report *report)
+{
+	if (!report)
+		return;
+	array_each(engine, report->engines) {
+		arrfree(engine->phases);
+		arrfree(engine->processes);
+		arrfree(engine->waits_on);
+	}
+	array_each(path, report->paths)
+		arrfree(path->stages);
+	array_each(stream, report->frame_streams) {
+		arrfree(stream->late);
+		arrfree(stream->gaps);
+	}
+	array_each(finding, report->findings)
+		arrfree(finding->evidence);
+	arrfree(report->inputs);
+	arrfree(report->engines);
+	arrfree(report->paths);
+	arrfree(report->spans);
+	arrfree(report->counters);
+	arrfree(report->frame_streams);
+	arrfree(report->findings);
+	arrfree(report->losses);
+	arrfree(report->notes);
+	arena_free(&report->arena);
+	free(report);
+}
+
+void report_add_loss(struct report *report, const char *source, uint64_t records,
+		     const char *format, ...)
+{
+	struct report_loss loss = { .source = source, .records = records };
+	va_list arguments;
+
+	va_start(arguments, format);
+	loss.reason = arena_vprintf(&report->arena, format, arguments);
+	va_end(arguments);
+	arrput(report->losses, loss);
+}
+
+void report_add_note(struct report *report, const char *source, const char *format, ...)
+{
+	struct report_note note = { source };
+	va_list arguments;
+
+	va_start(arguments, format);
+	note.text = arena_vprintf(&report->arena, format, arguments);
+	va_end(arguments);
+	arrput(report->notes, note);
+}
+
+struct finding *report_add_finding(struct report *report, const char *kind, int64_t time_ns,
+				   const char *format, ...)
+{
+	struct finding finding = { .kind = kind, .time_ns = time_ns };
+	va_list arguments;
+
+	va_start(arguments, format);
+	finding.text = arena_vprintf(&report->arena, format, arguments);
+	va_end(arguments);
+	arrput(report->findings, finding);
+	return &arrlast(report->findings);
+}
+
+void finding_add_evidence(struct finding *finding, const char *name, double value, const char *unit)
+{
+	arrput(finding->evidence, ((struct evidence){ name, value, unit }));
+}

@@ -1,0 +1,55 @@
+#include "output/report.h"
+#include "cli/reading.h"
+
+static void write_report(const struct report *report, struct invocation *invocation)
+{
+	struct writer *writer = invocation_output(invocation);
+	struct json_out json = { &writer->buffer, .spread_depth = 3 };
+
+	if (invocation_format_is(invocation, "json")) {
+		report_write_json(report, &json, NULL);
+		buffer_putc(&writer->buffer, '\n');
+	} else {
+		report_write_text(report, writer);
+	}
+}
+
+static int run(struct invocation *invocation)
+{
+	int64_t deadline_ns = 0;
+	const struct option_spec option = {
+		"deadline",   0,
+		"TIME",	      "a frame is late after this; the default is one frame period",
+		parse_period, &deadline_ns,
+	};
+	struct report *report = NULL;
+	struct reading reading;
+	struct error error;
+	int status;
+
+	invocation_add_options(invocation, &option, 1);
+	reading_init(&reading, invocation);
+	invocation_parse(invocation);
+	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) == 0)
+		report = reading_report(&reading, deadline_ns, &error);
+	if (report)
+		write_report(report, invocation);
+	status = report ? reading_status(&reading) : fail(&error);
+	report_free(report);
+	reading_close(&reading);
+	return status;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "explain a capture or trace: lost frames, engines, counters",
+	.operands = "FILE...",
+	.details = "Says how many frames were lost, when and why, and what each engine did. A FILE "
+		   "is known\n"
+		   "by its content; - is standard input.\n",
+	.examples = "  socscope report trace.dat\n"
+		    "  socscope report --describe schema pva0.bin nvdla0.bin\n"
+		    "  socscope report -f json --time 2,3.5 trace.txt | jq .frame_streams\n",
+	.formats = "text|json",
+	.run = run,
+};

@@ -1,0 +1,172 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "output/report_tables.h"
+#include "output/table.h"
+
+enum { MAX_NAMES_PER_REASON = 12 };
+
+static bool is_known(const struct report_counter *counter)
+{
+	return !isnan(counter->total) || !isnan(counter->mean);
+}
+
+/* Labels are shown where the name alone would not tell two rows apart, and for processes. */
+static void put_name(struct buffer *name, const struct report *report, const struct series *series)
+{
+	size_t namesakes = 0;
+
+	array_each(counter, report->counters)
+		namesakes += counter->series->name == series->name &&
+			     counter->series->engine == series->engine;
+	buffer_puts(name, series->name);
+	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		if (namesakes > 1 || strcmp(series->labels[i].key, "pid") == 0)
+			buffer_printf(name, " %s=%s", series->labels[i].key,
+				      series->labels[i].value);
+}
+
+static void name_cells(struct table *table, const struct report *report,
+		       const struct series *series)
+{
+	struct buffer name = { 0 };
+
+	put_name(&name, report, series);
+	table_cell(table, series->engine ? series->engine : "");
+	table_cell(table, buffer_string(&name));
+	buffer_free(&name);
+}
+
+static void value_cell(struct table *table, const struct report_counter *counter, double value,
+		       const char *unit)
+{
+	table_cellf(table, "%s%s", counter->estimated ? "~" : "",
+		    format_quantity(value, unit).text);
+}
+
+static void coverage_cell(struct table *table, const struct report_counter *counter)
+{
+	table_cell(table, counter->coverage < 0.9995
+				  ? format_quantity(100 * counter->coverage, "%").text
+				  : "");
+}
+
+static void amount_cells(struct table *table, const struct report_counter *counter)
+{
+	const struct series *series = counter->series;
+	const char *unit = series->unit ? series->unit : "";
+	bool is_time = strcmp(unit, "ns") == 0 || strcmp(unit, "s") == 0;
+
+	value_cell(table, counter, counter->total, unit);
+	if (is_time)
+		table_cellf(table, "%s/s", format_quantity(counter->rate, unit).text);
+	else
+		value_cell(table, counter, counter->rate, strcmp(unit, "bytes") ? "/s" : "bytes/s");
+	if (counter->estimated && counter->total)
+		table_cellf(table, "+-%s",
+			    format_quantity(100 * counter->ci95 / counter->total, "%").text);
+	else
+		table_cell(table, "");
+	table_cell(table, series->peak
+				  ? format_quantity(100 * counter->rate / series->peak, "%").text
+				  : "");
+	coverage_cell(table, counter);
+}
+
+static void level_cells(struct table *table, const struct report_counter *counter)
+{
+	const char *unit = counter->series->unit;
+
+	value_cell(table, counter, counter->mean, unit);
+	table_cell(table, format_quantity(counter->min, unit).text);
+	table_cell(table, format_quantity(counter->max, unit).text);
+	table_cell(table, format_quantity(counter->last, unit).text);
+	coverage_cell(table, counter);
+}
+
+static void distribution_cells(struct table *table, const struct report_counter *counter)
+{
+	table_cell(table, format_count(counter->count).text);
+	table_cell(table, format_quantity(counter->mean, counter->series->unit).text);
+	table_cell(table, format_quantity(sqrt(counter->variance), NULL).text);
+	table_cell(table, format_quantity(counter->min, NULL).text);
+	table_cell(table, format_quantity(counter->max, NULL).text);
+}
+
+static const struct {
+	const char *title;
+	const char *headings;
+	void (*cells)(struct table *table, const struct report_counter *counter);
+} layouts[] = {
+	[SERIES_AMOUNT] = { "Counters", "Engine|Counter|>Total|>Rate|>95% within|>Of peak|>Watched",
+			    amount_cells },
+	[SERIES_LEVEL] = { "Levels", "Engine|Counter|>Mean|>Min|>Max|>Last|>Watched", level_cells },
+	[SERIES_DISTRIBUTION] = { "Distributions",
+				  "Engine|Counter|>Count|>Mean|>Deviation|>Min|>Max",
+				  distribution_cells },
+};
+
+static void write_known(const struct report *report, enum series_kind kind, struct writer *writer)
+{
+	struct table table = table_new(layouts[kind].headings);
+	bool estimates = false;
+
+	array_each(counter, report->counters) {
+		if (counter->series->kind == kind && is_known(counter)) {
+			name_cells(&table, report, counter->series);
+			layouts[kind].cells(&table, counter);
+			estimates |= counter->estimated;
+		}
+	}
+	table_finish(&table, writer, layouts[kind].title);
+	if (estimates)
+		writer_line(writer, STYLE_DIM,
+			    "  ~ is an estimate, from the time that was watched.");
+}
+
+static const char *reason_of(const struct report_counter *counter)
+{
+	return counter->reason ? counter->reason : "no reading";
+}
+
+static bool shares_reason(const struct report_counter *a, const struct report_counter *b)
+{
+	return !is_known(a) && strcmp(reason_of(a), reason_of(b)) == 0;
+}
+
+/* One row for all the counters with the reason of `first`, unless an earlier row has them. */
+static void unknown_row(struct table *table, const struct report *report,
+			const struct report_counter *first)
+{
+	struct buffer names = { 0 };
+	size_t count = 0;
+
+	for (const struct report_counter *other = report->counters; other < first; other++)
+		if (shares_reason(other, first))
+			return;
+	array_each(counter, report->counters) {
+		if (shares_reason(counter, first) && count++ < MAX_NAMES_PER_REASON) {
+			buffer_puts(&names, names.size ? ", " : "");
+			put_name(&names, report, counter->series);
+		}
+	}
+	if (count > MAX_NAMES_PER_REASON)
+		buffer_printf(&names, " and %zu more", count - MAX_NAMES_PER_REASON);
+	table_cell(table, buffer_string(&names));
+	table_cell(table, reason_of(first));
+	buffer_free(&names);
+}
+
+void write_counter_tables(const struct report *report, struct writer *writer)
+{
+	struct table unknown = table_new("Counter|Why");
+
+	write_known(report, SERIES_LEVEL, writer);
+	write_known(report, SERIES_AMOUNT, writer);
+	write_known(report, SERIES_DISTRIBUTION, writer);
+	array_each(counter, report->counters)
+		if (!is_known(counter))
+			unknown_row(&unknown, report, counter);
+	table_finish(&unknown, writer, "Unknown");
+}
