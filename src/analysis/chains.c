@@ -185,8 +185,8 @@ void chains_add(struct chains *chains, const struct task *task, const struct per
 
 	if (!task->has_fence && !wait)
 		return;
-	if (!paths->recent)
-		paths->recent = xcalloc(RECENT_TASKS, sizeof(*chains->recent));
+	if (!chains->recent)
+		chains->recent = xcalloc(RECENT_TASKS, sizeof(*chains->recent));
 	slot = slot_of(chains, task->id);
 	*slot = (struct recent_task){
 		.id = task->id,
