@@ -1,0 +1,219 @@
+#include "cli/measuring.h"
+#include "base/units.h"
+#include "cli/libevent.h"
+#include "cli/workload.h"
+
+#define MIN_PERIOD_NS (100 * NS_PER_US)
+
+static int parse_events(void *target, const char *argument, struct error *error)
+{
+	return selection_add(target, argument, false, error);
+}
+
+static int parse_metrics(void *target, const char *argument, struct error *error)
+{
+	return selection_add(target, argument, true, error);
+}
+
+static int parse_nothing(void *target, const char *argument, struct error *error)
+{
+	return 0;
+}
+
+int parse_interval(void *target, const char *argument, struct error *error)
+{
+	if (!parse_duration(text_of(argument), NS_PER_MS, target))
+		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
+				 argument);
+	if (*(int64_t *)target < MIN_PERIOD_NS)
+		return error_set(error, "'%s' is below the limit of %s", argument,
+				 format_duration(MIN_PERIOD_NS).text);
+	return 0;
+}
+
+static int parse_size(void *target, const char *argument, struct error *error)
+{
+	struct text rest = text_of(argument);
+	double size = 0;
+
+	text_take_real(&rest, &size);
+	if (text_take(&rest, "K") || text_take(&rest, "k"))
+		size *= KIB;
+	else if (text_take(&rest, "M"))
+		size *= MIB;
+	if (rest.size || size < 4 * KIB || size > 512 * MIB)
+		return error_set(error, "'%s' is not a size from 4K to 512M", argument);
+	*(size_t *)target = size;
+	return 0;
+}
+
+void measuring_init(struct measuring *measuring, struct invocation *invocation)
+{
+	struct selection *selection = &measuring->selection;
+	const struct option_spec options[] = {
+		{ "event", 'e', "EVENTS",
+		  "counters and kernel events, as a comma list with globs; repeatable",
+		  parse_events, selection },
+		{ "metrics", 'M', "METRICS", "metrics, likewise", parse_metrics, selection },
+		{ "all-cpus", 'a', NULL, "measure the whole system, which is always so",
+		  parse_nothing },
+		{ "period", 0, "TIME", "between samples, such as 10ms", parse_interval,
+		  &selection->period_ns },
+		{ "duration", 0, "TIME", "stop after this long, such as 5s", parse_period,
+		  &measuring->duration_ns },
+		{ "enable", 0, NULL,
+		  "change the system settings that sources need, and put them back", parse_flag,
+		  &selection->enable },
+		{ "buffer", 0, "SIZE", "how much data may wait for a slow output (16M)", parse_size,
+		  &measuring->buffer_size },
+	};
+
+	*measuring = (struct measuring){
+		.invocation = invocation,
+		.buffer_size = 16 * MIB,
+		.default_period_ns = 100 * NS_PER_MS,
+	};
+	invocation->stop_at_operand = true;
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+}
+
+/* The longest that is within the default and lets every interval end on a sample. */
+static int64_t fitting_period(const struct measuring *measuring)
+{
+	int64_t interval_ns = measuring->interval_ns, period_ns = measuring->default_period_ns;
+
+	return interval_ns ? interval_ns / ((interval_ns + period_ns - 1) / period_ns) : period_ns;
+}
+
+/* epoll, libevent's first choice, refuses a standard input that is a file. */
+static struct event_base *new_loop(void)
+{
+	struct event_config *config = event_config_new();
+	struct event_base *loop;
+
+	event_config_require_features(config, EV_FEATURE_FDS);
+	loop = event_base_new_with_config(config);
+	event_config_free(config);
+	return loop;
+}
+
+int measuring_open(struct measuring *measuring, struct error *error)
+{
+	struct invocation *invocation = measuring->invocation;
+
+	if (!measuring->selection.period_ns)
+		measuring->selection.period_ns = fitting_period(measuring);
+	measuring->loop = new_loop();
+	if (!measuring->loop)
+		return error_errno(error, "cannot set up an event loop");
+	workload_catch_signals(&invocation->writer.fd);
+	measuring->sampler = sampler_open(&invocation->context, &measuring->selection, error);
+	workload_watch(measuring->sampler);
+	return measuring->sampler ? 0 : -1;
+}
+
+struct pipeline *measuring_pipeline(struct measuring *measuring)
+{
+	if (!measuring->pipeline) {
+		measuring->pipeline = pipeline_new(&measuring->invocation->context, FILTER_NONE);
+		pipeline_add_input(measuring->pipeline, "live", "live");
+	}
+	return measuring->pipeline;
+}
+
+static int deliver(struct measuring *measuring, const struct queue_item *item, struct error *error)
+{
+	struct pipeline *pipeline = measuring->pipeline;
+
+	switch (item->signal) {
+	case QUEUE_PACKET:
+		if (measuring->sink)
+			measuring->sink->put(measuring->sink, &item->packet);
+		return pipeline ? pipeline_push(pipeline, 0, &item->packet, error) : 0;
+	case QUEUE_INTERVAL:
+		if (pipeline)
+			pipeline_flush(pipeline);
+		return measuring->on_interval ? measuring->on_interval(measuring, error) : 0;
+	default:
+		if (pipeline)
+			pipeline_finish(pipeline);
+		event_base_loopbreak(measuring->loop);
+		return 0;
+	}
+}
+
+static void on_batch(evutil_socket_t fd, short what, void *argument)
+{
+	struct measuring *measuring = argument;
+	struct writer *writer = &measuring->invocation->writer;
+	struct text batch = sampler_take(measuring->sampler);
+	struct queue_item item;
+
+	while (measuring->result == 0 && queue_next(&batch, &item))
+		measuring->result = deliver(measuring, &item, measuring->error);
+	if (measuring->result < 0)
+		event_base_loopbreak(measuring->loop);
+	if (writer_flush(writer) < 0)
+		measuring_stop(measuring);
+}
+
+static void announce(const struct measuring *measuring)
+{
+	const char *command = measuring->invocation->operands[0];
+
+	if (measuring->duration_ns)
+		complain("%s the whole system for %s", measuring->activity,
+			 format_duration(measuring->duration_ns).text);
+	else if (command)
+		complain("%s the whole system while %s runs", measuring->activity, command);
+	else
+		complain("%s the whole system until Ctrl-C", measuring->activity);
+}
+
+int measuring_run(struct measuring *measuring, struct error *error)
+{
+	struct sampler_plan plan = { measuring->duration_ns, measuring->interval_ns,
+				     measuring->buffer_size };
+	char **command = measuring->invocation->operands;
+	struct libevent_event *batches;
+
+	if (sampler_start(measuring->sampler, plan, error) < 0)
+		return -1;
+	if (measuring->activity)
+		announce(measuring);
+	if (*command && workload_start(command, measuring->owns_stdout, error) < 0)
+		return -1;
+	measuring->error = error;
+	batches = event_new(measuring->loop, sampler_fd(measuring->sampler), EV_READ | EV_PERSIST,
+			    on_batch, measuring);
+	if (event_add(batches, NULL) < 0 || event_base_dispatch(measuring->loop) < 0)
+		measuring->result = error_errno(error, "cannot wait for samples");
+	event_free(batches);
+	return measuring->result;
+}
+
+int measuring_close(struct measuring *measuring, int status)
+{
+	int command_status;
+
+	workload_watch(NULL);
+	pipeline_free(measuring->pipeline);
+	sampler_close(measuring->sampler);
+	if (measuring->loop)
+		event_base_free(measuring->loop);
+	selection_free(&measuring->selection);
+	writer_flush(&measuring->invocation->writer);
+	command_status = workload_finish();
+	return command_status ? command_status : status;
+}
+
+void measuring_stop(struct measuring *measuring)
+{
+	sampler_stop(measuring->sampler);
+}
+
+void measuring_set_interval(struct measuring *measuring, int64_t interval_ns)
+{
+	measuring->interval_ns = interval_ns;
+	sampler_set_pace(measuring->sampler, interval_ns);
+}

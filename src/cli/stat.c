@@ -1,0 +1,121 @@
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "cli/measuring.h"
+#include "output/report.h"
+#include "output/report_csv.h"
+
+struct stat_run {
+	struct measuring measuring;
+	struct analysis *analysis;
+	const struct stat_format *format;
+	struct writer *writer;
+	uint64_t reports; /* written so far */
+};
+
+struct stat_format {
+	const char *name;
+	void (*write)(struct stat_run *run, const struct report *report);
+};
+
+static void write_text(struct stat_run *run, const struct report *report)
+{
+	if (run->reports)
+		buffer_putc(&run->writer->buffer, '\n');
+	report_write_text(report, run->writer);
+}
+
+static void write_json(struct stat_run *run, const struct report *report)
+{
+	struct json_out json = { &run->writer->buffer, run->measuring.interval_ns ? 0 : 3 };
+
+	report_write_json(report, &json, NULL);
+	buffer_putc(json.buffer, '\n');
+}
+
+static void write_csv(struct stat_run *run, const struct report *report)
+{
+	if (!run->reports)
+		buffer_puts(&run->writer->buffer, REPORT_CSV_HEADING);
+	report_write_csv(report, run->writer);
+}
+
+static const struct stat_format formats[] = {
+	{ "text", write_text },
+	{ "json", write_json },
+	{ "csv", write_csv },
+};
+
+static void write_report(struct stat_run *run)
+{
+	struct report *report = analysis_report(run->analysis);
+
+	run->format->write(run, report);
+	run->reports++;
+	report_free(report);
+	writer_drain(run->writer);
+}
+
+static int on_interval(struct measuring *measuring, struct error *error)
+{
+	struct stat_run *run = container_of(measuring, struct stat_run, measuring);
+
+	write_report(run);
+	analysis_restart(run->analysis);
+	return 0;
+}
+
+static int measure(struct stat_run *run, int64_t deadline_ns, struct error *error)
+{
+	int result;
+
+	if (measuring_open(&run->measuring, error) < 0)
+		return -1;
+	run->analysis = analysis_new(measuring_pipeline(&run->measuring), deadline_ns);
+	result = measuring_run(&run->measuring, error);
+	if (result == 0)
+		write_report(run);
+	analysis_free(run->analysis);
+	return result;
+}
+
+static int run_stat(struct invocation *invocation)
+{
+	struct stat_run run = { .format = formats };
+	struct measuring *measuring = &run.measuring;
+	int64_t deadline_ns = 0;
+	struct error error;
+	const struct option_spec options[] = {
+		{ "interval", 'I', "MS", "report on each interval of this many milliseconds",
+		  parse_interval, &measuring->interval_ns },
+		{ "deadline", 0, "TIME",
+		  "a frame that waits longer is late; by default, its stream's period",
+		  parse_period, &deadline_ns },
+	};
+
+	measuring_init(measuring, invocation);
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	invocation_parse(invocation);
+	while (!invocation_format_is(invocation, run.format->name))
+		run.format++;
+	run.writer = invocation_output(invocation);
+	measuring->activity = "measuring";
+	measuring->owns_stdout = run.writer->fd == STDOUT_FILENO && run.format->write != write_text;
+	measuring->on_interval = on_interval;
+	return measuring_close(measuring,
+			       measure(&run, deadline_ns, &error) < 0 ? fail(&error) : STATUS_DONE);
+}
+
+const struct command stat_command = {
+	.name = "stat",
+	.summary = "measure this system, then print a report",
+	.operands = MEASURING_OPERANDS,
+	.details = "Measures the whole system until COMMAND ends, --duration is over, or Ctrl-C.\n"
+		   "Without -e or -M it measures all that is cheap on this board; 'socscope list'\n"
+		   "shows the names.\n",
+	.examples = "  socscope stat --duration 5s\n"
+		    "  socscope stat -M 'imx8mp_ddr_*' -- ./camera-app\n"
+		    "  socscope stat -I 100 -e '{cpu-clock,cs}' -f csv\n",
+	.formats = "text|json|csv",
+	.run = run_stat,
+};

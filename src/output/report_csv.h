@@ -1,0 +1,11 @@
+/* A report as rows of one shape, so that intervals can follow each other under one heading. */
+#pragma once
+
+#include "analysis/report.h"
+#include "output/writer.h"
+
+#define REPORT_CSV_HEADING                                                                         \
+	"time_ns,duration_ns,source,name,labels,kind,value,unit,rate,min,max,ci95,coverage,"       \
+	"remark\n"
+
+void report_write_csv(const struct report *report, struct writer *writer);

@@ -1,0 +1,54 @@
+#include "pipeline/queue.h"
+
+void queue_init(struct queue *queue, size_t limit)
+{
+	*queue = (struct queue){ .lock = PTHREAD_MUTEX_INITIALIZER, .limit = limit };
+	/* Pages cost nothing until they are used. */
+	buffer_reserve(&queue->filling, limit);
+	buffer_reserve(&queue->draining, limit);
+}
+
+void queue_free(struct queue *queue)
+{
+	buffer_free(&queue->filling);
+	buffer_free(&queue->draining);
+}
+
+size_t queue_put(struct queue *queue, const struct queue_item *item)
+{
+	struct buffer *filling = &queue->filling;
+	size_t waiting = 0;
+
+	pthread_mutex_lock(&queue->lock);
+	/* A packet above the limit passes alone, or it never would. */
+	if (!filling->size ||
+	    filling->size + sizeof(*item) + item->packet.data.size <= queue->limit) {
+		buffer_put(filling, item, sizeof(*item));
+		buffer_put_text(filling, item->packet.data);
+		waiting = filling->size;
+	}
+	pthread_mutex_unlock(&queue->lock);
+	return waiting;
+}
+
+struct text queue_take(struct queue *queue)
+{
+	struct buffer spent = queue->draining;
+
+	spent.size = 0;
+	pthread_mutex_lock(&queue->lock);
+	queue->draining = queue->filling;
+	queue->filling = spent;
+	pthread_mutex_unlock(&queue->lock);
+	return buffer_text(&queue->draining);
+}
+
+bool queue_next(struct text *batch, struct queue_item *item)
+{
+	if (!batch->size)
+		return false;
+	memcpy(item, batch->data, sizeof(*item));
+	item->packet.data.data = batch->data + sizeof(*item);
+	*batch = text_after(*batch, sizeof(*item) + item->packet.data.size);
+	return true;
+}

@@ -1,0 +1,239 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "pipeline/feed.h"
+#include "pipeline/sampler.h"
+#include "source/selection.h"
+
+/* Waking the consumer costs more than a sample, so quick samples are handed over in batches. */
+#define BATCH_NS (100 * NS_PER_MS)
+#define BATCH_SIZE (256 * KIB)
+
+#define NEVER INT64_MAX
+
+struct sampler {
+	struct feed *feeds; /* the first is the clocks, whose packets mark the timeline's ends */
+	struct queue queue;
+	char boot_id[64];
+	int requests[2]; /* a pipe of int64_t: a new interval, or 0 to stop */
+	int ready_fd;
+	pthread_t thread;
+	bool started;
+
+	/* From here on, the thread's own. */
+	struct pollfd *watched; /* one for each feed, then the requests */
+	int64_t period_ns;
+	int64_t interval_ns;
+	int64_t interval_end_ns;
+	int64_t end_ns;
+	int64_t handed_over_ns;
+	size_t queued;
+};
+
+struct sampler *sampler_open(const struct context *context, struct selection *selection,
+			     struct error *error)
+{
+	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
+
+	sampler->period_ns = selection->period_ns;
+	sampler->requests[0] = sampler->requests[1] = -1;
+	sampler->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	root_read_line(&context->root, "/proc/sys/kernel/random/boot_id", sampler->boot_id,
+		       sizeof(sampler->boot_id));
+	if (sampler->ready_fd < 0 || pipe2(sampler->requests, O_CLOEXEC | O_NONBLOCK) < 0)
+		error_errno(error, "cannot set up sampling");
+	else if (feeds_open(context, selection, &sampler->feeds, error) == 0)
+		return sampler;
+	sampler_close(sampler);
+	return NULL;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	if (!sampler)
+		return;
+	if (sampler->started) {
+		sampler_stop(sampler);
+		pthread_join(sampler->thread, NULL);
+	}
+	feeds_close(sampler->feeds);
+	queue_free(&sampler->queue);
+	close(sampler->requests[0]);
+	close(sampler->requests[1]);
+	close(sampler->ready_fd);
+	free(sampler->watched);
+	free(sampler);
+}
+
+static void poll_feed(struct sampler *sampler, struct feed *feed)
+{
+	feed->queued = 0;
+	feed_poll(feed);
+	sampler->queued = MAX(sampler->queued, feed->queued);
+}
+
+static void put_signal(struct sampler *sampler, enum queue_signal signal)
+{
+	size_t queued = queue_put(&sampler->queue, &(struct queue_item){ signal });
+
+	sampler->queued = MAX(sampler->queued, queued);
+}
+
+static void poll_due(struct sampler *sampler, int64_t now_ns)
+{
+	int64_t late_ns = now_ns - sampler->interval_end_ns;
+
+	array_each(feed, sampler->feeds)
+		if (feed->running && (feed->collector->deadline_ns <= now_ns ||
+				      sampler->watched[feed - sampler->feeds].revents))
+			poll_feed(sampler, feed);
+	if (late_ns < 0)
+		return;
+	poll_feed(sampler, &sampler->feeds[0]);
+	put_signal(sampler, QUEUE_INTERVAL);
+	sampler->interval_end_ns += (late_ns / sampler->interval_ns + 1) * sampler->interval_ns;
+}
+
+static int64_t next_deadline(const struct sampler *sampler)
+{
+	int64_t deadline_ns = MIN(sampler->end_ns, sampler->interval_end_ns);
+
+	array_each(feed, sampler->feeds)
+		if (feed->running)
+			deadline_ns = MIN(deadline_ns, feed->collector->deadline_ns);
+	return deadline_ns;
+}
+
+static void hand_over(struct sampler *sampler, int64_t now_ns)
+{
+	eventfd_write(sampler->ready_fd, 1);
+	sampler->handed_over_ns = now_ns;
+	sampler->queued = 0;
+}
+
+static void wait_until(struct sampler *sampler, int64_t deadline_ns)
+{
+	size_t count = arrlenu(sampler->feeds);
+	int64_t now_ns = monotonic_now(), wait_ns = MAX(deadline_ns - now_ns, 0);
+
+	if (sampler->queued >= MIN(BATCH_SIZE, sampler->queue.limit / 4) ||
+	    (sampler->queued && deadline_ns - sampler->handed_over_ns > BATCH_NS))
+		hand_over(sampler, now_ns);
+	for (size_t i = 0; i < count; i++) {
+		const struct feed *feed = &sampler->feeds[i];
+
+		sampler->watched[i] =
+			(struct pollfd){ feed->running ? feed->collector->fd : -1, POLLIN };
+	}
+	sampler->watched[count] = (struct pollfd){ sampler->requests[0], POLLIN };
+	ppoll(sampler->watched, count + 1,
+	      &(struct timespec){ wait_ns / NS_PER_S, wait_ns % NS_PER_S }, NULL);
+}
+
+static void change_pace(struct sampler *sampler, int64_t interval_ns)
+{
+	sampler->interval_end_ns = monotonic_now() + interval_ns;
+	array_each(feed, sampler->feeds) {
+		if (feed->running && feed->collector->period_ns == sampler->period_ns) {
+			feed->collector->period_ns = interval_ns;
+			feed->collector->deadline_ns = sampler->interval_end_ns;
+		}
+	}
+	sampler->period_ns = sampler->interval_ns = interval_ns;
+}
+
+static void take_request(struct sampler *sampler)
+{
+	int64_t interval_ns;
+
+	if (read(sampler->requests[0], &interval_ns, sizeof(interval_ns)) != sizeof(interval_ns))
+		return;
+	if (interval_ns)
+		change_pace(sampler, interval_ns);
+	else
+		sampler->end_ns = 0;
+}
+
+static void *sample(void *argument)
+{
+	struct sampler *sampler = argument;
+	int64_t now_ns;
+
+	for (;;) {
+		wait_until(sampler, next_deadline(sampler));
+		if (sampler->watched[arrlen(sampler->feeds)].revents)
+			take_request(sampler);
+		now_ns = monotonic_now();
+		if (now_ns >= sampler->end_ns)
+			break;
+		poll_due(sampler, now_ns);
+	}
+	/* The last readings and the count of what was dropped must get through. */
+	sampler->queue.limit = SIZE_MAX;
+	for (size_t i = arrlenu(sampler->feeds); i--;)
+		feed_stop(&sampler->feeds[i]);
+	put_signal(sampler, QUEUE_END);
+	hand_over(sampler, now_ns);
+	return NULL;
+}
+
+/* Signals are for the consumer's thread. */
+static int start_thread(struct sampler *sampler, struct error *error)
+{
+	sigset_t all, before;
+	int result;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	result = pthread_create(&sampler->thread, NULL, sample, sampler);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (result)
+		return error_set(error, "cannot start the sampling thread: %s", strerror(result));
+	sampler->started = true;
+	return 0;
+}
+
+int sampler_start(struct sampler *sampler, struct sampler_plan plan, struct error *error)
+{
+	const char *timebase = sampler->boot_id[0] ? sampler->boot_id : NULL;
+	int64_t start_ns;
+
+	queue_init(&sampler->queue, plan.queue_size);
+	sampler->watched = xcalloc(arrlenu(sampler->feeds) + 1, sizeof(*sampler->watched));
+	start_ns = monotonic_now();
+	sampler->interval_ns = plan.interval_ns;
+	sampler->interval_end_ns = plan.interval_ns ? start_ns + plan.interval_ns : NEVER;
+	sampler->end_ns = plan.duration_ns ? start_ns + plan.duration_ns : NEVER;
+	array_each(feed, sampler->feeds)
+		if (feed_start(feed, &sampler->queue, timebase, start_ns, error) < 0)
+			return -1;
+	poll_due(sampler, start_ns);
+	hand_over(sampler, start_ns);
+	return start_thread(sampler, error);
+}
+
+void sampler_set_pace(struct sampler *sampler, int64_t interval_ns)
+{
+	write_all(sampler->requests[1], (struct text){ (char *)&interval_ns, sizeof(interval_ns) });
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+	sampler_set_pace(sampler, 0);
+}
+
+int sampler_fd(const struct sampler *sampler)
+{
+	return sampler->ready_fd;
+}
+
+struct text sampler_take(struct sampler *sampler)
+{
+	eventfd_t count;
+
+	eventfd_read(sampler->ready_fd, &count);
+	return queue_take(&sampler->queue);
+}
