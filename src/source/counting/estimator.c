@@ -1,0 +1,367 @@
+#include <math.h>
+#include <string.h>
+
+#include "source/counting/estimator.h"
+#include "source/counting/rhythm.h"
+
+/* Looks are summed up in blocks, which bounds the memory and lets a rhythm change. */
+#define BLOCK_LOOKS 512
+#define BLOCK_NS (6 * NS_PER_S)
+/* Earlier looks that are kept, since a short period alone shows neither rhythm nor variance. */
+#define KEPT_LOOKS 256
+/* No scatter shows what the reading itself adds or loses at each turn. */
+#define SYSTEMATIC_ERROR 0.01
+
+struct estimator {
+	size_t counters;
+	/* stb_ds arrays. A look has the sum of its `counters` rates. */
+	struct look *looks;
+	double *rates;
+	bool *asleep;
+	size_t settled; /* how many of the looks are in a sum already */
+	int64_t settled_ns;
+
+	bool rhythmic;
+	struct rhythm rhythm;
+	double (*shapes)[RHYTHM_MAX_TERMS];
+	size_t looks_in_fit;
+	size_t looks_since_fit;
+
+	struct estimate *sums;
+	int64_t observed_ns;
+	uint32_t next_part;
+	double *residuals; /* room for two looks */
+};
+
+struct estimator *estimator_new(size_t counters)
+{
+	struct estimator *estimator = xcalloc(1, sizeof(*estimator));
+
+	estimator->counters = counters;
+	estimator->shapes = xcalloc(counters, sizeof(*estimator->shapes));
+	estimator->sums = xcalloc(counters, sizeof(*estimator->sums));
+	estimator->residuals = xcalloc(2 * counters, sizeof(*estimator->residuals));
+	return estimator;
+}
+
+void estimator_free(struct estimator *estimator)
+{
+	if (!estimator)
+		return;
+	arrfree(estimator->looks);
+	arrfree(estimator->rates);
+	arrfree(estimator->asleep);
+	free(estimator->shapes);
+	free(estimator->sums);
+	free(estimator->residuals);
+	free(estimator);
+}
+
+static void forget(struct estimator *estimator, size_t count)
+{
+	if (!count)
+		return;
+	arrdeln(estimator->looks, 0, count);
+	arrdeln(estimator->asleep, 0, count);
+	arrdeln(estimator->rates, 0, count * estimator->counters);
+	estimator->settled = arrlenu(estimator->looks);
+}
+
+static void clear_sums(struct estimator *estimator)
+{
+	memset(estimator->sums, 0, estimator->counters * sizeof(*estimator->sums));
+	estimator->observed_ns = 0;
+}
+
+void estimator_start(struct estimator *estimator, int64_t time_ns)
+{
+	forget(estimator, arrlenu(estimator->looks));
+	clear_sums(estimator);
+	estimator->settled_ns = time_ns;
+	estimator->rhythmic = false;
+	estimator->looks_in_fit = 0;
+}
+
+/* The first of the looks that are recent enough to show the present rhythm. */
+static size_t first_recent(const struct estimator *estimator)
+{
+	size_t first = arrlenu(estimator->looks);
+
+	while (first && arrlast(estimator->looks).end_ns - estimator->looks[first - 1].begin_ns <=
+				RHYTHM_MAX_SPAN_NS)
+		first--;
+	return first;
+}
+
+static bool expects_burst(const struct rhythm *rhythm, const struct look *look)
+{
+	double terms[RHYTHM_MAX_TERMS];
+
+	rhythm_terms(rhythm, look->begin_ns, look->end_ns, terms);
+	return rhythm_rate(rhythm, rhythm->shape, terms) > rhythm->shape[0];
+}
+
+/*
+ * Marks each run of empty looks that missed bursts: the engine was off, and its rhythm does not
+ * apply there. Returns whether any look is newly marked.
+ */
+static bool mark_sleep(struct estimator *estimator, size_t from)
+{
+	const struct look *looks = estimator->looks;
+	size_t count = arrlenu(looks);
+	bool marked = false;
+
+	while (from && looks[from - 1].rate == 0)
+		from--;
+	for (size_t end; from < count; from = end + 1) {
+		size_t missed = 0;
+
+		for (end = from; end < count && looks[end].rate == 0; end++)
+			missed += estimator->asleep[end] ||
+				  expects_burst(&estimator->rhythm, &looks[end]);
+		if (missed < (end - from < 8 ? 2 : 1))
+			continue;
+		for (size_t i = from; i < end; i++) {
+			marked |= !estimator->asleep[i];
+			estimator->asleep[i] = true;
+		}
+	}
+	return marked;
+}
+
+static void find_rhythm(struct estimator *estimator, size_t first)
+{
+	struct look *awake = NULL;
+
+	for (size_t i = first; i < arrlenu(estimator->looks); i++)
+		if (!estimator->asleep[i])
+			arrput(awake, estimator->looks[i]);
+	estimator->rhythmic = rhythm_find(&estimator->rhythm, awake, arrlenu(awake));
+	estimator->looks_in_fit = arrlenu(awake);
+	estimator->looks_since_fit = 0;
+	arrfree(awake);
+}
+
+static void fit_counters(struct estimator *estimator, size_t first)
+{
+	const struct rhythm *rhythm = &estimator->rhythm;
+	double terms[RHYTHM_MAX_TERMS];
+
+	memset(estimator->shapes, 0, estimator->counters * sizeof(*estimator->shapes));
+	for (size_t i = first; i < arrlenu(estimator->looks); i++) {
+		const double *rates = &estimator->rates[i * estimator->counters];
+
+		if (estimator->asleep[i])
+			continue;
+		rhythm_terms(rhythm, estimator->looks[i].begin_ns, estimator->looks[i].end_ns,
+			     terms);
+		for (size_t c = 0; c < estimator->counters; c++)
+			for (size_t t = 0; t < rhythm->terms; t++)
+				estimator->shapes[c][t] += terms[t] * rates[c];
+	}
+	for (size_t c = 0; c < estimator->counters; c++)
+		rhythm_solve(rhythm, estimator->shapes[c]);
+}
+
+/* A search is costly, so short periods share one until a good part of the looks is new. */
+static void update_rhythm(struct estimator *estimator)
+{
+	size_t first = first_recent(estimator);
+
+	if (estimator->looks_since_fit * 4 < estimator->looks_in_fit) {
+		if (estimator->rhythmic)
+			mark_sleep(estimator, estimator->settled);
+		return;
+	}
+	find_rhythm(estimator, first);
+	if (estimator->rhythmic && mark_sleep(estimator, first))
+		find_rhythm(estimator, first);
+	if (estimator->rhythmic)
+		fit_counters(estimator, first);
+}
+
+/* Adds `weight` times each counter's rate that the rhythm expects near a look. */
+static void add_expected(const struct estimator *estimator, size_t look, int64_t begin_ns,
+			 int64_t end_ns, double weight, double *rates)
+{
+	double terms[RHYTHM_MAX_TERMS];
+
+	if (!estimator->rhythmic || estimator->asleep[look])
+		return;
+	rhythm_terms(&estimator->rhythm, begin_ns, end_ns, terms);
+	for (size_t c = 0; c < estimator->counters; c++)
+		rates[c] += weight * rhythm_rate(&estimator->rhythm, estimator->shapes[c], terms);
+}
+
+/* What a look saw beyond the rhythm. */
+static void find_residuals(const struct estimator *estimator, size_t i, double *residuals)
+{
+	memcpy(residuals, &estimator->rates[i * estimator->counters],
+	       estimator->counters * sizeof(*residuals));
+	add_expected(estimator, i, estimator->looks[i].begin_ns, estimator->looks[i].end_ns, -1,
+		     residuals);
+}
+
+/* A look stands for the time that is nearer to it than to any other. */
+static struct look cell_of(const struct estimator *estimator, size_t i, int64_t until_ns)
+{
+	const struct look *look = &estimator->looks[i];
+	struct look cell = { estimator->settled_ns, until_ns };
+
+	if (i > estimator->settled)
+		cell.begin_ns = look[-1].end_ns + (look->begin_ns - look[-1].end_ns) / 2;
+	if (i + 1 < arrlenu(estimator->looks))
+		cell.end_ns = look->end_ns + (look[1].begin_ns - look->end_ns) / 2;
+	return cell;
+}
+
+/* What turns the variance of a look's rate into that of its cell's amount. */
+static double exposure(const struct estimator *estimator, size_t i, int64_t until_ns)
+{
+	struct look cell = cell_of(estimator, i, until_ns);
+	double length = (double)(cell.end_ns - cell.begin_ns);
+	double seen = (double)(estimator->looks[i].end_ns - estimator->looks[i].begin_ns);
+
+	return length * MAX(length - seen, 0);
+}
+
+static void add_totals(struct estimator *estimator, int64_t until_ns)
+{
+	double *rates = estimator->residuals;
+
+	for (size_t i = estimator->settled; i < arrlenu(estimator->looks); i++) {
+		struct look cell = cell_of(estimator, i, until_ns);
+
+		find_residuals(estimator, i, rates);
+		add_expected(estimator, i, cell.begin_ns, cell.end_ns, 1, rates);
+		for (size_t c = 0; c < estimator->counters; c++)
+			estimator->sums[c].total +=
+				rates[c] * (double)(cell.end_ns - cell.begin_ns);
+		estimator->observed_ns += estimator->looks[i].end_ns -
+					  MAX(estimator->looks[i].begin_ns, estimator->settled_ns);
+	}
+}
+
+/* Adds `weight` times the difference to the next part, with a sign that looks random. */
+static void add_error(struct estimator *estimator, const double *now, const double *before,
+		      double weight)
+{
+	uint32_t part = estimator->next_part++, hash = part * 0x9e3779b1u;
+
+	if ((hash ^ hash >> 15) * 0x85ebca6bu >> 31)
+		weight = -weight;
+	for (size_t c = 0; c < estimator->counters; c++)
+		estimator->sums[c].errors[part % ESTIMATE_PARTS] += weight * (now[c] - before[c]);
+}
+
+/* When an engine starts or stops between two looks, nothing says just when. */
+static void add_sleep_error(struct estimator *estimator, size_t i)
+{
+	const struct look *looks = estimator->looks;
+	size_t other = estimator->asleep[i] ? MIN(i + 1, arrlenu(looks) - 1) : i - MIN(i, 2);
+	double gap = (double)MAX(llabs(looks[i].begin_ns - looks[other].begin_ns),
+				 looks[i].begin_ns - looks[i - 1].begin_ns);
+	uint32_t part = estimator->next_part++ % ESTIMATE_PARTS;
+
+	for (size_t c = 0; c < estimator->counters; c++)
+		estimator->sums[c].errors[part] =
+			hypot(estimator->sums[c].errors[part], estimator->shapes[c][0] * gap / 2);
+}
+
+/*
+ * The difference between neighbouring residuals shows their scatter, and is blind to slow changes,
+ * which the cells follow anyway. A block with few looks borrows those before it.
+ */
+static void add_errors(struct estimator *estimator, int64_t until_ns)
+{
+	size_t count = arrlenu(estimator->looks), own = count - estimator->settled;
+	size_t first = count - MIN(count, MAX(own, ESTIMATE_PARTS) + 1);
+	double *before = estimator->residuals, *now = before + estimator->counters;
+	double overfit = 1, whole = 0;
+
+	if (estimator->rhythmic)
+		overfit = 1 / (1 - estimator->rhythm.freedom / (double)estimator->looks_in_fit);
+	for (size_t i = estimator->settled; i < count; i++)
+		whole += exposure(estimator, i, until_ns);
+	find_residuals(estimator, first, before);
+	for (size_t i = first + 1; i < count; i++) {
+		double share = own > ESTIMATE_PARTS ? exposure(estimator, i, until_ns)
+						    : whole / (double)(count - first - 1);
+
+		find_residuals(estimator, i, now);
+		add_error(estimator, now, before, overfit * sqrt(share / 2));
+		memcpy(before, now, estimator->counters * sizeof(*now));
+		if (estimator->rhythmic && i >= estimator->settled &&
+		    estimator->asleep[i] != estimator->asleep[i - 1])
+			add_sleep_error(estimator, i);
+	}
+}
+
+/* Sums up the time since the last call. */
+static void settle(struct estimator *estimator, int64_t until_ns)
+{
+	size_t count = arrlenu(estimator->looks);
+
+	if (count > estimator->settled) {
+		update_rhythm(estimator);
+		add_totals(estimator, until_ns);
+		add_errors(estimator, until_ns);
+	}
+	estimator->settled = count;
+	estimator->settled_ns = until_ns;
+	forget(estimator, count - MIN(count, KEPT_LOOKS));
+}
+
+void estimator_add(struct estimator *estimator, int64_t begin_ns, int64_t end_ns,
+		   const double *rates)
+{
+	size_t count = arrlenu(estimator->looks), own = count - estimator->settled;
+	struct look look = { begin_ns, end_ns };
+
+	if (count)
+		look.begin_ns = MAX(begin_ns, arrlast(estimator->looks).end_ns);
+	if (end_ns <= MAX(look.begin_ns, estimator->settled_ns))
+		return;
+	if (own >= BLOCK_LOOKS || (own && end_ns - estimator->settled_ns > BLOCK_NS)) {
+		int64_t last_ns = arrlast(estimator->looks).end_ns;
+
+		settle(estimator, last_ns + (look.begin_ns - last_ns) / 2);
+	}
+	for (size_t c = 0; c < estimator->counters; c++) {
+		look.rate += rates[c];
+		arrput(estimator->rates, rates[c]);
+	}
+	arrput(estimator->looks, look);
+	arrput(estimator->asleep, false);
+	estimator->looks_since_fit++;
+}
+
+int64_t estimator_take(struct estimator *estimator, int64_t time_ns, struct estimate *estimates)
+{
+	int64_t observed_ns;
+
+	settle(estimator, time_ns);
+	observed_ns = estimator->observed_ns;
+	for (size_t c = 0; c < estimator->counters; c++) {
+		estimates[c] = estimator->sums[c];
+		estimates[c].total = MAX(estimates[c].total, 0);
+		if (arrlen(estimator->looks) < 3)
+			estimates[c].errors[0] = NAN;
+	}
+	clear_sums(estimator);
+	return observed_ns;
+}
+
+double estimate_ci95(double total, const double errors[ESTIMATE_PARTS])
+{
+	double squares = 0, fourths = 0, freedom, student;
+
+	for (size_t i = 0; i < ESTIMATE_PARTS; i++) {
+		squares += errors[i] * errors[i];
+		fourths += errors[i] * errors[i] * errors[i] * errors[i];
+	}
+	/* Where few parts make up the variance, it is itself unsure. */
+	freedom = fourths > 0 ? 1.5 * squares * squares / fourths : 1;
+	student = 1.96 + 2.4 / freedom + 3 / (freedom * freedom);
+	return hypot(student * sqrt(squares), SYSTEMATIC_ERROR * total);
+}
