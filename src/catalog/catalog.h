@@ -1,6 +1,8 @@
 /* All that descriptions say, whatever their language. */
 #pragma once
 
+#include "catalog/block.h"
+#include "catalog/item.h"
 #include "catalog/provider.h"
 
 struct catalog;
@@ -9,6 +11,31 @@ struct catalog *catalog_new(void);
 void catalog_free(struct catalog *catalog);
 /* For whatever must live as long as the catalog. */
 struct arena *catalog_arena(struct catalog *catalog);
+
+enum { CATALOG_MAX_ITEMS = 200000 };
+
+/*
+ * Returns the lasting item, which never moves. The template's strings must live as long as the
+ * catalog. An item of the same name for the same hardware is not doubled: a user's replaces a
+ * built-in one or an earlier --describe's, a survey's replaces nothing, and a vendor's takes the
+ * class, engine and missing unit from the built-in one.
+ */
+struct item *catalog_add(struct catalog *catalog, const struct item *template);
+/* An stb_ds array, in the order of adding. */
+struct item **catalog_items(const struct catalog *catalog);
+/*
+ * Ignores case. Of several, it prefers one in `scope`, which may be NULL, then an available one,
+ * then the latest. The others follow from catalog_namesakes() through `namesake`.
+ */
+struct item *catalog_find(const struct catalog *catalog, const char *name, const char *scope);
+struct item *catalog_namesakes(const struct catalog *catalog, const char *name);
+/* The likeliest meaning of a name that was not found, or NULL. */
+const char *catalog_nearest(const struct catalog *catalog, const char *name);
+
+/* Returns a zeroed block that lives as long as the catalog. */
+struct block *catalog_add_block(struct catalog *catalog);
+/* An stb_ds array, in the order of adding. */
+struct block **catalog_blocks(const struct catalog *catalog);
 
 /* The provider that was loaded last from a user's file, or NULL. */
 const struct provider *catalog_provider(const struct catalog *catalog);

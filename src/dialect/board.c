@@ -1,4 +1,5 @@
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "dialect/board.h"
 
@@ -37,6 +38,8 @@ static const struct {
 	board_section_loader *load;
 } sections[] = {
 	{ "symbols", load_symbols },
+	{ "pmus", board_pmus_load },
+	{ "items", board_items_load },
 	{ "files", board_files_load },
 	{ "tracepoints", board_tracepoints_load },
 };
@@ -51,7 +54,7 @@ void board_load(struct description *file)
 			 "this socscope reads only version %d of board files", BOARD_VERSION);
 		return;
 	}
-	buffer_puts(&keys, "name comment compatible");
+	buffer_puts(&keys, "name comment compatible for_pmus for_items");
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		buffer_printf(&keys, " %s", sections[i].name);
 	expect_object(file, file->json, "socscope_board", buffer_string(&keys));
@@ -67,32 +70,34 @@ void board_load(struct description *file)
 	}
 }
 
-static bool pattern_matches(const char *pattern, struct text compatible)
+static bool pattern_matches(const char *pattern, struct text names)
 {
 	struct text entry;
 	char name[128];
 
-	while (text_take_until(&compatible, '\0', &entry))
+	while (text_take_until(&names, '\0', &entry))
 		if (fnmatch(pattern, text_copy(entry, name, sizeof(name)), 0) == 0)
 			return true;
 	return strcmp(pattern, "*") == 0;
 }
 
-bool board_is_compatible(struct text board_file, struct text compatible)
+bool board_head_matches(struct text board_file, const char *key, struct text names)
 {
-	static const char key[] = "\"compatible\":";
-	const char *at = text_find(text_head(board_file, KIB), key);
+	char quoted[64];
+	const char *at;
 	json_t *patterns, *pattern;
 	bool matches = false;
 	size_t i;
 
+	snprintf(quoted, sizeof(quoted), "\"%s\":", key);
+	at = text_find(text_head(board_file, KIB), quoted);
 	if (!at)
 		return false;
-	at += strlen(key);
+	at += strlen(quoted);
 	patterns = json_loadb(at, text_end(board_file) - at, JSON_DISABLE_EOF_CHECK, NULL);
 	json_array_foreach(patterns, i, pattern)
 		matches |= json_is_string(pattern) &&
-			   pattern_matches(json_string_value(pattern), compatible);
+			   pattern_matches(json_string_value(pattern), names);
 	json_decref(patterns);
 	return matches;
 }

@@ -15,13 +15,15 @@
 /* `section` is the member's value, of any type. */
 typedef void board_section_loader(struct description *file, json_t *section);
 
+board_section_loader board_items_load;
+board_section_loader board_pmus_load;
 board_section_loader board_files_load;
 board_section_loader board_tracepoints_load;
 
 void board_load(struct description *file);
 
 /*
- * Whether a pattern in a board file's "compatible" matches one of `compatible`, the NUL-terminated
- * strings of a device tree. "*" matches even with none. The rest of the file is not parsed.
+ * Whether a glob in the array `key`, which lies in a board file's first KiB, matches one of
+ * `names`, which each end in a NUL. "*" matches even with none. The rest of the file is not parsed.
  */
-bool board_is_compatible(struct text board_file, struct text compatible);
+bool board_head_matches(struct text board_file, const char *key, struct text names);

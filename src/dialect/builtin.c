@@ -45,9 +45,39 @@ int dialect_load_board(struct catalog *catalog, const struct root *root, const c
 	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, &compatible) < 0)
 		compatible.size = 0;
 	for (const struct embedded_file *file = embedded_data; file->name && !result; file++)
-		if ((!root || board_is_compatible(file->contents, buffer_text(&compatible))) &&
+		if ((!root ||
+		     board_head_matches(file->contents, "compatible", buffer_text(&compatible))) &&
 		    text_find(file->contents, key))
 			result = load_once(catalog, file, error);
 	buffer_free(&compatible);
+	return result;
+}
+
+static int load_matching(struct catalog *catalog, const char *key, struct text names,
+			 struct error *error)
+{
+	for (const struct embedded_file *file = embedded_data; file->name; file++)
+		if (board_head_matches(file->contents, key, names) &&
+		    load_once(catalog, file, error) < 0)
+			return -1;
+	return 0;
+}
+
+int dialect_load_for_pmus(struct catalog *catalog, struct text names, struct error *error)
+{
+	return load_matching(catalog, "for_pmus", names, error);
+}
+
+int dialect_load_improvements(struct catalog *catalog, struct error *error)
+{
+	struct item **items = catalog_items(catalog);
+	struct buffer names = { 0 };
+	int result;
+
+	array_each(item, items)
+		if ((*item)->origin == ORIGIN_VENDOR)
+			buffer_put(&names, (*item)->name, strlen((*item)->name) + 1);
+	result = load_matching(catalog, "for_items", buffer_text(&names), error);
+	buffer_free(&names);
 	return result;
 }

@@ -1,6 +1,12 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
+#include "base/root.h"
+#include "catalog/expression.h"
 #include "dialect/description.h"
 
 void diagnose(struct diagnostics *diagnostics, const char *path, unsigned line,
@@ -35,6 +41,66 @@ int diagnostics_finish(struct diagnostics *diagnostics, struct error *error)
 	arrfree(diagnostics->list);
 	arena_free(&diagnostics->arena);
 	return errors ? -1 : 0;
+}
+
+void description_add(struct description *file, unsigned line, struct item *item)
+{
+	if (arrlen(catalog_items(file->catalog)) >= CATALOG_MAX_ITEMS) {
+		if (!file->diagnostics->counts[SEVERITY_ERROR])
+			error_at(file, line, "more than the limit of %d items", CATALOG_MAX_ITEMS);
+		return;
+	}
+	if (file->builtin)
+		item->origin = ORIGIN_BUILTIN;
+	else if (item->origin != ORIGIN_BOARD)
+		item->origin = ORIGIN_VENDOR;
+	item->path = file->path;
+	item->line = line;
+	item->named_path = file->named_path;
+	if (!item->scope)
+		item->scope = file->path;
+	catalog_add(file->catalog, item);
+}
+
+const struct expression *description_compile(struct description *file, unsigned line,
+					     const char *key, const char *formula)
+{
+	const struct expression *expression;
+	struct error error;
+
+	expression = expression_compile(catalog_arena(file->catalog), formula, &error);
+	if (!expression)
+		error_at(file, line, "%s: %s", key, error.text);
+	return expression;
+}
+
+int description_read(const char *path, struct buffer *contents, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), result;
+
+	if (fd < 0)
+		return error_errno(error, "%s", path);
+	contents->size = 0;
+	result = read_to_end(fd, DESCRIPTION_SIZE_LIMIT, contents);
+	if (result < 0 && errno == EFBIG)
+		error_format(error, "%s: larger than the limit of %zu MiB for a description", path,
+			     DESCRIPTION_SIZE_LIMIT / MIB);
+	else if (result < 0)
+		error_format_errno(error, "%s", path);
+	close(fd);
+	return result;
+}
+
+const char *description_folder(const struct description *file)
+{
+	struct arena *arena = catalog_arena(file->catalog);
+	const char *folder = dirname(arena_string(arena, file->path));
+	char *real = realpath(folder, NULL);
+
+	if (real)
+		folder = arena_string(arena, real);
+	free(real);
+	return folder;
 }
 
 unsigned description_line(const struct description *file, const char *at)

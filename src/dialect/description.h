@@ -38,10 +38,11 @@ int diagnostics_finish(struct diagnostics *diagnostics, struct error *error);
 struct description {
 	struct catalog *catalog;
 	struct diagnostics *diagnostics;
-	const char *path; /* lives as long as the catalog */
-	struct text text; /* without its BOM */
-	bool builtin;	  /* from data/: it must not replace what a user's file said */
-	json_t *json;	  /* see json_file.h */
+	const char *path;	/* lives as long as the catalog */
+	struct text text;	/* without its BOM */
+	bool builtin;		/* from data/: it must not replace what a user's file said */
+	const char *named_path; /* the file or directory that the user named, or NULL */
+	json_t *json;		/* see json_file.h */
 	struct json_place *places;
 };
 
@@ -51,6 +52,16 @@ struct description {
 #define warning_at(file, line, ...)                                                                \
 	diagnose((file)->diagnostics, (file)->path, line, SEVERITY_WARNING, __VA_ARGS__)
 
+/* Adds the item to the catalog as this file's. A vendor's loader leaves `origin` alone. */
+void description_add(struct description *file, unsigned line, struct item *item);
+/* Reports a formula that does not compile. `key` names it in the message. */
+const struct expression *description_compile(struct description *file, unsigned line,
+					     const char *key, const char *formula);
+/* Replaces the buffer's contents with a file's, up to the size limit. */
+int description_read(const char *path, struct buffer *contents, struct error *error);
+
+/* The real path of the file's directory, which lives as long as the catalog. */
+const char *description_folder(const struct description *file);
 /* The line that holds this byte of the text. */
 unsigned description_line(const struct description *file, const char *at);
 

@@ -1,31 +1,250 @@
-#include <fcntl.h>
-#include <unistd.h>
+/* Walks directories, and tells the languages apart. */
+#include <dirent.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "dialect/board.h"
 #include "dialect/dialect.h"
 #include "dialect/event_provider.h"
+#include "dialect/gator.h"
+#include "dialect/perf_tree.h"
+#include "dialect/ttrace_tokens.h"
+
+#define LANGUAGES                                                                                  \
+	"EventProvider JSON, a Timed Trace header, gator XML, perf pmu-events JSON, Adreno "       \
+	"perfcntrs JSON or a board file"
+
+enum { MAX_FOLDER_DEPTH = 16 };
+
+struct walk {
+	struct catalog *catalog;
+	struct diagnostics *diagnostics;
+	const char *named_path;
+	size_t recognised;
+};
+
+static bool load_json(struct description *file)
+{
+	json_t *json = file->json, *first = json_array_get(json, 0);
+
+	if (json_object_get(json, "socscope_board"))
+		board_load(file);
+	else if (json_object_get(json, "EventTypes") || json_object_get(json, "EventProviderName"))
+		event_provider_load(file);
+	else if (json_is_array(json) && (!first || json_is_object(first)))
+		perf_events_load(file);
+	else /* perf's metricgroups.json only has captions */
+		return text_ends(text_of(file->path), "metricgroups.json");
+	return true;
+}
+
+static bool load_xml(struct description *file, const struct element *top)
+{
+	const struct element *first = top->children;
+
+	if (!first)
+		return false;
+	if (element_is(first, "pmus"))
+		gator_pmus_load(file, first);
+	else if (element_is(first, "events"))
+		gator_events_load(file, first);
+	else if (word_index("category counter_set spe", first->name) >= 0)
+		gator_events_load(file, top);
+	else
+		return false;
+	return true;
+}
+
+static bool starts_ignoring_case(struct text text, const char *prefix)
+{
+	return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+/* Reports a file that holds a description, perhaps, but wrapped in something else. */
+static bool report_wrapping(struct description *file)
+{
+	struct text rest = file->text, text;
+	bool after_old_name = false;
+
+	if (text_starts(rest, "\xff\xfe") || text_starts(rest, "\xfe\xff")) {
+		error_at(file, 1, "this is UTF-16 text: save it as UTF-8");
+		return true;
+	}
+	for (unsigned line = 1; text_take_line(&rest, &text); line++) {
+		if (text_starts(text, "diff --git ") || text_starts(text, "@@ -") ||
+		    (after_old_name && text_starts(text, "+++ "))) {
+			error_at(file, line,
+				 "this is a patch, not the file itself: apply it (git am, or patch "
+				 "-p1) and use the files that it makes");
+			return true;
+		}
+		after_old_name = text_starts(text, "--- ");
+		text = text_trim(text);
+		if (starts_ignoring_case(text, "<!doctype html") ||
+		    starts_ignoring_case(text, "<html")) {
+			error_at(file, line,
+				 "this is a web page (HTML), not the file itself: download the raw "
+				 "file");
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Whether it starts as JSON or XML does. */
+static bool is_markup(struct text text)
+{
+	text = text_trim(text);
+	return text_starts(text, "{") || text_starts(text, "[") || text_starts(text, "<");
+}
+
+static void report_unknown(struct description *file)
+{
+	struct text rest = file->text, body = text_trim(rest), text;
+	unsigned first = description_line(file, body.data);
+
+	if (!body.size) {
+		error_at(file, 1, "the file is empty");
+		return;
+	}
+	for (unsigned line = 1; !is_markup(body) && text_take_line(&rest, &text); line++) {
+		uint64_t number;
+		bool numbered;
+
+		text = text_trim(text);
+		numbered = text_take_u64(&text, 10, &number);
+		if (!is_markup(text))
+			continue;
+		error_at(file, first,
+			 "other text comes before the description, which seems to start on line "
+			 "%u%s: "
+			 "remove it, or download the raw file",
+			 line, numbered ? " behind a line number" : "");
+		return;
+	}
+	error_at(file, first, "unknown kind of description; expected " LANGUAGES);
+}
+
+/* Says whether the text is in one of the languages, even if it has errors. */
+static bool load_text(struct description *file)
+{
+	struct text body = text_trim(file->text);
+	const struct element *top;
+	bool known = true;
+
+	if (report_wrapping(file))
+		return true;
+	if (text_starts(body, "{") || text_starts(body, "[")) {
+		known = !json_file_parse(file) || load_json(file);
+		json_file_close(file);
+	} else if (text_starts(body, "<")) {
+		top = xml_file_parse(file, catalog_arena(file->catalog));
+		known = !top || load_xml(file, top);
+	} else if (ttrace_tokens_recognise(body)) {
+		ttrace_tokens_load(file);
+	} else if (text_ends(text_of(file->path), "mapfile.csv")) {
+		perf_mapfile_load(file);
+	} else {
+		known = false;
+	}
+	return known;
+}
+
+static bool has_extension(const char *path, const char *extensions)
+{
+	const char *dot = strrchr(path, '.');
+
+	return dot && word_index(extensions, dot + 1) >= 0;
+}
+
+static int load_file(struct walk *walk, const char *path, bool named, struct error *error)
+{
+	struct description file = { walk->catalog, walk->diagnostics,
+				    arena_string(catalog_arena(walk->catalog), path),
+				    .named_path = walk->named_path };
+	struct buffer contents = { 0 };
+	int result = description_read(path, &contents, error);
+
+	if (result == 0) {
+		file.text = text_without_bom(buffer_text(&contents));
+		if (load_text(&file))
+			walk->recognised++;
+		else if (named || (has_extension(path, "json xml") && !is_markup(file.text)))
+			report_unknown(&file);
+		else if (has_extension(path, "json xml"))
+			warning_at(&file, 1, "skipped: not a description");
+	}
+	buffer_free(&contents);
+	return result;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static int load_folder(struct walk *walk, const char *folder, unsigned depth, struct error *error);
+
+/* Links to directories are not followed, so a walk always ends. */
+static int load_entry(struct walk *walk, const char *path, unsigned depth, struct error *error)
+{
+	struct stat status;
+
+	if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode))
+		return load_folder(walk, path, depth + 1, error);
+	if (has_extension(path, "json xml h csv") && stat(path, &status) == 0 &&
+	    S_ISREG(status.st_mode))
+		return load_file(walk, path, false, error);
+	return 0;
+}
+
+static int load_folder(struct walk *walk, const char *folder, unsigned depth, struct error *error)
+{
+	struct dirent **entries;
+	int count, result = 0;
+
+	if (depth > MAX_FOLDER_DEPTH)
+		return error_set(error, "%s: deeper than the limit of %d directories", folder,
+				 MAX_FOLDER_DEPTH);
+	count = scandir(folder, &entries, is_visible, alphasort);
+	if (count < 0)
+		return error_errno(error, "%s", folder);
+	for (int i = 0; i < count; i++) {
+		char *path = xasprintf("%s%s%s", folder, text_ends(text_of(folder), "/") ? "" : "/",
+				       entries[i]->d_name);
+
+		if (!result)
+			result = load_entry(walk, path, depth, error);
+		free(path);
+		free(entries[i]);
+	}
+	free(entries);
+	return result;
+}
+
+int dialect_check(struct catalog *catalog, const char *path, struct diagnostics *diagnostics,
+		  struct error *error)
+{
+	struct walk walk = { catalog, diagnostics, arena_string(catalog_arena(catalog), path) };
+	size_t errors = diagnostics->counts[SEVERITY_ERROR];
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+		return load_file(&walk, path, true, error);
+	if (load_folder(&walk, path, 0, error) < 0)
+		return -1;
+	if (!walk.recognised && errors == diagnostics->counts[SEVERITY_ERROR])
+		return error_set(error, "%s: no .json, .xml or .h file in it is a description",
+				 path);
+	return 0;
+}
 
 int dialect_load(struct catalog *catalog, const char *path, struct error *error)
 {
 	struct diagnostics diagnostics = { 0 };
-	struct description file = { catalog, &diagnostics,
-				    arena_string(catalog_arena(catalog), path) };
-	const struct root here = { "" };
-	struct buffer contents = { 0 };
+	int result = dialect_check(catalog, path, &diagnostics, error);
 
-	if (root_read(&here, path, DESCRIPTION_SIZE_LIMIT, &contents) < 0) {
-		error_format_errno(error, "%s", path);
-		buffer_free(&contents);
+	if (diagnostics_finish(&diagnostics, error) < 0 || result < 0)
 		return -1;
-	}
-	file.text = text_without_bom(buffer_text(&contents));
-	if (json_file_parse(&file)) {
-		if (json_object_get(file.json, "socscope_board"))
-			board_load(&file);
-		else
-			event_provider_load(&file);
-	}
-	json_file_close(&file);
-	buffer_free(&contents);
-	return diagnostics_finish(&diagnostics, error);
+	return dialect_load_improvements(catalog, error);
 }

@@ -5,6 +5,8 @@
 #include "base/root.h"
 #include "catalog/catalog.h"
 
+struct diagnostics;
+
 /* A file or a directory that the user named. */
 int dialect_load(struct catalog *catalog, const char *path, struct error *error);
 /* data/NAME.json, once. It never overrides what the user's files say. */
@@ -16,3 +18,11 @@ int dialect_load_builtin(struct catalog *catalog, const char *name, struct error
  */
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
 		       struct error *error);
+/* Each whose "for_pmus" matches one of these PMU names or identifiers, which each end in a NUL. */
+int dialect_load_for_pmus(struct catalog *catalog, struct text names, struct error *error);
+/* Each whose "for_items" matches a vendor's item, and so knows better. dialect_load() does this. */
+int dialect_load_improvements(struct catalog *catalog, struct error *error);
+
+/* Loads like dialect_load(), but keeps every finding. Fails only if the path cannot be read. */
+int dialect_check(struct catalog *catalog, const char *path, struct diagnostics *diagnostics,
+		  struct error *error);

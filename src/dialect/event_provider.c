@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "dialect/event_provider.h"
 #include "dialect/json_file.h"
 
@@ -169,9 +167,6 @@ static void read_events(struct reader *reader, json_t *events)
 	json_array_foreach(events, i, json) {
 		const char *name = provider->events[i].name;
 
-		if (*name && find_event(provider, name) != &provider->events[i])
-			warning_at(reader->file, line_of_key(reader->file, json, "Name"),
-				   "duplicate event type '%s'", name);
 		check_partner(reader, json, name, "_begin", "_end");
 		check_partner(reader, json, name, "_end", "_begin");
 	}
@@ -223,5 +218,21 @@ struct provider *provider_parse(struct text json, const char *origin, struct err
 
 void event_provider_load(struct description *file)
 {
-	catalog_add_provider(file->catalog, provider_read(file));
+	struct provider *provider = provider_read(file);
+	json_t *events = json_object_get(file->json, "EventTypes");
+
+	catalog_add_provider(file->catalog, provider);
+	for (size_t i = 0; i < provider->event_count; i++) {
+		const struct provider_event *event = &provider->events[i];
+		struct item item = { event->name,
+				     ITEM_EVENT,
+				     CLASS_INCIDENT,
+				     "eventlib",
+				     *provider->name ? provider->name : NULL,
+				     event->comment,
+				     .has_code = true,
+				     .code = i };
+
+		description_add(file, line_of(file, json_array_get(events, i)), &item);
+	}
 }

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "dialect/json_file.h"
@@ -238,4 +239,32 @@ int member_choice(struct description *file, json_t *object, const char *key, con
 	error_at(file, line_of_key(file, object, key), "'%s' is '%s', but must be one of: %s", key,
 		 word, choices);
 	return fallback;
+}
+
+void member_slots(struct description *file, json_t *object, const char *count_key,
+		  struct block *block)
+{
+	uint64_t count = member_unsigned(file, object, count_key, 0), slot;
+	json_t *reserved = member_array(file, object, "reserved"), *value;
+	size_t i;
+
+	if (count > BLOCK_MAX_SLOTS)
+		error_at(file, line_of_key(file, object, count_key),
+			 "more than the limit of %d slots", BLOCK_MAX_SLOTS);
+	block->slot_count = MIN(count, BLOCK_MAX_SLOTS);
+	json_array_foreach(reserved, i, value) {
+		unsigned line = file->builtin ? 1 : line_of(file, value);
+
+		if (!value_to_unsigned(value, &slot))
+			error_at(file, line, "a reserved slot must be a whole number, 0 or more");
+		else if (slot >= block->slot_count)
+			error_at(file, line,
+				 "reserved slot %" PRIu64 " is out of range: there are %u slots, "
+				 "numbered from 0",
+				 slot, block->slot_count);
+		else if (block->reserved & slot_bit(slot))
+			warning_at(file, line, "duplicate reserved slot %" PRIu64, slot);
+		else
+			block->reserved |= slot_bit(slot);
+	}
 }

@@ -44,3 +44,6 @@ int member_choice(struct description *file, json_t *object, const char *key, con
 
 /* As member_unsigned() reads, for an array's element. */
 bool value_to_unsigned(const json_t *value, uint64_t *number);
+/* A block's number of slots, from `count_key`, and its "reserved" ones. */
+void member_slots(struct description *file, json_t *object, const char *count_key,
+		  struct block *block);

@@ -48,9 +48,9 @@ static void any_compatible_entry_may_match(void **state)
 	static const char tree[] = "acme,box\0nvidia,tegra234\0acme,other";
 	struct text tegra = embedded_find(embedded_data, "tegra.json");
 
-	assert_true(board_is_compatible(tegra, (struct text){ tree, sizeof(tree) }));
-	assert_false(board_is_compatible(tegra, text_of(tree)));
-	assert_true(board_is_compatible(text_of("{\"compatible\": [\"*\"]}"), text_of("")));
+	assert_true(board_head_matches(tegra, "compatible", (struct text){ tree, sizeof(tree) }));
+	assert_false(board_head_matches(tegra, "compatible", text_of(tree)));
+	assert_true(board_head_matches(text_of("{\"a\": [\"*\"]}"), "a", text_of("")));
 }
 
 int main(void)

@@ -1,0 +1,80 @@
+/* How a perf PMU's terms become config words, and its slot rules: from sysfs or from a board file.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "catalog/catalog.h"
+
+enum { CONFIG_WORDS = 4 };
+
+struct pmu_field {
+	const char *name;
+	unsigned word; /* 0 is config, 1 is config1... */
+	uint64_t bits;
+};
+
+struct pmu_alias {
+	const char *name;
+	const char *terms;
+	const char *unit; /* a base unit, or NULL */
+	double scale;
+};
+
+/* Both are stb_ds arrays. */
+struct pmu_layout {
+	struct pmu_field *fields;
+	struct pmu_alias *aliases;
+};
+
+/* What sysfs does not tell of a kind of PMU, and enough of what it does to plan without one. */
+struct pmu_model {
+	const char *name;     /* less its instance: "imx8_ddr" */
+	const char *instance; /* the usual one: "imx8_ddr0" */
+	struct pmu_layout layout;
+	struct block block; /* no slots if their number is unknown */
+	/* Rules name events by their value of `config`. Both are stb_ds arrays. */
+	struct fixed_counter {
+		uint64_t config;
+		unsigned slot;
+	} * fixed;
+	uint64_t *filtered;
+	unsigned filter_word;	   /* the config word that filtered events must share */
+	const char *filter_unless; /* a file in caps/ that is 1 if each slot has its own filter */
+};
+
+/* A line of gator's pmus.xml. */
+struct gator_pmu {
+	const char *id; /* a sysfs name, where %d stands for digits and %s for anything */
+	const char *counter_set;
+	uint32_t *cpuids; /* stb_ds array of implementer << 12 | part */
+};
+
+/* Both are stb_ds arrays; users' entries come first. */
+struct pmu_knowledge {
+	struct pmu_model **models;
+	struct gator_pmu *gator_pmus;
+};
+
+struct pmu_knowledge *catalog_pmus(struct catalog *catalog);
+/* For a PMU's name with or without its instance; NULL if there is none. */
+const struct pmu_model *catalog_pmu_model(struct catalog *catalog, const char *name);
+
+/* Whether `name`, such as hisi_sccl1_ddrc0, is an instance of `pattern`, such as hisi_sccl,ddrc. */
+bool pmu_name_matches(const char *pattern, const char *name);
+/* Reads "config1:0-7,16" into `word` and `bits`. */
+bool pmu_field_parse(struct text format, struct pmu_field *field);
+/* Ignores case. */
+const struct pmu_alias *pmu_layout_alias(const struct pmu_layout *layout, struct text name);
+/* Applies "axid-read,axi_id=0x70" to `config`. */
+int pmu_layout_encode(const struct pmu_layout *layout, struct text terms,
+		      uint64_t config[CONFIG_WORDS], struct error *error);
+void pmu_layout_free(struct pmu_layout *layout);
+
+/* The parts of "pmu/terms/modifiers" or "name:modifiers". */
+struct event_spec {
+	struct text pmu; /* empty for a bare name */
+	struct text terms;
+	struct text modifiers;
+};
+
+struct event_spec event_spec_parse(const char *text);

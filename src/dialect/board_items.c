@@ -1,0 +1,110 @@
+/* A board file's "items": counters, events and metrics. */
+#include "dialect/board.h"
+
+enum { MAX_DEPTH = 8 };
+
+static void inherit(struct description *file, json_t *json, const char *key, const char **value)
+{
+	const char *own = member_copy(file, json, key);
+
+	if (own)
+		*value = own;
+}
+
+static void read_chart(struct description *file, json_t *json, struct item *item)
+{
+	if (!json ||
+	    !expect_object(file, json, "", "title label rendering composition display colour"))
+		return;
+	inherit(file, json, "title", &item->chart.title);
+	inherit(file, json, "label", &item->chart.label);
+	inherit(file, json, "rendering", &item->chart.rendering);
+	inherit(file, json, "composition", &item->chart.composition);
+	inherit(file, json, "display", &item->chart.display);
+	item->chart.colour = member_unsigned(file, json, "colour", item->chart.colour) & 0xffffff;
+}
+
+static void read_members(struct description *file, json_t *json, struct item *item)
+{
+	item->kind = member_choice(file, json, "kind", ITEM_KINDS, item->kind);
+	item->class = member_choice(file, json, "class", ITEM_CLASSES, item->class);
+	inherit(file, json, "source", &item->source);
+	inherit(file, json, "group", &item->group);
+	inherit(file, json, "description", &item->description);
+	inherit(file, json, "engine", &item->engine);
+	inherit(file, json, "quantity", &item->quantity);
+	inherit(file, json, "unit", &item->unit);
+	inherit(file, json, "pmu", &item->pmu);
+	inherit(file, json, "compat", &item->compat);
+	inherit(file, json, "terms", &item->terms);
+	inherit(file, json, "metric_groups", &item->metric_groups);
+	item->scale = member_real(file, json, "scale", item->scale);
+	item->peak = member_real(file, json, "peak", item->peak);
+	item->aggregate = member_bool(file, json, "aggregate", item->aggregate);
+	item->cores = member_unsigned(file, json, "cores", item->cores);
+	read_chart(file, member_object(file, json, "chart"), item);
+}
+
+/* Built-in files skip the search for line numbers, which would slow every start. */
+static unsigned line_unless_builtin(struct description *file, json_t *json, const char *key)
+{
+	return file->builtin ? 1 : line_of_key(file, json, key);
+}
+
+static const struct expression *read_formula(struct description *file, json_t *json,
+					     const char *key)
+{
+	const char *formula = member_string(file, json, key);
+
+	if (!formula)
+		return NULL;
+	return description_compile(file, line_unless_builtin(file, json, key), key, formula);
+}
+
+static void add_item(struct description *file, json_t *json, struct item *item)
+{
+	item->name = member_copy(file, json, "name");
+	item->unit = base_unit(item->unit, &item->scale);
+	item->threshold = read_formula(file, json, "threshold");
+	item->expression = read_formula(file, json, "formula");
+	if (item->expression)
+		item->kind = ITEM_METRIC;
+	else if (item->kind == ITEM_METRIC && !json_object_get(json, "formula"))
+		error_at(file, line_of(file, json), "a metric needs a 'formula'");
+	if (item->name && (item->expression || item->kind != ITEM_METRIC))
+		description_add(file, line_unless_builtin(file, json, "name"), item);
+}
+
+/* An entry with "items" of its own only hands its members down to them. */
+static void read_entries(struct description *file, json_t *parent, const struct item *inherited,
+			 unsigned depth)
+{
+	json_t *entries = member_array(file, parent, "items"), *json;
+	size_t i;
+
+	if (depth == MAX_DEPTH) {
+		error_at(file, line_of(file, parent), "nested deeper than the limit of %d levels",
+			 MAX_DEPTH);
+		return;
+	}
+	json_array_foreach(entries, i, json) {
+		bool is_family = json_object_get(json, "items");
+		struct item item = *inherited;
+
+		if (!expect_object(file, json, is_family ? "items" : "name",
+				   "description formula engine terms kind class source group unit "
+				   "quantity pmu compat metric_groups scale peak aggregate cores "
+				   "chart threshold comment"))
+			continue;
+		read_members(file, json, &item);
+		if (is_family)
+			read_entries(file, json, &item, depth + 1);
+		else
+			add_item(file, json, &item);
+	}
+}
+
+void board_items_load(struct description *file, json_t *section)
+{
+	read_entries(file, file->json, &(struct item){ .scale = 1, .origin = ORIGIN_BOARD }, 0);
+}
