@@ -17,13 +17,14 @@ static void add(struct table *table, struct text text)
 
 struct table table_new(const char *headings)
 {
-	struct text rest = text_of(headings), heading;
+	/* With its NUL, so that a last heading may be empty. */
+	struct text rest = { headings, strlen(headings) + 1 }, heading;
 	struct table table = { 0 };
 
 	while (text_take_until(&rest, '|', &heading)) {
 		assert(table.column_count < TABLE_MAX_COLUMNS);
 		table.right_aligned[table.column_count++] = text_take(&heading, ">");
-		add(&table, heading);
+		add(&table, text_until_nul(heading));
 	}
 	return table;
 }

@@ -1,0 +1,41 @@
+/* A trace's own account of its events. Each format is parsed when its event first occurs. */
+#pragma once
+
+#include "base/arena.h"
+#include "timeline/event.h"
+
+struct format_field {
+	struct text name;
+	uint32_t offset;
+	uint32_t size; /* 0 for an array that runs to the end of the event */
+	enum field_type type;
+	uint8_t element_size;
+	bool is_signed;
+	enum { FIELD_IN_PLACE, FIELD_DATA_LOC, FIELD_REL_LOC } place;
+};
+
+struct format {
+	const char *system;
+	const char *name;
+	struct text description;
+	bool parsed;
+	struct format_field pid;
+	struct format_field *fields; /* stb_ds array */
+};
+
+struct formats {
+	size_t long_size;
+	struct format **by_id; /* stb_ds array, with holes */
+	struct text threads;
+	struct text printk;
+	struct arena arena;
+};
+
+/* Borrows the layout. Returns false if it does not describe the page header. */
+bool formats_load(struct formats *formats, struct text layout);
+void formats_free(struct formats *formats);
+/* Fills in the fields. Returns false if the description is damaged. */
+bool format_parse(struct formats *formats, struct format *format);
+const struct format_field *format_field_named(const struct format *format, const char *name);
+/* FIELD_NULL if the event is too short to hold it. */
+struct field format_field_read(const struct format_field *field, struct text event);

@@ -1,0 +1,39 @@
+#include "source/ftrace/ftrace.h"
+#include "source/ftrace/encoding.h"
+
+static bool recognise(struct text head, bool whole)
+{
+	return dat_recognise(head) || text_recognise(head);
+}
+
+static struct importer *import(const struct context *context, struct input *input,
+			       struct error *error)
+{
+	if (dat_recognise(input_peek(input, KIB)))
+		return dat_import(context, input, error);
+	return text_import(context, input);
+}
+
+static struct decoder *decode(const struct context *context, const struct stream *stream,
+			      const struct outlet *outlet, struct error *error)
+{
+	if (strcmp(stream->encoding, FTRACE_PAGES) == 0)
+		return page_decoder_new(context, stream, outlet, error);
+	if (strcmp(stream->encoding, FTRACE_TEXT) == 0)
+		return text_decoder_new(context, stream, outlet);
+	return source_unknown_encoding(stream, error);
+}
+
+const struct source ftrace_source = {
+	.name = "ftrace",
+	.summary = "kernel tracepoints: cameras, codecs, fences, GPU jobs, clocks and heat",
+	.validation =
+		"real drivers (vivid, vim2m, vgem, virtio-gpu) under emulation, and trace-cmd",
+	.file_kinds = "kernel traces (trace.dat, tracefs text, trace-cmd report text)",
+	.probe = ftrace_probe,
+	.survey = ftrace_survey,
+	.collect = ftrace_collect,
+	.recognise = recognise,
+	.import = import,
+	.decode = decode,
+};
