@@ -1,0 +1,321 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "catalog/catalog.h"
+#include "source/eventlib/tasks.h"
+#include "timeline/tracker.h"
+
+enum meaning { NOTHING, SUBMIT, BEGIN, END, FENCE, PHASE_BEGIN, PHASE_END, PERF_COUNTER };
+
+enum column {
+	CLASS,
+	SYNCPOINT,
+	THRESHOLD,
+	PID,
+	TID,
+	OWNER_SYNCPOINT,
+	OWNER_THRESHOLD,
+	FENCE_KIND,
+	FENCE_TYPE,
+	TAG,
+	COUNT,
+	AVERAGE,
+	VARIANCE,
+	MINIMUM,
+	MAXIMUM,
+	VPU,
+	COLUMNS,
+};
+
+/* The second name is that of L4T R32.1. */
+static const char *const column_names[COLUMNS][2] = {
+	[CLASS] = { "class_id" },
+	[SYNCPOINT] = { "syncpt_id", "syncpoint_index" },
+	[THRESHOLD] = { "syncpt_thresh", "syncpoint_value" },
+	[PID] = { "pid" },
+	[TID] = { "tid" },
+	[OWNER_SYNCPOINT] = { "task_syncpt_id" },
+	[OWNER_THRESHOLD] = { "task_syncpt_thresh" },
+	[FENCE_KIND] = { "kind" },
+	[FENCE_TYPE] = { "fence_type", "type" },
+	[TAG] = { "tag" },
+	[COUNT] = { "count" },
+	[AVERAGE] = { "average" },
+	[VARIANCE] = { "variance" },
+	[MINIMUM] = { "minimum" },
+	[MAXIMUM] = { "maximum" },
+	[VPU] = { "vpu_id" },
+};
+
+enum { PRE_FENCE, POST_FENCE };
+enum { SYNCPOINT_FENCE };
+enum { MAX_CACHED = 4096 };
+
+struct role {
+	enum meaning meaning;
+	const char *phase;
+	const struct provider_field *columns[COLUMNS];
+};
+
+struct engine_class {
+	uint64_t key;
+	const struct engine *engine;
+	bool is_pva;
+	/* For R32.1, whose fences do not name their task. */
+	struct task_key latest;
+	size_t early_count;
+	struct fence early[TASK_MAX_WAITS];
+};
+
+struct tasks {
+	const struct catalog *catalog;
+	const struct outlet *outlet;
+	struct role *roles; /* by type */
+	/* From R35 a PVA task's threshold is the driver's own count, and no syncpoint value. */
+	bool pva_counts_itself;
+	struct engine_class *classes;
+	struct {
+		uint64_t key; /* class and tag */
+		const struct series *value;
+	} * counters;
+};
+
+struct entry {
+	const struct role *role;
+	const char *payload;
+	int64_t time_ns;
+};
+
+static uint64_t value_of(const struct entry *entry, enum column column)
+{
+	const struct provider_field *field = entry->role->columns[column];
+
+	return field ? load_unsigned(entry->payload + field->offset, field->size) : 0;
+}
+
+static enum meaning meaning_of(struct text name, struct text *phase)
+{
+	bool begins = text_ends(name, "_begin");
+
+	if (text_is(name, "task_submit"))
+		return SUBMIT;
+	if (text_is(name, "task_fence"))
+		return FENCE;
+	/* The begin and the end of a counter repeat the same figures. */
+	if (text_starts(name, "vpu_perf_counter"))
+		return begins ? NOTHING : PERF_COUNTER;
+	if (!begins && !text_ends(name, "_end"))
+		return NOTHING;
+	*phase = text_head(name, name.size - strlen(begins ? "_begin" : "_end"));
+	if (text_is(*phase, "task"))
+		return begins ? BEGIN : END;
+	text_take(phase, "pva_");
+	return begins ? PHASE_BEGIN : PHASE_END;
+}
+
+static struct role role_of(const struct provider_event *event, const struct outlet *outlet)
+{
+	struct text phase = { 0 };
+	struct role role = { meaning_of(text_of(event->name), &phase) };
+
+	role.phase = outlet_intern(outlet, phase);
+	for (size_t i = 0; i < event->field_count; i++)
+		for (size_t column = 0; column < COLUMNS; column++)
+			for (size_t n = 0; n < 2 && column_names[column][n]; n++)
+				if (strcmp(event->fields[i].name, column_names[column][n]) == 0)
+					role.columns[column] = &event->fields[i];
+	if (role.meaning != PERF_COUNTER && !(role.columns[SYNCPOINT] && role.columns[THRESHOLD]))
+		role.meaning = NOTHING;
+	return role;
+}
+
+struct tasks *tasks_new(const struct context *context, const struct provider *provider,
+			const struct outlet *outlet)
+{
+	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
+
+	tasks->catalog = context->catalog;
+	tasks->outlet = outlet;
+	for (size_t i = 0; i < provider->event_count; i++) {
+		arrput(tasks->roles, role_of(&provider->events[i], outlet));
+		tasks->pva_counts_itself |= tasks->roles[i].columns[VPU] != NULL;
+	}
+	return tasks;
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	if (!tasks)
+		return;
+	arrfree(tasks->roles);
+	hmfree(tasks->classes);
+	hmfree(tasks->counters);
+	free(tasks);
+}
+
+/* NULL once there are too many engines. */
+static struct engine_class *class_of(struct tasks *tasks, const struct entry *entry)
+{
+	struct engine_class added = { value_of(entry, CLASS) };
+	struct engine_class *known = hmgetp_null(tasks->classes, added.key);
+	const char *name;
+	char numbered[32];
+
+	if (known)
+		return known;
+	name = catalog_symbol(tasks->catalog, "tegra.class", added.key);
+	snprintf(numbered, sizeof(numbered), "class 0x%" PRIx64, added.key);
+	added.engine = outlet_engine(
+		tasks->outlet,
+		(struct engine){ .name = name ? name : numbered,
+				 .method = "begin and end as the driver logged them" });
+	if (!added.engine)
+		return NULL;
+	added.is_pva = name && text_starts(text_of(name), "PVA");
+	hmputs(tasks->classes, added);
+	return hmgetp(tasks->classes, added.key);
+}
+
+static struct fence fence_of(const struct entry *entry, enum column syncpoint,
+			     enum column threshold)
+{
+	return (struct fence){ (uint32_t)value_of(entry, syncpoint), value_of(entry, threshold) };
+}
+
+static struct task_key key_of(struct fence fence)
+{
+	return (struct task_key){ fence.context, fence.value };
+}
+
+static int64_t *moment_of(struct task *task, enum meaning meaning)
+{
+	return meaning == SUBMIT  ? &task->submit_ns
+	       : meaning == BEGIN ? &task->begin_ns
+				  : &task->end_ns;
+}
+
+static void add_moment(struct tasks *tasks, struct engine_class *class, const struct entry *entry)
+{
+	struct fence fence = fence_of(entry, SYNCPOINT, THRESHOLD);
+	struct task *task = tracker_open(tasks->outlet, class->engine, key_of(fence));
+	enum meaning meaning = entry->role->meaning;
+	int64_t known_ns = *moment_of(task, meaning);
+
+	/* The key has come round again. The same time is the same record, from two images. */
+	if (known_ns != TIME_UNKNOWN && known_ns != entry->time_ns) {
+		tracker_close(task);
+		task = tracker_open(tasks->outlet, class->engine, key_of(fence));
+	}
+	*moment_of(task, meaning) = entry->time_ns;
+	task->engine = class->engine;
+	task->fence = fence;
+	task->has_fence = true;
+	if (!(class->is_pva && tasks->pva_counts_itself))
+		tracker_signals(task, fence);
+	class->latest = key_of(fence);
+	if (meaning != SUBMIT)
+		return;
+	if (entry->role->columns[PID])
+		task->owner = (struct owner){ (uint32_t)value_of(entry, PID),
+					      (uint32_t)value_of(entry, TID) };
+	for (size_t i = 0; i < class->early_count; i++)
+		tracker_waits_for(task, class->early[i]);
+	class->early_count = 0;
+}
+
+static void add_fence(struct tasks *tasks, struct engine_class *class, const struct entry *entry)
+{
+	struct fence fence = fence_of(entry, SYNCPOINT, THRESHOLD);
+	uint64_t kind = value_of(entry, FENCE_KIND);
+	struct task *task = NULL;
+
+	if (value_of(entry, FENCE_TYPE) != SYNCPOINT_FENCE)
+		return;
+	if (entry->role->columns[OWNER_SYNCPOINT])
+		task = tracker_open(tasks->outlet, class->engine,
+				    key_of(fence_of(entry, OWNER_SYNCPOINT, OWNER_THRESHOLD)));
+	else if (!class->is_pva || kind != PRE_FENCE)
+		task = tracker_find(tasks->outlet, class->latest);
+	else if (class->early_count < TASK_MAX_WAITS)
+		class->early[class->early_count++] =
+			fence; /* the PVA logs these before the submit */
+
+	if (task && kind == PRE_FENCE)
+		tracker_waits_for(task, fence);
+	else if (task && kind == POST_FENCE && task->has_fence)
+		tracker_signals(task, fence);
+}
+
+static void add_phase(struct tasks *tasks, const struct engine_class *class,
+		      const struct entry *entry)
+{
+	struct task *task = tracker_open(tasks->outlet, class->engine,
+					 key_of(fence_of(entry, SYNCPOINT, THRESHOLD)));
+	struct task_phase *phase = tracker_phase(task, entry->role->phase);
+
+	if (phase)
+		*(entry->role->meaning == PHASE_BEGIN ? &phase->begin_ns : &phase->end_ns) =
+			entry->time_ns;
+}
+
+/* `class` is NULL for R31, whose counters do not say which PVA they are from. */
+static const struct series *counter_of(struct tasks *tasks, const struct engine_class *class,
+				       uint32_t tag)
+{
+	uint64_t key = (class ? class->key << 32 : 0) | tag;
+	const struct series *series = hmget(tasks->counters, key);
+	const char *engine = class ? class->engine->name : "PVA";
+	char label[16];
+
+	if (series)
+		return series;
+	snprintf(label, sizeof(label), "%" PRIu32, tag);
+	series = outlet_series(
+		tasks->outlet,
+		(struct series){
+			.name = "vpu_perf_counter",
+			.labels = { { "device", engine }, { "tag", label } },
+			.kind = SERIES_DISTRIBUTION,
+			.engine = engine,
+			.quantity = "cycles",
+			.unit = "cycles",
+			.method = "the firmware's summary of each task, pooled",
+			.description = "VPU cycles between two marks that the VPU program sets",
+		});
+	if (series && hmlen(tasks->counters) < MAX_CACHED)
+		hmput(tasks->counters, key, series);
+	return series;
+}
+
+static void add_counter(struct tasks *tasks, const struct engine_class *class,
+			const struct entry *entry)
+{
+	outlet_sample(tasks->outlet, entry->time_ns,
+		      (struct sample){
+			      .series = counter_of(tasks, class, value_of(entry, TAG)),
+			      .begin_ns = TIME_UNKNOWN,
+			      .value = value_of(entry, AVERAGE),
+			      .count = value_of(entry, COUNT),
+			      .variance = value_of(entry, VARIANCE),
+			      .minimum = value_of(entry, MINIMUM),
+			      .maximum = value_of(entry, MAXIMUM),
+		      });
+}
+
+void tasks_add(struct tasks *tasks, uint32_t type, const char *payload, int64_t time_ns)
+{
+	struct entry entry = { &tasks->roles[type], payload, time_ns };
+	enum meaning meaning = entry.role->meaning;
+	struct engine_class *class = NULL;
+
+	if (meaning != NOTHING && (meaning != PERF_COUNTER || entry.role->columns[CLASS]))
+		class = class_of(tasks, &entry);
+	if (meaning == PERF_COUNTER)
+		add_counter(tasks, class, &entry);
+	else if (class && meaning == FENCE)
+		add_fence(tasks, class, &entry);
+	else if (class && (meaning == PHASE_BEGIN || meaning == PHASE_END))
+		add_phase(tasks, class, &entry);
+	else if (class)
+		add_moment(tasks, class, &entry);
+}
