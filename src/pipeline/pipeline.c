@@ -17,12 +17,20 @@ struct timebase {
 	struct timeline *timeline;
 };
 
+/* An input of its own, found inside a capture. */
+struct part {
+	const struct origin *origin;
+	size_t capture;
+	size_t input;
+};
+
 struct pipeline {
 	struct consumer fan_out;
 	const struct context *context;
 	struct filter filter;
 	struct consumer **consumers;
 	struct pipeline_input *inputs;
+	struct part *parts;
 	struct {
 		const struct stream *key;
 		struct channel *value;
@@ -70,6 +78,7 @@ void pipeline_free(struct pipeline *pipeline)
 	hmfree(pipeline->channels);
 	arrfree(pipeline->timebases);
 	arrfree(pipeline->inputs);
+	arrfree(pipeline->parts);
 	arrfree(pipeline->consumers);
 	registry_free(&pipeline->registry);
 	free(pipeline);
@@ -91,6 +100,29 @@ void pipeline_add_input(struct pipeline *pipeline, const char *name, const char 
 	struct pipeline_input input = { intern(pipeline, name), intern(pipeline, source) };
 
 	arrput(pipeline->inputs, input);
+}
+
+static size_t input_for(struct pipeline *pipeline, size_t capture, const struct origin *origin)
+{
+	struct part added = { origin, capture, arrlenu(pipeline->inputs) };
+	char *name;
+
+	array_each(part, pipeline->parts)
+		if (part->origin == origin)
+			return part->input;
+	name = xasprintf("%s (%s)", pipeline->inputs[capture].name, origin->name);
+	pipeline_add_input(pipeline, name, origin->source);
+	free(name);
+	arrput(pipeline->parts, added);
+	return added.input;
+}
+
+static bool has_parts(const struct pipeline *pipeline, size_t input)
+{
+	array_each(part, pipeline->parts)
+		if (part->capture == input)
+			return true;
+	return false;
 }
 
 static struct timeline *timeline_for(struct pipeline *pipeline, size_t input,
@@ -181,6 +213,13 @@ static void push_remark(const struct outlet *outlet, const struct packet *packet
 		outlet_note(outlet, "%.*s", TEXT_ARGS(packet->data));
 }
 
+static void interrupt_input(struct pipeline *pipeline, size_t input)
+{
+	for (ptrdiff_t i = 0; i < hmlen(pipeline->channels); i++)
+		if (pipeline->channels[i].value->input == input)
+			interrupt_channel(pipeline->channels[i].value);
+}
+
 static void push_for_whole_input(struct pipeline *pipeline, size_t input,
 				 const struct packet *packet)
 {
@@ -188,10 +227,14 @@ static void push_for_whole_input(struct pipeline *pipeline, size_t input,
 	struct outlet outlet = { &none, pipeline->inputs[input].source,
 				 pipeline->inputs[input].name, &pipeline->fan_out };
 
-	push_remark(&outlet, packet, TIME_UNKNOWN);
-	for (ptrdiff_t i = 0; packet->kind == PACKET_LOSS && i < hmlen(pipeline->channels); i++)
-		if (pipeline->channels[i].value->input == input)
-			interrupt_channel(pipeline->channels[i].value);
+	if (packet->kind == PACKET_LOSS || packet->data.size)
+		push_remark(&outlet, packet, TIME_UNKNOWN);
+	if (packet->kind != PACKET_LOSS)
+		return;
+	interrupt_input(pipeline, input);
+	array_each(part, pipeline->parts)
+		if (part->capture == input)
+			interrupt_input(pipeline, part->input);
 }
 
 int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *packet,
@@ -200,6 +243,8 @@ int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *
 	int64_t time_ns = TIME_UNKNOWN;
 	struct channel *channel;
 
+	if (packet->origin)
+		input = input_for(pipeline, input, packet->origin);
 	if (!packet->stream) {
 		push_for_whole_input(pipeline, input, packet);
 		return 0;
@@ -276,7 +321,7 @@ struct pipeline_input *pipeline_inputs(const struct pipeline *pipeline)
 			    !(shares && is_listed(shares + first, shares + arrlen(shares), &share)))
 				arrput(shares, share);
 		}
-		if (arrlenu(shares) == first)
+		if (arrlenu(shares) == first && !has_parts(pipeline, input))
 			arrput(shares, pipeline->inputs[input]);
 	}
 	return shares;

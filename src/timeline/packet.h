@@ -28,6 +28,12 @@ enum packet_kind {
 	PACKET_NOTE, /* `data` is a remark for the user, such as an assumption that was made */
 };
 
+/* One of the files that a capture was made from. Its address identifies it. */
+struct origin {
+	const char *name;
+	const char *source; /* the one that imported it */
+};
+
 struct packet {
 	enum packet_kind kind;
 	const struct stream *stream; /* NULL only for a loss or note that concerns a whole input */
@@ -39,6 +45,8 @@ struct packet {
 	int64_t time_ns;
 	uint64_t lost;
 	struct text data; /* valid until its producer is called again */
+	/* If set, the packet counts as that input's. An empty note only says that it exists. */
+	const struct origin *origin;
 };
 
 /* Takes packets from collectors. A sink that fails or falls behind deals with that itself. */
