@@ -1,0 +1,142 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "capture/mcap.h"
+#include "cli/capture_file.h"
+
+/* A disk that has fallen behind must get to catch up between syncs. */
+#define MIN_SYNC_GAP_NS (100 * NS_PER_MS)
+
+void capture_file_check_usage(const struct invocation *invocation, const char *path)
+{
+	if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+		die_usage(invocation, "a capture is not for a terminal: use -o FILE, or a pipe");
+}
+
+/* Through a link, it is the file that moves: the link may be /dev/stdout. */
+static int keep_old(const char *path, struct error *error)
+{
+	char *real = realpath(path, NULL), *old;
+	struct stat status;
+	int result = 0;
+
+	if (real && stat(real, &status) == 0 && S_ISREG(status.st_mode) && status.st_size) {
+		old = xasprintf("%s.old", real);
+		if (rename(real, old) < 0)
+			result = error_errno(error, "cannot keep %s as %s", path, old);
+		free(old);
+	}
+	free(real);
+	return result;
+}
+
+/* A file whose name has not reached the disk is lost in a power cut, synced or not. */
+static void sync_directory(const char *path)
+{
+	char *copy = xstrdup(path);
+	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(copy);
+}
+
+static int create(const char *path, struct error *error)
+{
+	int fd;
+
+	if (keep_old(path, error) < 0)
+		return -1;
+	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	if (fd < 0)
+		return error_errno(error, "cannot write %s", path);
+	sync_directory(path);
+	return fd;
+}
+
+int capture_file_open(struct capture_file *file, struct invocation *invocation, const char *path,
+		      struct error *error)
+{
+	bool standard = strcmp(path, "-") == 0;
+	struct stat status;
+
+	*file = (struct capture_file){
+		.invocation = invocation,
+		.name = standard ? "standard output" : path,
+		.fd = standard ? STDOUT_FILENO : create(path, error),
+	};
+	if (file->fd < 0)
+		return -1;
+	file->on_disk = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
+	file->writer = capture_writer_new(file->fd);
+	/* A second Ctrl-C gives up on the invocation's output, should its reader be stuck. */
+	if (!file->on_disk)
+		invocation->writer.fd = file->fd;
+	return 0;
+}
+
+bool capture_file_put(struct capture_file *file, const struct packet *packet)
+{
+	if (!file->failure)
+		file->failure = capture_writer_put(file->writer, packet);
+	return !file->failure;
+}
+
+static void sync_file(struct capture_file *file)
+{
+	if (file->on_disk && fdatasync(file->fd) < 0 && errno != EINVAL && !file->failure)
+		file->failure = errno;
+	file->synced_ns = monotonic_now();
+}
+
+bool capture_file_commit(struct capture_file *file)
+{
+	if (!file->failure)
+		file->failure = capture_writer_flush(file->writer);
+	if (monotonic_now() - file->synced_ns >= MIN_SYNC_GAP_NS)
+		sync_file(file);
+	return !file->failure;
+}
+
+static int explain(const struct capture_file *file, struct error *error)
+{
+	if (file->failure == E2BIG)
+		return error_set(error,
+				 "cannot write %s: past the limit of %d streams, %zu MiB for their "
+				 "layouts, or %zu MiB for a packet",
+				 file->name, CAPTURE_MAX_CHANNELS,
+				 CAPTURE_MAX_DEFINITIONS_SIZE / MIB, CAPTURE_MAX_PACKET_SIZE / MIB);
+	return error_set(error, "cannot write %s: %s%s", file->name, strerror(file->failure),
+			 file->on_disk ? "; what it holds so far can be read. Make room, or name "
+					 "another file with -o"
+				       : "");
+}
+
+int capture_file_close(struct capture_file *file, bool whole, struct error *error)
+{
+	uint64_t size;
+
+	if (!file->failure)
+		file->failure = whole ? capture_writer_finish(file->writer)
+				      : capture_writer_flush(file->writer);
+	sync_file(file);
+	size = capture_writer_size(file->writer);
+	capture_writer_free(file->writer);
+	file->writer = NULL;
+	file->invocation->writer.fd = -1;
+	if (file->fd != STDOUT_FILENO && close(file->fd) < 0 && !file->failure)
+		file->failure = errno;
+	/* A reader that has seen enough is no failure. */
+	if (file->failure && file->failure != EPIPE)
+		return explain(file, error);
+	if (whole && file->on_disk)
+		complain("wrote %s, %s", file->name, format_quantity(size, "bytes").text);
+	return 0;
+}

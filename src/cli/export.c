@@ -1,0 +1,111 @@
+#include "cli/capture_file.h"
+#include "cli/reading.h"
+
+struct export_format {
+	const char *name;
+	/* The files are open. Returns -1 with the error set. */
+	int (*write)(struct reading *reading, struct error *error);
+};
+
+struct copied_input {
+	struct origin origin;
+	bool seen;
+};
+
+/* Keeps the files' order in reports, and the files that gave no packet. */
+static void introduce(struct capture_file *file, struct copied_input *inputs, size_t count)
+{
+	for (struct copied_input *input = inputs; input < inputs + count; input++) {
+		struct packet mention = packet_note(NULL, "");
+
+		mention.origin = &input->origin;
+		if (!input->seen)
+			capture_file_put(file, &mention);
+		input->seen = true;
+	}
+}
+
+static int copy_packets(struct reading *reading, struct copied_input *inputs,
+			struct capture_file *file, struct error *error)
+{
+	struct reading_pass pass = arrlast(reading->passes);
+	struct packet packet;
+	size_t input;
+	int result;
+
+	while ((result = merge_next(pass.merge, &packet, &input, error)) > 0) {
+		/* A capture that was itself made from files is known by those. */
+		inputs[input].seen |= packet.origin != NULL;
+		introduce(file, inputs, input + 1);
+		if (!packet.origin)
+			packet.origin = &inputs[input].origin;
+		if (!capture_file_put(file, &packet))
+			return 0;
+		/* Only decoding tells whether --strict is met. */
+		if (reading->strict && pipeline_push(pass.pipeline, input, &packet, error) < 0)
+			return -1;
+	}
+	pipeline_finish(pass.pipeline);
+	introduce(file, inputs, arrlenu(reading->files));
+	return result;
+}
+
+static int write_mcap(struct reading *reading, struct error *error)
+{
+	struct invocation *invocation = reading->invocation;
+	const char *path = invocation->output_path ? invocation->output_path : "-";
+	struct copied_input *inputs = NULL;
+	struct capture_file file;
+	struct error closing;
+	int result;
+
+	if (memcmp(&reading->filter, &FILTER_NONE, sizeof(reading->filter)) != 0)
+		die_usage(invocation, "a capture holds its inputs whole: give --time and --pid to "
+				      "the command that reads it");
+	capture_file_check_usage(invocation, path);
+	if (!reading_begin(reading, error) || capture_file_open(&file, invocation, path, error) < 0)
+		return -1;
+	array_each(from, reading->files)
+		arrput(inputs,
+		       ((struct copied_input){ { input_name(from->input), from->source->name } }));
+	result = copy_packets(reading, inputs, &file, error);
+	if (capture_file_close(&file, result == 0, result == 0 ? error : &closing) < 0)
+		result = -1;
+	arrfree(inputs);
+	return result;
+}
+
+static const struct export_format formats[] = {
+	{ "mcap", write_mcap },
+};
+
+static int run_export(struct invocation *invocation)
+{
+	const struct export_format *format = formats;
+	struct reading reading;
+	struct error error;
+	int status;
+
+	reading_init(&reading, invocation);
+	invocation_parse(invocation);
+	while (!invocation_format_is(invocation, format->name))
+		format++;
+	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) < 0 ||
+	    format->write(&reading, &error) < 0)
+		status = fail(&error);
+	else
+		status = reading_status(&reading);
+	reading_close(&reading);
+	return status;
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "convert files for other tools, or into one capture",
+	.operands = "FILE...",
+	.details = "Reads what 'report' reads, and writes it in another format:\n"
+		   "  mcap      one capture, which gives the same report as the files do\n",
+	.examples = "  socscope export -f mcap -o run.mcap trace.dat kernel.log\n",
+	.formats = "mcap",
+	.run = run_export,
+};
