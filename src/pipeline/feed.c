@@ -1,4 +1,5 @@
 #include "pipeline/feed.h"
+#include "catalog/catalog.h"
 #include "pipeline/sources.h"
 #include "source/selection.h"
 
@@ -70,9 +71,46 @@ static size_t count_claimed(const struct selection *selection)
 	return count;
 }
 
+static void survey_all(const struct context *context)
+{
+	const struct source *source;
+	struct error ignored; /* a source that cannot be surveyed has no names to offer */
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->survey)
+			source->survey(context, &ignored);
+}
+
+/* A name may lack its group, as sched_switch lacks "sched:". */
+static const char *nearest_name(const struct catalog *catalog, const char *term)
+{
+	struct item **items = catalog_items(catalog);
+
+	array_each(item, items) {
+		const char *separator = strpbrk((*item)->name, ":.");
+
+		if (separator && strcasecmp(separator + 1, term) == 0)
+			return (*item)->name;
+	}
+	return catalog_nearest(catalog, term);
+}
+
 static int refuse_term(const struct context *context, const char *term, const struct feed *feeds,
 		       struct error *error)
 {
+	const char *nearest;
+	struct item **items;
+
+	survey_all(context);
+	items = catalog_items(context->catalog);
+	array_each(item, items)
+		if (item_matches(*item, term) && (*item)->reason)
+			return error_set(error, "cannot measure %s: %s", (*item)->name,
+					 (*item)->reason);
+	nearest = nearest_name(context->catalog, term);
+	if (nearest && strcasecmp(nearest, term) != 0)
+		return error_set(error, "nothing here is called '%s'; did you mean '%s'?", term,
+				 nearest);
 	/* A source that could not even look may be the one that has it. */
 	array_each(feed, feeds)
 		if (feed->failure)
