@@ -31,7 +31,7 @@ int parse_interval(void *target, const char *argument, struct error *error)
 	return 0;
 }
 
-static int parse_size(void *target, const char *argument, struct error *error)
+int parse_size(void *target, const char *argument, struct error *error)
 {
 	struct text rest = text_of(argument);
 	double size = 0;
@@ -203,6 +203,8 @@ int measuring_close(struct measuring *measuring, int status)
 		event_base_free(measuring->loop);
 	selection_free(&measuring->selection);
 	writer_flush(&measuring->invocation->writer);
+	if (measuring->outlived && !measuring->duration_ns)
+		workload_wait();
 	command_status = workload_finish();
 	return command_status ? command_status : status;
 }

@@ -33,6 +33,9 @@ struct measuring {
 	/* After each whole interval, with the pipeline flushed. Not for what is left at the end. */
 	measuring_callback *on_interval;
 
+	/* Set to let a COMMAND that still runs at measuring_close() go on to its own end. */
+	bool outlived;
+
 	/* After measuring_open(): add a keyboard, signals or a server (cli/libevent.h). */
 	struct event_base *loop;
 
@@ -62,3 +65,4 @@ void measuring_stop(struct measuring *measuring);
 void measuring_set_interval(struct measuring *measuring, int64_t interval_ns);
 
 option_parser parse_interval; /* int64_t ns; a bare number counts milliseconds, as for perf */
+option_parser parse_size;     /* size_t bytes */

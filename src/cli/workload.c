@@ -153,6 +153,19 @@ static void signal_child(int number)
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
+void workload_wait(void)
+{
+	sigset_t all, before;
+
+	if (state.child && !state.interrupted_ns)
+		complain("waiting for the command to end");
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &before);
+	while (state.child && !state.interrupted_ns)
+		sigsuspend(&before);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 int workload_finish(void)
 {
 	if (!state.child)

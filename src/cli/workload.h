@@ -10,5 +10,7 @@ void workload_watch(struct sampler *sampler);
 
 /* With `divert`, the command's standard output goes to standard error. */
 int workload_start(char **command, bool divert, struct error *error);
+/* Until the command ends or a signal comes. */
+void workload_wait(void);
 /* Ends the command if it still runs. Returns a shell's status if it failed by itself, or 0. */
 int workload_finish(void);

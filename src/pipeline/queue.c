@@ -14,6 +14,12 @@ void queue_free(struct queue *queue)
 	buffer_free(&queue->draining);
 }
 
+void queue_pack(struct buffer *batch, const struct queue_item *item)
+{
+	buffer_put(batch, item, sizeof(*item));
+	buffer_put_text(batch, item->packet.data);
+}
+
 size_t queue_put(struct queue *queue, const struct queue_item *item)
 {
 	struct buffer *filling = &queue->filling;
@@ -23,8 +29,7 @@ size_t queue_put(struct queue *queue, const struct queue_item *item)
 	/* A packet above the limit passes alone, or it never would. */
 	if (!filling->size ||
 	    filling->size + sizeof(*item) + item->packet.data.size <= queue->limit) {
-		buffer_put(filling, item, sizeof(*item));
-		buffer_put_text(filling, item->packet.data);
+		queue_pack(filling, item);
 		waiting = filling->size;
 	}
 	pthread_mutex_unlock(&queue->lock);

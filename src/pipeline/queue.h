@@ -36,3 +36,5 @@ size_t queue_put(struct queue *queue, const struct queue_item *item);
 /* All that waits, valid until the next take. Read it with queue_next(). */
 struct text queue_take(struct queue *queue);
 bool queue_next(struct text *batch, struct queue_item *item);
+/* Appends to a batch of one's own. */
+void queue_pack(struct buffer *batch, const struct queue_item *item);

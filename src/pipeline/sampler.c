@@ -82,17 +82,26 @@ static void put_signal(struct sampler *sampler, enum queue_signal signal)
 	sampler->queued = MAX(sampler->queued, queued);
 }
 
+static bool is_due(const struct sampler *sampler, size_t index, int64_t now_ns)
+{
+	const struct feed *feed = &sampler->feeds[index];
+
+	return feed->running &&
+	       (feed->collector->deadline_ns <= now_ns || sampler->watched[index].revents);
+}
+
+/* The clocks come last, so that all which follows a snapshot is later than it. */
 static void poll_due(struct sampler *sampler, int64_t now_ns)
 {
 	int64_t late_ns = now_ns - sampler->interval_end_ns;
 
-	array_each(feed, sampler->feeds)
-		if (feed->running && (feed->collector->deadline_ns <= now_ns ||
-				      sampler->watched[feed - sampler->feeds].revents))
-			poll_feed(sampler, feed);
+	for (size_t i = 1; i < arrlenu(sampler->feeds); i++)
+		if (is_due(sampler, i, now_ns))
+			poll_feed(sampler, &sampler->feeds[i]);
+	if (late_ns >= 0 || is_due(sampler, 0, now_ns))
+		poll_feed(sampler, &sampler->feeds[0]);
 	if (late_ns < 0)
 		return;
-	poll_feed(sampler, &sampler->feeds[0]);
 	put_signal(sampler, QUEUE_INTERVAL);
 	sampler->interval_end_ns += (late_ns / sampler->interval_ns + 1) * sampler->interval_ns;
 }

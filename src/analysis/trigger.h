@@ -1,0 +1,34 @@
+/* Conditions that end a flight recording, judged on the report of each short interval. */
+#pragma once
+
+#include "analysis/report.h"
+#include "base/error.h"
+#include "timeline/registry.h"
+
+/* Start from { 0 }. */
+struct trigger {
+	bool on_drop;
+	bool on_late;
+	const struct expression **expressions;
+	struct arena arena;
+};
+
+struct firing {
+	int64_t time_ns; /* on the report's timeline */
+	char cause[256];
+};
+
+/* "drop", "late", or an expression over counters' names. */
+int trigger_add(struct trigger *trigger, const char *condition, struct error *error);
+void trigger_free(struct trigger *trigger);
+
+static inline bool trigger_is_set(const struct trigger *trigger)
+{
+	return trigger->on_drop || trigger->on_late || trigger->expressions;
+}
+
+bool trigger_fires(const struct trigger *trigger, const struct report *report,
+		   struct firing *firing);
+/* Fails, with the nearest name, if an expression names a counter that the registry lacks. */
+int trigger_check_names(const struct trigger *trigger, const struct registry *registry,
+			struct error *error);

@@ -1,0 +1,36 @@
+/* `record --last`: packets wait in memory until a trigger, and only then go to a file. */
+#pragma once
+
+#include "analysis/trigger.h"
+#include "cli/measuring.h"
+#include "pipeline/history.h"
+
+struct flight {
+	struct measuring *measuring;
+	int64_t last_ns; /* 0 if this is no flight recording */
+	int64_t after_ns;
+	int64_t deadline_ns;
+	struct trigger trigger;
+	bool awaits_trigger; /* otherwise the end of the run is one */
+
+	struct history history;
+	struct analysis *analysis;
+	struct libevent_event *signal;
+	bool names_checked;
+	bool fired;
+	struct firing firing; /* with its time on CLOCK_MONOTONIC */
+};
+
+/* Before invocation_parse(). */
+void flight_init(struct flight *flight, struct measuring *measuring);
+/* After it. Returns whether the options ask for a flight recording. */
+bool flight_configure(struct flight *flight);
+/* Between measuring_open() and measuring_run(). */
+void flight_arm(struct flight *flight);
+/* Before measuring_close(). */
+void flight_close(struct flight *flight);
+
+/* After each interval and at the end, until it has set `fired`. */
+int flight_check(struct flight *flight, bool ended, struct error *error);
+/* Hands over the time before the trigger, and a note on what that was. */
+void flight_replay(struct flight *flight, struct packet_sink *sink);
