@@ -1,7 +1,9 @@
 #include "analysis/analysis.h"
 #include "analysis/chains.h"
+#include "analysis/coincidences.h"
 #include "analysis/counters.h"
 #include "analysis/engines.h"
+#include "analysis/findings.h"
 #include "analysis/frames.h"
 #include "analysis/remarks.h"
 #include "analysis/spans.h"
@@ -14,6 +16,7 @@ struct analysis {
 	struct chains chains;
 	struct spans spans;
 	struct counters counters;
+	struct coincidences coincidences;
 	struct frames frames;
 	struct remarks remarks;
 };
@@ -32,6 +35,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 		break;
 	case EVENT_SAMPLE:
 		counters_add(&analysis->counters, event, &analysis->period);
+		coincidences_add(&analysis->coincidences, event);
 		break;
 	case EVENT_FRAME:
 		frames_add(&analysis->frames, event, &analysis->period);
@@ -62,6 +66,7 @@ void analysis_free(struct analysis *analysis)
 	engines_free(&analysis->engines);
 	chains_free(&analysis->chains);
 	spans_free(&analysis->spans);
+	coincidences_free(&analysis->coincidences);
 	counters_free(&analysis->counters);
 	frames_free(&analysis->frames);
 	remarks_free(&analysis->remarks);
@@ -107,6 +112,9 @@ struct report *analysis_report(struct analysis *analysis)
 	spans_report(&analysis->spans, report);
 	frames_report(&analysis->frames, period, report);
 	counters_report(&analysis->counters, period, report);
+	findings_explain(report);
+	coincidences_report(&analysis->coincidences, report);
+	findings_rank(report);
 	return report;
 }
 
@@ -118,6 +126,7 @@ void analysis_restart(struct analysis *analysis)
 	engines_restart(&analysis->engines);
 	chains_restart(&analysis->chains);
 	spans_free(&analysis->spans);
+	coincidences_restart(&analysis->coincidences);
 	counters_restart(&analysis->counters);
 	frames_restart(&analysis->frames);
 	remarks_restart(&analysis->remarks);

@@ -50,7 +50,7 @@ static void write_omitted(struct writer *writer, uint64_t rows)
 static void write_streams(const struct report *report, struct writer *writer)
 {
 	struct table table =
-		table_new("Stream|>Received|>Lost|>Late|>Rate|>Device rate|>Latency|>p95|>max");
+		table_new("Stream|>Received|>Dropped|>Late|>Rate|>Device rate|>Latency|>p95|>max");
 
 	array_each(stream, report->frame_streams) {
 		table_cell(&table, stream->stream->name);
@@ -80,7 +80,7 @@ static void cause_cell(struct table *table, const struct gap *gap)
 
 static void write_gaps(const struct report *report, struct writer *writer)
 {
-	struct table table = table_new("Stream|>At|>After frame|>Lost|Cause");
+	struct table table = table_new("Stream|>At|>After frame|>Dropped|Cause");
 	uint64_t omitted = 0;
 
 	array_each(stream, report->frame_streams) {

@@ -22,7 +22,7 @@ static void write_stream_verdict(const struct report *report,
 
 	if (stream->dropped)
 		write_styled(writer, STYLE_BAD, "",
-			     xasprintf("%s lost %s of %s frames (%s), in %s gap%s.", name,
+			     xasprintf("%s dropped %s of %s frames (%s), in %s gap%s.", name,
 				       format_count(stream->dropped).text,
 				       format_count(stream->frames + stream->dropped).text,
 				       format_quantity(100.0 * stream->dropped /
@@ -33,11 +33,11 @@ static void write_stream_verdict(const struct report *report,
 				       plural(stream->gap_count)));
 	else if (arrlen(report->losses))
 		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("%s: no lost frame was seen among %s.", name,
+			     xasprintf("%s: no dropped frame was seen among %s.", name,
 				       format_count(stream->frames).text));
 	else
 		write_styled(writer, STYLE_GOOD, "",
-			     xasprintf("%s lost none of its %s frames.", name,
+			     xasprintf("%s dropped none of its %s frames.", name,
 				       format_count(stream->frames).text));
 }
 

@@ -21,7 +21,7 @@ static void release(struct frame_hold *hold, struct held_frame held)
 		outlet_note(hold->outlet,
 			    "%s skipped frame numbers while trace events were missing. Those "
 			    "frames may "
-			    "have arrived, and do not count as lost.",
+			    "have arrived, and do not count as dropped.",
 			    held.frame.stream->name);
 		held.frame.gap = (struct gap){ 0 };
 		held.frame.continuous = false;
