@@ -156,7 +156,7 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 		result.rate = over_ns ? now->sum * NS_PER_S / over_ns : NAN;
 		result.ci95 = now->estimated ? sqrt(now->ci95_squared) : NAN;
 	} else if (now->has_extremes) {
-		result.last = now->last;
+		result.last = sums.series->held && !sums.holding ? NAN : now->last;
 		result.min = now->min;
 		result.max = now->max;
 		result.mean = now->weight ? now->sum / now->weight : now->last;
