@@ -228,6 +228,20 @@ const char *catalog_symbol(const struct catalog *catalog, const char *table, uin
 	return shget(symbols, symbol_key(key, table, number));
 }
 
+uint64_t catalog_highest_symbol(const struct catalog *catalog, const char *table)
+{
+	uint64_t highest = 0;
+
+	for (ptrdiff_t i = 0; i < shlen(catalog->symbols); i++) {
+		char *name;
+		uint64_t number = strtoull(catalog->symbols[i].key, &name, 16);
+
+		if (strcmp(name + 1, table) == 0)
+			highest = MAX(highest, number);
+	}
+	return highest;
+}
+
 void *catalog_find_section(const struct catalog *catalog, const char *name)
 {
 	array_each(section, catalog->sections)

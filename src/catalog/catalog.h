@@ -46,6 +46,8 @@ void catalog_add_provider(struct catalog *catalog, struct provider *provider);
 void catalog_set_symbol(struct catalog *catalog, const char *table, uint64_t number,
 			const char *name);
 const char *catalog_symbol(const struct catalog *catalog, const char *table, uint64_t number);
+/* The highest number that has a name in the table, or 0. */
+uint64_t catalog_highest_symbol(const struct catalog *catalog, const char *table);
 
 /*
  * A place for knowledge that has a shape of its own, such as a section of board files. The first
