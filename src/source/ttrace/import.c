@@ -1,0 +1,173 @@
+/* Kernel logs, and memory images of one ring. */
+#include "source/ttrace/log.h"
+#include "source/ttrace/order.h"
+#include "source/ttrace/ttrace.h"
+
+enum { IMAGE_HEADER_SIZE = 12, LINES_TO_JUDGE = 100 };
+
+struct ttrace_importer {
+	struct importer importer;
+	struct input *input;
+	struct stream stream;
+	struct buffer layout;
+	struct dump_log log;
+	struct text lines;
+	bool ended;
+	int64_t start_ns;
+};
+
+struct image {
+	uint32_t write;
+	uint32_t read;
+	uint32_t used;
+	struct text ring;
+};
+
+/* An image has no magic: only its size, and the agreement of its offsets, tell it. */
+static bool has_image_size(struct text file)
+{
+	size_t size = text_after(file, IMAGE_HEADER_SIZE).size;
+
+	return size >= KIB && size <= RING_MAX_SIZE && !(size & (size - 1));
+}
+
+static bool image_parse(struct text file, struct image *image)
+{
+	struct cursor cursor = { file };
+
+	image->write = cursor_u32(&cursor);
+	image->read = cursor_u32(&cursor);
+	image->used = cursor_u32(&cursor);
+	image->ring = cursor.rest;
+	return image->ring.size <= RING_MAX_SIZE && image->read < image->ring.size &&
+	       image->used <= image->ring.size &&
+	       (image->read + image->used) % image->ring.size == image->write;
+}
+
+static bool is_kernel_log(struct text head)
+{
+	struct text line;
+
+	head = text_without_bom(head);
+	for (int i = 0; i < LINES_TO_JUDGE && text_take_line(&head, &line); i++)
+		if (log_line_is_kernels(line))
+			return true;
+	return false;
+}
+
+bool ttrace_recognise(struct text head, bool whole)
+{
+	struct image image;
+
+	if (whole && has_image_size(head) && image_parse(head, &image))
+		return true;
+	if (log_shows_dump(head) || text_find(head, "PVR_K"))
+		return true;
+	/* In a long log, the dump may lie beyond what is shown here. */
+	return !whole && head.size > RING_MAX_SIZE && is_kernel_log(head);
+}
+
+static void read_image(struct ttrace_importer *self, const struct image *image)
+{
+	struct text older = text_head(text_after(image->ring, image->read), image->used);
+	struct ring_block block = { .pid = PID_UNKNOWN };
+
+	buffer_put_text(&block.bytes, older);
+	buffer_put_text(&block.bytes, text_head(image->ring, image->used - older.size));
+	dump_log_add_image(&self->log, &block);
+	ring_block_free(&block);
+	self->ended = true;
+}
+
+static int read_line(struct ttrace_importer *self, struct error *error)
+{
+	struct text line;
+	int result;
+
+	if (text_take_line(&self->lines, &line)) {
+		dump_log_read(&self->log, line);
+		return 0;
+	}
+	result = input_take_lines(self->input, &self->lines, error);
+	if (result)
+		return result;
+	if (!self->log.found)
+		return error_set(
+			error,
+			"%s: the log holds no Timed Trace dump (no line has 'TTB for PID'); "
+			"the SGX driver prints one only if built with TTRACE=1",
+			input_name(self->input));
+	dump_log_end_dump(&self->log);
+	self->ended = true;
+	return 0;
+}
+
+static int64_t oldest_stamp_ns(struct text packet)
+{
+	struct order order = { 0 };
+	int64_t stamp_ns = order_add(&order, packet) ? order.entries->item.stamp * NS_PER_US : 0;
+
+	order_free(&order);
+	return stamp_ns;
+}
+
+static int next(struct importer *importer, struct packet *packet, struct error *error)
+{
+	struct ttrace_importer *self = container_of(importer, struct ttrace_importer, importer);
+
+	while (!dump_log_take(&self->log, &self->stream, packet)) {
+		if (self->ended)
+			return 0;
+		if (read_line(self, error) < 0)
+			return -1;
+	}
+	if (packet->kind == PACKET_DATA) {
+		/* Any later dump may reach back as far as the first, through an idle ring. */
+		if (self->start_ns == TIME_UNKNOWN)
+			self->start_ns = oldest_stamp_ns(packet->data);
+		packet->time_ns = self->start_ns;
+	}
+	return 1;
+}
+
+static void close_importer(struct importer *importer)
+{
+	struct ttrace_importer *self = container_of(importer, struct ttrace_importer, importer);
+
+	dump_log_free(&self->log);
+	buffer_free(&self->layout);
+	free(self);
+}
+
+static int open_input(struct ttrace_importer *self, struct error *error)
+{
+	struct text head = input_peek(self->input, 2 * RING_MAX_SIZE);
+	struct image image;
+
+	if (image_parse(head, &image))
+		read_image(self, &image);
+	else if (has_image_size(head) && memchr(head.data, 0, IMAGE_HEADER_SIZE) &&
+		 !log_shows_dump(head))
+		return error_set(error,
+				 "%s: not a ring image: %u bytes from offset %u do not end at the "
+				 "write offset %u in a ring of %zu",
+				 input_name(self->input), image.used, image.read, image.write,
+				 image.ring.size);
+	return 0;
+}
+
+struct importer *ttrace_import(const struct context *context, struct input *input,
+			       struct error *error)
+{
+	struct ttrace_importer *self = xcalloc(1, sizeof(*self));
+
+	self->importer = (struct importer){ next, close_importer };
+	self->input = input;
+	self->start_ns = TIME_UNKNOWN;
+	if (ttrace_stream(context, TTRACE_CLOCK, &self->layout, &self->stream, error) < 0 ||
+	    open_input(self, error) < 0) {
+		close_importer(&self->importer);
+		return NULL;
+	}
+	return &self->importer;
+}
