@@ -1,0 +1,47 @@
+/* Turns counts into samples, or into the reason why the log cannot give them. */
+#pragma once
+
+#include "source/mali_video/layout.h"
+
+enum { MAX_CORES = 8 };
+
+/* What the log must have shown before a counter means anything. */
+enum sign {
+	SIGN_MARKER = 1 << 0,	   /* a session marker that names a real session */
+	SIGN_REPORT = 1 << 1,	   /* a frame report */
+	SIGN_FULL_REPORT = 1 << 2, /* ... that is not empty */
+	SIGN_V1_REPORT = 1 << 3,   /* ... in the layout that no source confirms */
+};
+
+/* One series. Start from { 0 }, and set `counter`, `labels` and `since_ns`. */
+struct meter {
+	enum mali_counter counter;
+	struct label labels[2];
+	const struct series *series; /* made for the first sample */
+	bool named;
+	double value; /* an amount since `since_ns`, or the level last shown */
+	int64_t since_ns;
+};
+
+struct meters {
+	const struct outlet *outlet;
+	struct mali_layout layout;
+	unsigned signs;
+	/* By counter, and for the activities by core. */
+	struct meter totals[ACT_PARSE];
+	struct meter busy[2][MAX_CORES];
+};
+
+void meters_begin(struct meters *meters, int64_t time_ns);
+/* Also an instant, for gator's events. */
+void meters_count(struct meters *meters, enum mali_counter counter, double amount, int64_t time_ns);
+/* NAN for a level that loss has put in doubt. */
+void meters_set(struct meters *meters, enum mali_counter counter, double level, int64_t time_ns);
+
+/*
+ * These emit amounts up to `time_ns`. An unavailable one is kept back in case the sign comes
+ * later, unless a report is due (`final`): then it is given as unknown.
+ */
+void meters_sample(struct meters *meters, int64_t time_ns, bool final);
+void meter_sample(struct meters *meters, struct meter *meter, unsigned signs, int64_t time_ns,
+		  bool final);
