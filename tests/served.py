@@ -71,7 +71,7 @@ class ServedDevice:
         """Until reads have come back empty that often, which also lets that many polls pass."""
         with self.lock:
             goal = self.empty_reads + times
-            assert self.lock.wait_for(lambda: self.empty_reads >= goal, 30), "nothing reads the device"
+            assert self.lock.wait_for(lambda: self.empty_reads >= goal, 30), "nothing reads it"
 
 
 @contextlib.contextmanager

@@ -201,7 +201,8 @@ def test_a_second_dump_fills_a_hole_in_the_first():
     result = report_of(lines[:25] + lines[-24:] + lines)
     kicks = counter(result, "kicks", pid=100)
     assert span(result, "KICK.DOKICK", 100)["run_ns"]["mean"] == 10 * MS
-    assert 3 <= kicks["total"] <= 5 and 40 < kicks["rate"] < 60
+    # The hole's edges cut two kicks, and no stretch of time counts twice.
+    assert (kicks["total"], kicks["rate"]) == (3, pytest.approx(3 / 0.09))
 
 
 def test_time_between_dumps_that_no_ring_covers_is_not_counted():

@@ -83,7 +83,7 @@ static const struct series *series_of(struct meters *meters, struct meter *meter
 		template.unit = "ns";
 		template.peak = NS_PER_S;
 	}
-	memcpy(template.labels, meter->labels, sizeof(meter->labels));
+	template.labels[0] = meter->label;
 	if (template.name)
 		meter->series = outlet_series(meters->outlet, template);
 	return meter->series;
@@ -99,7 +99,7 @@ void meters_begin(struct meters *meters, int64_t time_ns)
 	for (size_t stage = 0; stage < ARRAY_SIZE(meters->busy); stage++)
 		for (size_t core = 0; core < MAX_CORES; core++)
 			meters->busy[stage][core] = (struct meter){ ACT_PARSE + stage,
-								    { { "core", cores[core] } },
+								    { "core", cores[core] },
 								    .since_ns = time_ns };
 }
 

@@ -13,10 +13,10 @@ enum sign {
 	SIGN_V1_REPORT = 1 << 3,   /* ... in the layout that no source confirms */
 };
 
-/* One series. Start from { 0 }, and set `counter`, `labels` and `since_ns`. */
+/* One series. Start from { 0 }, and set `counter`, `label` and `since_ns`. */
 struct meter {
 	enum mali_counter counter;
-	struct label labels[2];
+	struct label label;
 	const struct series *series; /* made for the first sample */
 	bool named;
 	double value; /* an amount since `since_ns`, or the level last shown */

@@ -60,7 +60,7 @@ static void doubt(struct session *session)
 static void attach_meters(struct sessions *sessions, struct session *session, int64_t time_ns)
 {
 	const struct outlet *outlet = sessions->meters->outlet;
-	const char *address;
+	struct label label = { "session" };
 	char text[32];
 
 	session->metered = sessions->started <= MAX_METERED;
@@ -69,18 +69,12 @@ static void attach_meters(struct sessions *sessions, struct session *session, in
 			    "sessions past the limit of %d count only in the totals", MAX_METERED);
 		return;
 	}
-	snprintf(text, sizeof(text), "%#" PRIx64, session->address);
-	address = outlet_intern(outlet, text_of(text));
 	snprintf(text, sizeof(text), "session %" PRIu64, sessions->started);
 	session->name = outlet_intern(outlet, text_of(text));
-	snprintf(text, sizeof(text), "%" PRIu64, sessions->started);
+	label.value = outlet_intern(outlet, text_of(strchr(text, ' ') + 1));
 	for (size_t i = 0; i < ARRAY_SIZE(session->meters); i++)
-		session->meters[i] = (struct meter){
-			FIRST_SESSION_COUNTER + i,
-			{ { "session", outlet_intern(outlet, text_of(text)) },
-			  { "address", address } },
-			.since_ns = time_ns,
-		};
+		session->meters[i] =
+			(struct meter){ FIRST_SESSION_COUNTER + i, label, .since_ns = time_ns };
 }
 
 static struct session *start(struct sessions *sessions, uint64_t address, int64_t time_ns)
