@@ -128,6 +128,14 @@ def test_nested_spans_rates_and_levels():
     assert "work on the CPU, timed in whole jiffies (10.0 ms here)" in text
 
 
+def test_a_period_counts_only_its_own_kicks():
+    trace = Trace()
+    for _ in range(5):
+        trace.kick(100)
+        trace.now_us += 20_000
+    assert counter(report_of(trace.dump(), "--time", "0.01,0.05"), "kicks", pid=100)["total"] == 2
+
+
 def test_an_old_idle_ring_does_not_dilute_a_busy_rings_rate():
     trace = Trace()
     trace.number(37, POWER, 0, 1)
@@ -259,6 +267,12 @@ def test_the_dump_may_lie_far_into_a_log_saved_on_windows(prefix):
     lines = ["usb 1-1: new high-speed USB device number 3"] * 30_000 + trace.dump()
     text = b"\xef\xbb\xbf" + log_of(prefix + line for line in lines).replace(b"\n", b"\r\n")
     assert items("-", stdin=text) == items("-", stdin=log_of(trace.dump()))
+
+
+@pytest.mark.parametrize("ending", [b"\r", b"\n\r", b"\r\r\n"])
+def test_a_serial_consoles_line_endings(ending):
+    log = log_of(steady().dump())
+    assert items("-", stdin=log.replace(b"\n", ending)) == items("-", stdin=log)
 
 
 def test_a_log_without_a_dump_says_what_the_driver_needs():

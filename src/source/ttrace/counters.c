@@ -77,19 +77,27 @@ static void emit_tally(struct tallies *tallies, const struct outlet *outlet, siz
 	tallies->since_ns[tally] = time_ns;
 }
 
+static void emit_counted(struct tallies *tallies, const struct outlet *outlet)
+{
+	for (size_t i = 0; i < TALLY_COUNT; i++)
+		if (tallies->counts[i])
+			emit_tally(tallies, outlet, i, tallies->counted_ns);
+}
+
 void tallies_count(struct tallies *tallies, const struct outlet *outlet, enum ttrace_counter tally,
 		   const struct entry *entry)
 {
 	if (!tallies->series[tally])
 		tallies->series[tally] = labelled(outlet, tally, "pid", entry->pid);
+	if (entry->time_ns != tallies->counted_ns)
+		emit_counted(tallies, outlet);
 	tallies->counts[tally]++;
-	/* Within one jiffy there is no stretch of time to spread it over yet. */
-	if (entry->time_ns > tallies->since_ns[tally])
-		emit_tally(tallies, outlet, tally, entry->time_ns);
+	tallies->counted_ns = entry->time_ns;
 }
 
 void tallies_emit(struct tallies *tallies, const struct outlet *outlet, int64_t time_ns)
 {
+	emit_counted(tallies, outlet);
 	for (size_t i = 0; i < TALLY_COUNT; i++)
 		emit_tally(tallies, outlet, i, time_ns);
 }

@@ -26,6 +26,7 @@ struct tallies {
 	const struct series *series[TALLY_COUNT];
 	uint32_t counts[TALLY_COUNT];
 	int64_t since_ns[TALLY_COUNT];
+	int64_t counted_ns; /* the jiffy that the counts belong to */
 };
 
 void tallies_begin(struct tallies *tallies, int64_t time_ns);

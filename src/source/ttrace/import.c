@@ -12,6 +12,7 @@ struct ttrace_importer {
 	struct buffer layout;
 	struct dump_log log;
 	struct text lines;
+	struct text line; /* what is left of it: a serial console may end lines with CR alone */
 	bool ended;
 	int64_t start_ns;
 };
@@ -81,13 +82,15 @@ static void read_image(struct ttrace_importer *self, const struct image *image)
 
 static int read_line(struct ttrace_importer *self, struct error *error)
 {
-	struct text line;
+	struct text part;
 	int result;
 
-	if (text_take_line(&self->lines, &line)) {
-		dump_log_read(&self->log, line);
+	if (text_take_until(&self->line, '\r', &part)) {
+		dump_log_read(&self->log, part);
 		return 0;
 	}
+	if (text_take_line(&self->lines, &self->line))
+		return 0;
 	result = input_take_lines(self->input, &self->lines, error);
 	if (result)
 		return result;

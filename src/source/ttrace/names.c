@@ -10,9 +10,11 @@ static uint32_t key_of(enum name_kind kind, uint8_t group, uint16_t number)
 }
 
 static void write_table(const struct catalog *catalog, const char *table, uint32_t first_key,
-			uint32_t count, struct buffer *layout)
+			struct buffer *layout)
 {
-	for (uint32_t number = 0; number < count; number++) {
+	uint64_t highest = catalog_highest_symbol(catalog, table);
+
+	for (uint32_t number = 0; number <= MIN(highest, UINT16_MAX); number++) {
 		const char *name = catalog_symbol(catalog, table, number);
 
 		if (name) {
@@ -24,14 +26,13 @@ static void write_table(const struct catalog *catalog, const char *table, uint32
 
 void names_write(const struct catalog *catalog, struct buffer *layout)
 {
-	write_table(catalog, "ttrace.group", key_of(NAME_GROUP, 0, 0), 256, layout);
-	write_table(catalog, "ttrace.class", key_of(NAME_CLASS, 0, 0), 256, layout);
+	write_table(catalog, "ttrace.group", key_of(NAME_GROUP, 0, 0), layout);
+	write_table(catalog, "ttrace.class", key_of(NAME_CLASS, 0, 0), layout);
 	for (unsigned group = 0; group < GROUP_PADDING; group++) {
 		char table[32];
 
 		snprintf(table, sizeof(table), "ttrace.token.%u", group);
-		if (catalog_symbol(catalog, "ttrace.group", group))
-			write_table(catalog, table, key_of(NAME_TOKEN, group, 0), 65536, layout);
+		write_table(catalog, table, key_of(NAME_TOKEN, group, 0), layout);
 	}
 }
 
