@@ -191,7 +191,7 @@ static int bind_whole(struct binder *binder, const struct expression *expression
 	int result;
 
 	if (known >= 0 && binder->results[known].value == BEING_BOUND)
-		return error_set(binder->builder.error, "'%s' depends on itself", name);
+		return error_set(binder->builder.error, "a cycle: '%s' depends on itself", name);
 	if (known >= 0)
 		return binder->results[known].value;
 	hmput(binder->results, expression, BEING_BOUND);

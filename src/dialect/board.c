@@ -37,11 +37,9 @@ static const struct {
 	const char *name;
 	board_section_loader *load;
 } sections[] = {
-	{ "symbols", load_symbols },
-	{ "pmus", board_pmus_load },
-	{ "items", board_items_load },
-	{ "files", board_files_load },
-	{ "tracepoints", board_tracepoints_load },
+	{ "symbols", load_symbols },	 { "pmus", board_pmus_load },
+	{ "adreno", board_adreno_load }, { "items", board_items_load },
+	{ "files", board_files_load },	 { "tracepoints", board_tracepoints_load },
 };
 
 void board_load(struct description *file)

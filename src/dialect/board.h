@@ -15,6 +15,7 @@
 /* `section` is the member's value, of any type. */
 typedef void board_section_loader(struct description *file, json_t *section);
 
+board_section_loader board_adreno_load;
 board_section_loader board_items_load;
 board_section_loader board_pmus_load;
 board_section_loader board_files_load;

@@ -22,6 +22,21 @@ static int load_once(struct catalog *catalog, const struct embedded_file *embedd
 	return diagnostics_finish(&diagnostics, error);
 }
 
+static int unknown_builtin(const char *name, struct error *error)
+{
+	struct buffer names = { 0 };
+
+	for (const struct embedded_file *file = embedded_data; file->name; file++)
+		if (text_find(file->contents, "\"items\":") ||
+		    text_find(file->contents, "\"adreno\":"))
+			buffer_printf(&names, "%s%.*s", names.size ? ", " : "",
+				      (int)strcspn(file->name, "."), file->name);
+	error_format(error, "there is no built-in description '%s'; these have counters: %s", name,
+		     buffer_string(&names));
+	buffer_free(&names);
+	return -1;
+}
+
 int dialect_load_builtin(struct catalog *catalog, const char *name, struct error *error)
 {
 	char file_name[128];
@@ -30,7 +45,7 @@ int dialect_load_builtin(struct catalog *catalog, const char *name, struct error
 	for (const struct embedded_file *file = embedded_data; file->name; file++)
 		if (strcmp(file->name, file_name) == 0)
 			return load_once(catalog, file, error);
-	return error_set(error, "there is no built-in description '%s'", name);
+	return unknown_builtin(name, error);
 }
 
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,

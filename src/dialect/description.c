@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/root.h"
@@ -110,6 +111,41 @@ unsigned description_line(const struct description *file, const char *at)
 	for (const char *c = file->text.data; c < at; c++)
 		line += *c == '\n';
 	return line;
+}
+
+static bool starts_ignoring_case(struct text text, const char *prefix)
+{
+	return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
+bool description_is_wrapped(struct description *file)
+{
+	struct text rest = file->text, text;
+	bool after_old_name = false;
+
+	if (text_starts(rest, "\xff\xfe") || text_starts(rest, "\xfe\xff")) {
+		error_at(file, 1, "this is UTF-16 text: save it as UTF-8");
+		return true;
+	}
+	for (unsigned line = 1; text_take_line(&rest, &text); line++) {
+		if (text_starts(text, "diff --git ") || text_starts(text, "@@ -") ||
+		    (after_old_name && text_starts(text, "+++ "))) {
+			error_at(file, line,
+				 "this is a patch, not the file itself: apply it (git am, or patch "
+				 "-p1) and use the files that it makes");
+			return true;
+		}
+		after_old_name = text_starts(text, "--- ");
+		text = text_trim(text);
+		if (starts_ignoring_case(text, "<!doctype html") ||
+		    starts_ignoring_case(text, "<html")) {
+			error_at(file, line,
+				 "this is a web page (HTML), not the file itself: download the raw "
+				 "file");
+			return true;
+		}
+	}
+	return false;
 }
 
 int word_index(const char *words, const char *word)

@@ -62,6 +62,8 @@ int description_read(const char *path, struct buffer *contents, struct error *er
 
 /* The real path of the file's directory, which lives as long as the catalog. */
 const char *description_folder(const struct description *file);
+/* Reports a web page, a patch or UTF-16 text in the place of the file itself. */
+bool description_is_wrapped(struct description *file);
 /* The line that holds this byte of the text. */
 unsigned description_line(const struct description *file, const char *at);
 

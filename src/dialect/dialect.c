@@ -1,13 +1,14 @@
 /* Walks directories, and tells the languages apart. */
 #include <dirent.h>
-#include <strings.h>
 #include <sys/stat.h>
 
+#include "dialect/adreno.h"
 #include "dialect/board.h"
 #include "dialect/dialect.h"
 #include "dialect/event_provider.h"
 #include "dialect/gator.h"
 #include "dialect/perf_tree.h"
+#include "dialect/register_xml.h"
 #include "dialect/ttrace_tokens.h"
 
 #define LANGUAGES                                                                                  \
@@ -31,6 +32,8 @@ static bool load_json(struct description *file)
 		board_load(file);
 	else if (json_object_get(json, "EventTypes") || json_object_get(json, "EventProviderName"))
 		event_provider_load(file);
+	else if (json_object_get(json, "chip") || json_object_get(json, "groups"))
+		adreno_load(file);
 	else if (json_is_array(json) && (!first || json_is_object(first)))
 		perf_events_load(file);
 	else /* perf's metricgroups.json only has captions */
@@ -46,6 +49,8 @@ static bool load_xml(struct description *file, const struct element *top)
 		return false;
 	if (element_is(first, "pmus"))
 		gator_pmus_load(file, first);
+	else if (element_is(first, "database"))
+		register_xml_check(file, top);
 	else if (element_is(first, "events"))
 		gator_events_load(file, first);
 	else if (word_index("category counter_set spe", first->name) >= 0)
@@ -53,42 +58,6 @@ static bool load_xml(struct description *file, const struct element *top)
 	else
 		return false;
 	return true;
-}
-
-static bool starts_ignoring_case(struct text text, const char *prefix)
-{
-	return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
-/* Reports a file that holds a description, perhaps, but wrapped in something else. */
-static bool report_wrapping(struct description *file)
-{
-	struct text rest = file->text, text;
-	bool after_old_name = false;
-
-	if (text_starts(rest, "\xff\xfe") || text_starts(rest, "\xfe\xff")) {
-		error_at(file, 1, "this is UTF-16 text: save it as UTF-8");
-		return true;
-	}
-	for (unsigned line = 1; text_take_line(&rest, &text); line++) {
-		if (text_starts(text, "diff --git ") || text_starts(text, "@@ -") ||
-		    (after_old_name && text_starts(text, "+++ "))) {
-			error_at(file, line,
-				 "this is a patch, not the file itself: apply it (git am, or patch "
-				 "-p1) and use the files that it makes");
-			return true;
-		}
-		after_old_name = text_starts(text, "--- ");
-		text = text_trim(text);
-		if (starts_ignoring_case(text, "<!doctype html") ||
-		    starts_ignoring_case(text, "<html")) {
-			error_at(file, line,
-				 "this is a web page (HTML), not the file itself: download the raw "
-				 "file");
-			return true;
-		}
-	}
-	return false;
 }
 
 /* Whether it starts as JSON or XML does. */
@@ -132,7 +101,7 @@ static bool load_text(struct description *file)
 	const struct element *top;
 	bool known = true;
 
-	if (report_wrapping(file))
+	if (description_is_wrapped(file))
 		return true;
 	if (text_starts(body, "{") || text_starts(body, "[")) {
 		known = !json_file_parse(file) || load_json(file);

@@ -173,7 +173,7 @@ struct demand pmu_event_demand(const struct pmu_event *event)
 	struct demand demand = { &pmu->block };
 
 	if (!pmu->block.slot_count)
-		return (struct demand){ 0 };
+		return (struct demand){ event->item ? event->item->block : NULL };
 	array_each(fixed, pmu->model->fixed)
 		if (fixed->config == event->config[0])
 			demand.slots |= slot_bit(fixed->slot);

@@ -1,0 +1,48 @@
+#include "cli/command.h"
+#include "dialect/dialect.h"
+#include "output/c_header.h"
+
+static int generate(struct buffer *header, const struct catalog *catalog, struct error *error)
+{
+	struct block **blocks = catalog_blocks(catalog);
+
+	if (catalog_provider(catalog))
+		return write_provider_header(header, catalog_provider(catalog), error);
+	if (blocks && blocks[0]->chip)
+		return write_adreno_header(header, catalog, error);
+	return error_set(error, "gen needs an EventProvider or an Adreno perfcntrs file");
+}
+
+static int run(struct invocation *invocation)
+{
+	struct catalog *catalog = invocation->context.catalog;
+	struct buffer header = { 0 };
+	struct error error;
+
+	invocation_parse(invocation);
+	if (invocation->operand_count != 1)
+		die_usage(invocation, "name one description file");
+	if (dialect_load(catalog, invocation->operands[0], &error) < 0)
+		return fail(&error);
+	if (generate(&header, catalog, &error) < 0) {
+		error_format_place(&error, "%s", invocation->operands[0]);
+		return fail(&error);
+	}
+	buffer_put_text(&invocation_output(invocation)->buffer, buffer_text(&header));
+	buffer_free(&header);
+	return STATUS_DONE;
+}
+
+const struct command gen_command = {
+	.name = "gen",
+	.summary = "write a C header from an EventProvider or Adreno description",
+	.operands = "FILE",
+	.details = "From an EventProvider file: a packed struct and an id for each event type, "
+		   "under its\n"
+		   "StructPrefix and MacroPrefix. From an Adreno perfcntrs file and the register "
+		   "XML beside it:\n"
+		   "tables of each group's slots, addresses and countables.\n",
+	.examples = "  socscope gen nvhost_events.json -o nvhost_events.h\n"
+		    "  socscope gen registers/adreno/a8xx_perfcntrs.json -o a8xx_perfcntrs.h\n",
+	.run = run,
+};

@@ -1,0 +1,129 @@
+#include <fnmatch.h>
+
+#include "cli/command.h"
+#include "dialect/dialect.h"
+#include "output/catalog.h"
+#include "pipeline/survey.h"
+
+struct query {
+	const char *pattern; /* or NULL */
+	const char *board;   /* or NULL */
+	bool described_only;
+};
+
+/* A glob must match a name or a group; plain text may be anywhere. */
+static bool matches_pattern(const struct item *item, const char *pattern)
+{
+	const char *fields[] = { item->name,	   item->group,		item->description,
+				 item->engine,	   item->metric_groups, item->chart.title,
+				 item->chart.label };
+
+	if (strpbrk(pattern, "*?["))
+		return item_matches(item, pattern) ||
+		       (item->group && fnmatch(pattern, item->group, FNM_CASEFOLD) == 0);
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
+		if (fields[i] && strcasestr(fields[i], pattern))
+			return true;
+	return false;
+}
+
+static bool is_wanted(const struct item *item, const struct query *query)
+{
+	struct text path = text_of(item->origin == ORIGIN_BUILTIN ? item->path : "");
+
+	if (query->pattern && !matches_pattern(item, query->pattern))
+		return false;
+	if (query->board && text_take(&path, query->board) && text_is(path, ".json"))
+		return true;
+	return query->described_only ? item->origin >= ORIGIN_VENDOR : !query->board;
+}
+
+static int find_items(const struct context *context, const struct query *query,
+		      struct item ***found, struct error *error)
+{
+	struct item **items;
+
+	if (survey_sources(context, error) < 0)
+		return -1;
+	items = catalog_items(context->catalog);
+	array_each(item, items)
+		if (is_wanted(*item, query))
+			arrput(*found, *item);
+	survey_settle(context, *found);
+	return 0;
+}
+
+static int search(const struct context *context, const struct query *query, struct item ***found,
+		  struct error *error)
+{
+	if (query->board && dialect_load_builtin(context->catalog, query->board, error) < 0)
+		return -1;
+	if (find_items(context, query, found, error) < 0)
+		return -1;
+	if (*found || !query->pattern)
+		return 0;
+	/* It may be another board's: showing it, with the reason, says more than silence. */
+	if (dialect_load_board(context->catalog, NULL, "for_items", error) < 0)
+		return -1;
+	return find_items(context, query, found, error);
+}
+
+static void explain_nothing(const struct catalog *catalog, const char *pattern)
+{
+	const char *nearest = pattern ? catalog_nearest(catalog, pattern) : NULL;
+
+	if (nearest)
+		complain("nothing matches '%s'; did you mean '%s'?", pattern, nearest);
+	else if (pattern)
+		complain("nothing matches '%s'", pattern);
+	else
+		complain("there is no counter, event or metric to list");
+}
+
+static int run(struct invocation *invocation)
+{
+	struct query query = { 0 };
+	const struct option_spec board = { "board",
+					   0,
+					   "NAME",
+					   "list a built-in description, such as imx8mp or "
+					   "adreno-a7xx, whatever this machine is",
+					   parse_string,
+					   &query.board };
+	struct item **items = NULL;
+	struct error error;
+
+	invocation_add_options(invocation, &board, 1);
+	invocation_parse(invocation);
+	if (invocation->operand_count > 1)
+		die_usage(invocation, "give one pattern, in quotes if it has blanks or a *");
+	query.pattern = invocation->operands[0];
+	query.described_only = arrlen(invocation->descriptions);
+	if (search(&invocation->context, &query, &items, &error) < 0)
+		return fail(&error);
+	if (!items)
+		explain_nothing(invocation->context.catalog, query.pattern);
+	if (invocation_format_is(invocation, "json"))
+		write_items_json(invocation_output(invocation), items);
+	else
+		write_items_text(invocation_output(invocation), items);
+	arrfree(items);
+	return STATUS_DONE;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.summary = "show what can be measured here, and why the rest cannot",
+	.operands = "[PATTERN]",
+	.details = "Lists counters, events and metrics by group. PATTERN is text to find in names "
+		   "and\n"
+		   "descriptions, or a glob for names and groups; case is ignored. With "
+		   "--describe, only what\n"
+		   "those files describe is listed.\n",
+	.examples = "  socscope list\n"
+		    "  socscope list gpu\n"
+		    "  socscope list --board imx8mp '*_read.*'\n"
+		    "  socscope list --describe events-Mali-V500.xml -f json\n",
+	.formats = "text|json",
+	.run = run,
+};

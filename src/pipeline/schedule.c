@@ -1,0 +1,293 @@
+#include <inttypes.h>
+
+#include "catalog/metric.h"
+#include "dialect/dialect.h"
+#include "pipeline/schedule.h"
+
+struct maker {
+	struct schedule *schedule;
+	struct catalog *catalog;
+	struct error *error;
+	struct {
+		char *key; /* what makes a counter distinct */
+		size_t value;
+	} * known;
+	size_t *members; /* of the bundle that is being gathered */
+	const char *metric;
+};
+
+static void add_counter(struct maker *maker, const char *key, struct scheduled_counter counter,
+			struct demand demand)
+{
+	struct schedule *schedule = maker->schedule;
+	const char ***metrics;
+
+	if (shgeti(maker->known, key) < 0) {
+		counter.name = arena_string(&schedule->arena, counter.name);
+		shput(maker->known, key, plan_add_demand(&schedule->plan, demand));
+		arrput(schedule->counters, counter);
+	}
+	arrput(maker->members, shget(maker->known, key));
+	metrics = &schedule->counters[arrlast(maker->members)].metrics;
+	if (maker->metric && (!*metrics || arrlast(*metrics) != maker->metric))
+		arrput(*metrics, maker->metric);
+}
+
+static void add_pmu_event(struct maker *maker, const char *name, const struct pmu_event *event)
+{
+	struct scheduled_counter counter = { name, event->item, event->pmu->name,
+					     .has_config = true };
+	const uint64_t *config = event->config;
+
+	memcpy(counter.config, config, sizeof(counter.config));
+	add_counter(maker,
+		    arena_printf(&maker->schedule->arena,
+				 "%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s",
+				 counter.pmu, config[0], config[1], config[2], config[3],
+				 event->modifiers),
+		    counter, pmu_event_demand(event));
+}
+
+/* As its description has it. On Arm CPUs, and in gator's files, the code is the config word. */
+static void add_described(struct maker *maker, const struct item *item)
+{
+	struct scheduled_counter counter = { item->name, item, .terms = item->terms };
+	struct pmu_field event = { "event", 0, 0xffff };
+	struct pmu_layout layout = { 0 };
+	struct error ignored;
+
+	if (item->terms) {
+		if (!item->pmu)
+			arrput(layout.fields, event);
+		counter.pmu = item->pmu ? item->pmu : "cpu";
+		counter.has_config = pmu_layout_encode(&layout, text_of(item->terms),
+						       counter.config, &ignored) == 0;
+		pmu_layout_free(&layout);
+	}
+	add_counter(maker, arena_printf(&maker->schedule->arena, "%p", (const void *)item), counter,
+		    (struct demand){ item->block });
+}
+
+static bool knows_pmu(const struct pmus *pmus, const char *name)
+{
+	array_each(pmu, pmus->list)
+		if (pmu_name_matches(name, (*pmu)->name))
+			return true;
+	return false;
+}
+
+/* A metric may name what only the absent machine knows; a user's own mistake is an error. */
+static int add_unresolved(struct maker *maker, const char *name, const struct item *item)
+{
+	struct arena *arena = &maker->schedule->arena;
+	struct event_spec spec = event_spec_parse(name);
+	struct scheduled_counter counter = { name };
+
+	if (item) {
+		array_each(pmu, maker->schedule->pmus->list)
+			if (pmus_offers(maker->schedule->pmus, *pmu, item))
+				return -1;
+		add_described(maker, item);
+		return 0;
+	}
+	if (spec.pmu.size)
+		counter.pmu = arena_text(arena, spec.pmu);
+	if (!maker->metric || (counter.pmu && knows_pmu(maker->schedule->pmus, counter.pmu)))
+		return -1;
+	add_counter(maker, name, counter, (struct demand){ 0 });
+	return 0;
+}
+
+static int add_name(struct maker *maker, const char *name, const char *scope)
+{
+	const struct item *item = catalog_find(maker->catalog, name, scope);
+	struct pmu_event *events = NULL;
+	int result = 0;
+
+	if (item && !item->terms)
+		add_described(maker, item);
+	else if (pmus_resolve(maker->schedule->pmus, name, scope, &events, maker->error) < 0)
+		result = add_unresolved(maker, name, item);
+	array_each(event, events)
+		add_pmu_event(maker, name, event);
+	arrfree(events);
+	return result;
+}
+
+static void close_bundle(struct maker *maker, const char *name, bool is_metric)
+{
+	plan_add_bundle(&maker->schedule->plan, maker->members, arrlenu(maker->members));
+	arrput(maker->schedule->bundles, ((struct scheduled_bundle){ name, is_metric }));
+	arrfree(maker->members);
+}
+
+static int add_metric(struct maker *maker, const struct item *metric)
+{
+	struct arena *arena = &maker->schedule->arena;
+	const struct expression *expression = NULL;
+
+	/* Another machine's literals are unknown, so both sides of its conditions are planned. */
+	if (metric->availability == AVAILABLE && item_is_from(metric, "perf"))
+		expression = pmus_expand(maker->schedule->pmus, metric, metric->expression, arena,
+					 maker->error);
+	else
+		expression = metric_expand(maker->catalog, metric, metric->expression, NULL, NULL,
+					   arena, maker->error);
+	if (!expression)
+		return -1;
+	maker->metric = metric->name;
+	for (size_t i = 0; i < expression->operand_count; i++) {
+		const struct operand *operand = &expression->operands[i];
+
+		if (operand->kind == OPERAND_NAME && !is_time_operand(operand->name) &&
+		    add_name(maker, operand->name, metric->scope) < 0)
+			return error_place(maker->error, "metric '%s'", metric->name);
+	}
+	maker->metric = NULL;
+	return 0;
+}
+
+static int add_item(struct maker *maker, const struct item *item, bool in_braces)
+{
+	bool is_metric = item->kind == ITEM_METRIC;
+
+	if (arrlen(maker->schedule->counters) > PLAN_MAX_DEMANDS)
+		return error_set(maker->error, "more than the limit of %d counters are selected",
+				 PLAN_MAX_DEMANDS);
+	if ((is_metric ? add_metric(maker, item) : add_name(maker, item->name, item->scope)) < 0)
+		return -1;
+	if (!in_braces)
+		close_bundle(maker, is_metric ? item->name : NULL, is_metric);
+	return 0;
+}
+
+/* Of items that share a name, the one that the name would find. */
+static bool is_preferred(const struct maker *maker, const struct item *item)
+{
+	const struct item *found = catalog_find(maker->catalog, item->name, NULL);
+
+	return found == item || ((found->kind == ITEM_METRIC) != (item->kind == ITEM_METRIC) &&
+				 same_string(found->scope, item->scope));
+}
+
+/* What the user described goes before the rest, and the kind asked for before the other. */
+static const struct item **find_matches(const struct maker *maker,
+					const struct selection_term *term)
+{
+	struct item **items = catalog_items(maker->catalog);
+	const struct item **found = NULL;
+	int best = 0;
+
+	array_each(each, items) {
+		const struct item *item = *each;
+		int score = 2 * ((item->kind == ITEM_METRIC) == term->metric) +
+			    (item->origin >= ORIGIN_VENDOR);
+
+		if (score < best || !item_matches(item, term->text) || !is_preferred(maker, item))
+			continue;
+		if (score > best)
+			arrfree(found);
+		best = score;
+		arrput(found, item);
+	}
+	return found;
+}
+
+static int add_unlisted(struct maker *maker, const struct selection_term *term)
+{
+	const char *nearest;
+
+	if (!term->metric && add_name(maker, term->text, NULL) == 0) {
+		if (!term->group)
+			close_bundle(maker, NULL, false);
+		return 0;
+	}
+	if (!term->metric && strchr(term->text, '/'))
+		return error_place(maker->error, "%s", term->text);
+	nearest = catalog_nearest(maker->catalog, term->text);
+	if (nearest)
+		return error_set(maker->error, "nothing matches '%s'; did you mean '%s'?",
+				 term->text, nearest);
+	return error_set(
+		maker->error,
+		"nothing matches '%s'; for other hardware than this machine's, add --describe "
+		"PATH or --board NAME (adreno-a7xx, say)",
+		term->text);
+}
+
+static int add_term(struct maker *maker, const struct selection_term *term)
+{
+	const struct item **found = find_matches(maker, term);
+	int result = 0;
+
+	if (!found && !strchr(term->text, '/')) {
+		if (dialect_load_board(maker->catalog, NULL, "for_items", maker->error) < 0)
+			return -1;
+		found = find_matches(maker, term);
+	}
+	if (!found)
+		return add_unlisted(maker, term);
+	array_each(item, found)
+		if (!result)
+			result = add_item(maker, *item, term->group);
+	arrfree(found);
+	return result;
+}
+
+static int add_terms(struct maker *maker, const struct selection *selection)
+{
+	const struct selection_term *end = selection->terms + arrlen(selection->terms),
+				    *first = NULL;
+
+	array_each(term, selection->terms) {
+		if (add_term(maker, term) < 0)
+			return -1;
+		if (!first || first->group != term->group)
+			first = term;
+		if (term->group && (term + 1 == end || term[1].group != term->group))
+			close_bundle(maker,
+				     arena_printf(&maker->schedule->arena, "{%s%s}", first->text,
+						  term == first ? "" : ",..."),
+				     false);
+	}
+	return 0;
+}
+
+static int add_all_described(struct maker *maker)
+{
+	struct item **items = catalog_items(maker->catalog);
+
+	array_each(item, items)
+		if ((*item)->origin >= ORIGIN_VENDOR && is_preferred(maker, *item) &&
+		    add_item(maker, *item, false) < 0)
+			return -1;
+	return 0;
+}
+
+int schedule_make(struct schedule *schedule, const struct context *context,
+		  const struct selection *selection, struct error *error)
+{
+	struct maker maker = { schedule, context->catalog, error };
+	int result;
+
+	schedule->pmus = pmus_open_for_planning(context, error);
+	if (!schedule->pmus)
+		return -1;
+	sh_new_arena(maker.known);
+	result = selection_is_default(selection) ? add_all_described(&maker)
+						 : add_terms(&maker, selection);
+	shfree(maker.known);
+	arrfree(maker.members);
+	return result < 0 ? -1 : plan_solve(&schedule->plan, error);
+}
+
+void schedule_free(struct schedule *schedule)
+{
+	array_each(counter, schedule->counters)
+		arrfree(counter->metrics);
+	arrfree(schedule->counters);
+	arrfree(schedule->bundles);
+	plan_free(&schedule->plan);
+	pmus_close(schedule->pmus);
+	arena_free(&schedule->arena);
+}

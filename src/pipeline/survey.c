@@ -1,0 +1,51 @@
+#include "pipeline/survey.h"
+#include "pipeline/sources.h"
+
+struct verdict {
+	const char *key;   /* a source's name */
+	const char *value; /* why it cannot measure, or NULL */
+};
+
+int survey_sources(const struct context *context, struct error *error)
+{
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->survey && source->survey(context, error) < 0)
+			return -1;
+	return 0;
+}
+
+static const char *obstacle(const struct context *context, const char *name)
+{
+	struct arena *arena = catalog_arena(context->catalog);
+	const struct source *source = source_named(name);
+	struct probe probe = { 0 };
+
+	if (!source || !source->probe)
+		return arena_printf(arena, "there is no live source '%s'", name);
+	source->probe(context, &probe);
+	if (probe.state == PROBE_WORKS)
+		return NULL;
+	return arena_printf(arena, "%s%s%s", probe.detail, *probe.remedy ? "; " : "", probe.remedy);
+}
+
+void survey_settle(const struct context *context, struct item **items)
+{
+	struct verdict *verdicts = NULL;
+
+	array_each(each, items) {
+		struct item *item = *each;
+
+		if (item->availability == UNAVAILABLE)
+			continue;
+		if (!item->source) {
+			item_set_reason(item, "its description names no source");
+			continue;
+		}
+		if (shgeti(verdicts, item->source) < 0)
+			shput(verdicts, item->source, obstacle(context, item->source));
+		item_set_reason(item, shget(verdicts, item->source));
+	}
+	shfree(verdicts);
+}
