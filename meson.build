@@ -22,7 +22,6 @@ libraries = [
 	dependency('expat'),
 	dependency('libzstd'),
 	dependency('zlib'),
-	dependency('libtraceevent', include_type: 'system'),
 	dependency('libevent_core'),
 	dependency('libevent_extra'),
 	dependency('stb', include_type: 'system').partial_dependency(compile_args: true),

@@ -85,13 +85,22 @@ static void level_cells(struct table *table, const struct report_counter *counte
 	coverage_cell(table, counter);
 }
 
+static void compact_cell(struct table *table, double value)
+{
+	if (fabs(value) >= 1e8)
+		table_cellf(table, "%.3g", value);
+	else
+		table_cell(table, format_quantity(value, NULL).text);
+}
+
 static void distribution_cells(struct table *table, const struct report_counter *counter)
 {
-	table_cell(table, format_count(counter->count).text);
-	table_cell(table, format_quantity(counter->mean, counter->series->unit).text);
-	table_cell(table, format_quantity(sqrt(counter->variance), NULL).text);
-	table_cell(table, format_quantity(counter->min, NULL).text);
-	table_cell(table, format_quantity(counter->max, NULL).text);
+	compact_cell(table, counter->count);
+	compact_cell(table, counter->mean);
+	compact_cell(table, sqrt(counter->variance));
+	compact_cell(table, counter->min);
+	compact_cell(table, counter->max);
+	table_cell(table, counter->series->unit);
 }
 
 static const struct {
@@ -103,7 +112,7 @@ static const struct {
 			    amount_cells },
 	[SERIES_LEVEL] = { "Levels", "Engine|Counter|>Mean|>Min|>Max|>Last|>Watched", level_cells },
 	[SERIES_DISTRIBUTION] = { "Distributions",
-				  "Engine|Counter|>Count|>Mean|>Deviation|>Min|>Max",
+				  "Engine|Counter|>Count|>Mean|>Deviation|>Min|>Max|Unit",
 				  distribution_cells },
 };
 

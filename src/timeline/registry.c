@@ -37,11 +37,12 @@ static void keep(struct registry *registry, const char **string)
 static const char *name_on(struct registry *registry, const struct timeline *timeline,
 			   const char *name)
 {
-	char numbered[REGISTRY_MAX_NAME_SIZE];
+	char numbered[REGISTRY_MAX_NAME_SIZE], suffix[16];
 
-	if (!timeline->index)
+	snprintf(suffix, sizeof(suffix), " #%u", timeline->index + 1);
+	if (!timeline->index || text_ends(text_of(name), suffix))
 		return registry_intern(registry, text_of(name));
-	snprintf(numbered, sizeof(numbered), "%.900s #%u", name, timeline->index + 1);
+	snprintf(numbered, sizeof(numbered), "%.900s%s", name, suffix);
 	return registry_intern(registry, text_of(numbered));
 }
 

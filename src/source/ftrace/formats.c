@@ -1,7 +1,5 @@
-#include <event-parse.h>
-
-#include "source/ftrace/encoding.h"
 #include "source/ftrace/formats.h"
+#include "source/ftrace/encoding.h"
 #include "source/ftrace/page.h"
 
 enum { MAX_FIELDS = 256 };
@@ -57,67 +55,109 @@ static bool is_integer_size(size_t size)
 	return size == 1 || size == 2 || size == 4 || size == 8;
 }
 
-static enum field_type type_of(const struct tep_format_field *field)
+/* Of an array whose format does not give both its size and its length. 0 if unknown. */
+static size_t element_size_of(struct text type, size_t long_size)
 {
-	bool is_array = field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_DYNAMIC) || !field->size;
-
-	if (is_array && strstr(field->type, "char") && !strstr(field->type, "unsigned") &&
-	    !strchr(field->type, '*'))
-		return FIELD_TEXT;
-	if (is_array)
-		return is_integer_size(field->elementsize) ? FIELD_ARRAY : FIELD_BYTES;
-	if (!is_integer_size(field->size))
-		return FIELD_BYTES;
-	if (field->flags & TEP_FIELD_IS_POINTER || strcmp(field->name, "ip") == 0 ||
-	    text_ends(text_of(field->name), "_ip"))
-		return FIELD_HEX;
-	return field->flags & TEP_FIELD_IS_SIGNED ? FIELD_SIGNED : FIELD_UNSIGNED;
-}
-
-static struct format_field convert(struct formats *formats, const struct tep_format_field *field)
-{
-	struct format_field converted = {
-		.name = text_of(arena_string(&formats->arena, field->name)),
-		.offset = field->offset,
-		.size = field->size,
-		.type = type_of(field),
-		.element_size = field->elementsize,
-		.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+	const struct {
+		const char *word;
+		size_t size;
+	} sizes[] = {
+		{ "*", long_size }, { "long long", 8 }, { "long", long_size }, { "64", 8 },
+		{ "32", 4 },	    { "16", 2 },	{ "short", 2 },	       { "8", 1 },
+		{ "char", 1 },	    { "int", 4 },
 	};
 
-	if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == sizeof(uint32_t))
-		converted.place =
-			field->flags & TEP_FIELD_IS_RELATIVE ? FIELD_REL_LOC : FIELD_DATA_LOC;
-	return converted;
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		if (text_find(type, sizes[i].word))
+			return sizes[i].size;
+	return 0;
 }
 
-bool format_parse(struct formats *formats, struct format *format)
+static enum field_type type_of(const struct format_field *field, struct text type, bool is_array)
 {
-	const char *print = text_find(format->description, "print fmt:");
-	struct tep_handle *tep = tep_alloc();
-	struct tep_event *event = NULL;
-	struct buffer fields = { 0 };
+	bool is_pointer = text_find(type, "*");
 
-	if (tep && print && !format->parsed) {
-		/* The print format is C, which libtraceevent would evaluate, however damaged. */
-		buffer_put_text(&fields, text_between(format->description.data, print));
-		buffer_puts(&fields, "print fmt: \"\"\n");
-		tep_set_long_size(tep, formats->long_size);
-		format->parsed =
-			tep_parse_format(tep, &event, fields.data, fields.size, "any") == 0;
-	}
-	if (event && format->parsed) {
-		const struct tep_format_field *field = tep_find_common_field(event, "common_pid");
+	if (is_array && text_find(type, "char") && !text_find(type, "unsigned") && !is_pointer)
+		return FIELD_TEXT;
+	if (is_array)
+		return is_integer_size(field->element_size) ? FIELD_ARRAY : FIELD_BYTES;
+	if (!is_integer_size(field->size))
+		return FIELD_BYTES;
+	if (is_pointer || text_is(field->name, "ip") || text_ends(field->name, "_ip"))
+		return FIELD_HEX;
+	return field->is_signed ? FIELD_SIGNED : FIELD_UNSIGNED;
+}
 
-		if (field)
-			format->pid = convert(formats, field);
-		for (field = event->format.fields; field && arrlen(format->fields) < MAX_FIELDS;
-		     field = field->next)
-			arrput(format->fields, convert(formats, field));
+/* "char comm[16]", "__data_loc char[] name", "void * owner" */
+static bool use_declaration(struct format_field *field, struct text declaration, size_t long_size)
+{
+	const char *bracket = text_ends(declaration, "]")
+				      ? memrchr(declaration.data, '[', declaration.size)
+				      : NULL;
+	struct text type = bracket ? text_between(declaration.data, bracket) : declaration;
+	struct text length_text = text_after(declaration, type.size + 1);
+	const char *blank = type.size ? memrchr(type.data, ' ', type.size) : NULL;
+	uint64_t length = 0;
+	size_t element_size;
+
+	if (!blank)
+		return false;
+	field->name = text_between(blank + 1, text_end(type));
+	type = text_between(type.data, blank);
+	if (field->size == sizeof(uint32_t) && text_take(&type, "__data_loc"))
+		field->place = FIELD_DATA_LOC;
+	else if (field->size == sizeof(uint32_t) && text_take(&type, "__rel_loc"))
+		field->place = FIELD_REL_LOC;
+	if (text_take_u64(&length_text, 10, &length) && length && text_is(length_text, "]"))
+		element_size = field->size / length;
+	else
+		element_size = element_size_of(type, long_size);
+	field->element_size = is_integer_size(element_size) ? element_size : 0;
+	field->type =
+		type_of(field, type, bracket || field->place != FIELD_IN_PLACE || !field->size);
+	return true;
+}
+
+static bool take_attribute(struct text *line, const char *label, uint64_t *value)
+{
+	*line = text_trim(*line);
+	return text_take(line, label) && text_take_u64(line, 10, value) && *value <= UINT16_MAX &&
+	       text_take(line, ";");
+}
+
+/* The line after "field:". Very old kernels do not say whether it is signed. */
+static bool parse_field(struct format_field *field, struct text line, size_t long_size)
+{
+	uint64_t offset, size, is_signed = 0;
+	struct text declaration;
+
+	if (!text_take_until(&line, ';', &declaration) ||
+	    !take_attribute(&line, "offset:", &offset) || !take_attribute(&line, "size:", &size) ||
+	    (line.size && !take_attribute(&line, "signed:", &is_signed)))
+		return false;
+	*field = (struct format_field){ .offset = offset, .size = size, .is_signed = is_signed };
+	return use_declaration(field, text_trim(declaration), long_size);
+}
+
+bool format_parse(const struct formats *formats, struct format *format)
+{
+	struct text rest = format->description, line;
+	struct format_field field;
+
+	while (text_take_line(&rest, &line) && arrlen(format->fields) < MAX_FIELDS) {
+		line = text_trim(line);
+		if (text_starts(line, "print fmt:"))
+			return true;
+		if (!text_take(&line, "field:"))
+			continue;
+		if (!parse_field(&field, line, formats->long_size))
+			return false;
+		if (text_is(field.name, "common_pid"))
+			format->pid = field;
+		else if (!text_starts(field.name, "common_"))
+			arrput(format->fields, field);
 	}
-	buffer_free(&fields);
-	tep_free(tep);
-	return format->parsed;
+	return false;
 }
 
 const struct format_field *format_field_named(const struct format *format, const char *name)

@@ -18,7 +18,6 @@ struct format {
 	const char *system;
 	const char *name;
 	struct text description;
-	bool parsed;
 	struct format_field pid;
 	struct format_field *fields; /* stb_ds array */
 };
@@ -35,7 +34,7 @@ struct formats {
 bool formats_load(struct formats *formats, struct text layout);
 void formats_free(struct formats *formats);
 /* Fills in the fields. Returns false if the description is damaged. */
-bool format_parse(struct formats *formats, struct format *format);
+bool format_parse(const struct formats *formats, struct format *format);
 const struct format_field *format_field_named(const struct format *format, const char *name);
 /* FIELD_NULL if the event is too short to hold it. */
 struct field format_field_read(const struct format_field *field, struct text event);

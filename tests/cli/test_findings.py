@@ -1,0 +1,117 @@
+import pytest
+
+from harness import DATA, EXAMPLES, report, shared
+from made_traces import DLA0, MS, ONE_GHZ, PVA0, Camera, ring_image, task
+
+PIPELINE = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
+
+
+def findings(result, kind):
+    return [finding for finding in result["findings"] if finding["kind"] == kind]
+
+
+def evidence(finding, name):
+    return [item["value"] for item in finding["evidence"] if item["name"] == name]
+
+
+def stalled_camera(meanwhile):
+    """The client holds both buffers from 441 to 640 ms, and calls `meanwhile` for the time."""
+    camera = Camera()
+    camera.steady(range(10))
+    camera.done(400, 0)
+    camera.receive(401, 10, 0)
+    camera.done(440, 1, owned=0)
+    camera.receive(441, 11, 1)
+    meanwhile(camera)
+    camera.requeue(640, 0)
+    camera.requeue(640, 1)
+    camera.steady(range(17, 60), start_ms=680)
+    return camera
+
+
+def test_stall3_is_one_finding_about_the_sleeping_client():
+    result = report(EXAMPLES / "traces/stall3.dat")
+    (finding,) = findings(result, "dropped_frames")
+    assert finding == result["findings"][0]
+    assert "cam (177) slept while it held every buffer" in finding["text"]
+    assert evidence(finding, "starved") == pytest.approx([101 * MS, 251 * MS, 501 * MS], abs=MS)
+    assert evidence(finding, "dropped") == [25]
+
+
+def test_healthy_traces_yield_none():
+    assert report(DATA / "v4l2/holdonly.report.txt")["findings"] == []
+    assert report(shared("vectors/v4l2/nodrop.dat"))["findings"] == []
+
+
+def sleeps(camera):
+    camera.switch_out(442, "S")
+    camera.switch_in(639)
+
+
+def is_preempted(camera):
+    camera.switch_out(442, "R+")
+    camera.switch_in(639)
+
+
+def is_woken_but_gets_no_cpu(camera):
+    camera.switch_out(442, "S")
+    camera.add(450, "sched_wakeup", "comm=cam pid=100 prio=120 target_cpu=000", thread="hog-200")
+    camera.switch_in(639)
+
+
+def waits_on_a_fence(camera):
+    camera.add(442, "dma_fence_wait_start", "driver=gpu timeline=t context=1 seqno=1")
+    sleeps(camera)
+    camera.add(639, "dma_fence_wait_end", "driver=gpu timeline=t context=1 seqno=1")
+
+
+def computes(camera):
+    camera.switch_out(442, "R")
+    camera.switch_in(443)
+
+
+@pytest.mark.parametrize("meanwhile, words", [
+    (sleeps, "slept"), (is_preempted, "was preempted"), (is_woken_but_gets_no_cpu, "was preempted"),
+    (waits_on_a_fence, "waited on a fence"), (computes, "was busy on the CPU"),
+    (lambda camera: None, "held every buffer"),
+])
+def test_what_the_holder_did(meanwhile, words):
+    (finding,) = report("-", stdin=stalled_camera(meanwhile).text())["findings"]
+    assert f"dropped 5 frames because cam (100) {words}" in finding["text"]
+    assert finding["time_ns"] == 440 * MS
+
+
+def test_late_frames_follow_the_period_or_the_deadline():
+    camera = Camera()
+    camera.steady(range(10))
+    camera.switch_out(390, "R")
+    camera.done(400, 0)
+    camera.switch_in(429)
+    camera.receive(430, 10)
+    assert report("-", stdin=camera.text())["findings"] == []
+    result = report("--deadline", "20ms", "-", stdin=camera.text())
+    assert result["frame_streams"][0]["late"] == [
+        {"sequence": 10, "time_ns": 430 * MS, "latency_ns": 30 * MS}]
+    assert "cam (100) was preempted" in findings(result, "late_frames")[0]["text"]
+
+
+def test_the_dla_makes_the_tegra_pipeline_late():
+    result = report(*PIPELINE)
+    (finding,) = result["findings"]
+    (path,) = result["critical_paths"]
+    assert finding["text"].startswith("DLA0 makes frames late")
+    assert [stage["engine"] for stage in path["stages"]] == ["VIC", "PVA0", "DLA0"]
+    assert path["limit"] == "DLA0"
+    assert report("--deadline", "100ms", *PIPELINE)["findings"] == []
+
+
+def test_a_healthy_path_is_split_into_stages_and_is_no_finding():
+    records = [record for n, start in enumerate(range(100, 900, 100)) for record in
+               task(PVA0, (1, n), start, start + 5, start + 45)
+               + task(DLA0, (2, n), start, start + 55, start + 75, waits=[(1, n)])]
+    result = report(*ONE_GHZ, "-", stdin=ring_image(records))
+    (path,) = result["critical_paths"]
+    assert [(stage["queue_ns"]["mean"], stage["run_ns"]["mean"]) for stage in path["stages"]] == [
+        (5, 40), (10, 20)]
+    assert (path["limit"], path["latency_ns"]["max"], path["period_ns"]) == ("PVA0", 75, 100)
+    assert result["findings"] == []
