@@ -1,6 +1,5 @@
 """Captures: writing them, and reading what is left of them."""
 
-import json
 import resource
 import signal
 import struct
@@ -10,7 +9,7 @@ import time
 import pytest
 
 import mcap
-from harness import DATA, PROGRAM, report, run
+from harness import DATA, EXAMPLES, PROGRAM, named, report, run, shared
 from live import (data_losses, finish, made_up_board, running, wait_for,
                   without_input_names)
 
@@ -214,3 +213,28 @@ def test_export_is_strict_on_request_and_takes_no_filter(tmp_path):
     path = made_up_inputs(tmp_path)[0]
     run("export", "-f", "mcap", "--strict", path, binary=True, status=1)
     assert "--time" in run("export", "-f", "mcap", "--time", "1,2", path, status=2).stderr
+
+
+def assert_export_equals(*paths):
+    data = export(*paths)
+    assert without_input_names(report_of(data)) == without_input_names(report(*paths))
+    assert run("dump", "-", stdin=data).stdout == run("dump", *paths).stdout
+
+
+def test_an_export_of_foreign_files(tmp_path):
+    traces = sorted(path for path in (EXAMPLES / "traces").rglob("*")
+                    if path.suffix in (".dat", ".bin"))
+    cut = tmp_path / "cut"
+    cut.write_bytes(traces[0].read_bytes()[:-1000])
+    assert_export_equals(*traces, cut, DATA / "capture" / "version1.mcap")
+
+
+def test_an_export_of_rings_and_traces():
+    assert_export_equals(*sorted(shared("vectors/eventlib").glob("*.bin")),
+                         *sorted(shared("vectors/v4l2").rglob("*.dat")))
+
+
+def test_format_version_1_stays_readable():
+    result = report(DATA / "capture" / "version1.mcap")
+    video = named(result["frame_streams"], "video0")
+    assert (video["frames"], video["dropped"], result["losses"]) == (100, 6, [])
