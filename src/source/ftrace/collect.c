@@ -17,7 +17,7 @@
 /* An event has its time a moment before it can be read. */
 #define COMMIT_DELAY_NS NS_PER_MS
 /* Names are repeated, so that a flight recording or a damaged capture has them too. */
-#define NAMES_PERIOD_NS (500 * NS_PER_MS)
+#define NAMES_PERIOD_NS (50 * NS_PER_MS)
 
 #define QUIET_RING_SIZE (512 * KIB)
 #define BUSY_RING_SIZE (4 * MIB)
