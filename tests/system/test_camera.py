@@ -6,12 +6,12 @@ import subprocess
 
 import pytest
 
-from harness import REPO, dump, named, report
+from harness import REPO, named, report
 
 RUNS = {
     "plain": "socscope record -o plain -- camera 100 20:300",
     "stat": "socscope stat -f json -o stat -- camera 60 20:300",
-    "drop": "socscope record -o drop --last 1s --trigger drop -- camera 240 200:500",
+    "drop": "socscope record -o drop --last 1s --trigger drop -- camera 160 120:500",
     "late": "socscope record -o late --trigger late --deadline 200ms -- camera 40 20:400",
 }
 
@@ -47,7 +47,8 @@ def test_record_and_report_give_the_clients_counts(guest):
     assert truth["dropped"] > 0
     assert (video(result)["frames"], video(result)["dropped"]) == (100, truth["dropped"])
     assert max(video(result)["gaps"], key=lambda gap: gap["missing"])["cause"] == "no_buffer"
-    assert {"sched_switch", "sched_wakeup"} < {record["event"] for record in dump(path)}
+    assert any("camera" in finding["text"] and "sle" in finding["text"]
+               for finding in result["findings"])
 
 
 def test_stat_gives_them_too(guest):
@@ -61,8 +62,8 @@ def test_a_flight_recording_catches_the_stall_and_not_the_quiet_before(guest):
     result = report(path)
     first = video(result)["gaps"][0]
     assert any("dropped" in note["text"] for note in result["notes"])
-    assert first["time_ns"] < 2e9 and video(result)["frames"] < 150
-    if first["after_sequence"] < 200:
+    assert first["time_ns"] < 2e9 and video(result)["frames"] < 100
+    if first["after_sequence"] < 120:
         pytest.skip("this host is so busy that frames were dropped before the stall")
     assert first["cause"] == "no_buffer" and first["time_ns"] > 0.9e9
     assert 10 <= first["missing"] <= truth["dropped"]
