@@ -267,6 +267,19 @@ def test_a_capture_keeps_the_selection_and_the_monotonic_time(tmp_path):
     assert before_ns - 50 * MS < result["start_ns"] + records[0]["time_ns"] < after_ns + 50 * MS
 
 
+def test_list_says_which_switch_a_counter_needs(tmp_path):
+    def listed(name):
+        items = run("list", "-f", "json", "--root", tmp_path, GATOR + "*", env=PRELOAD).stdout
+        return named(json.loads(items), GATOR + name)
+
+    with Driver(tmp_path) as driver:
+        assert listed("cnt1")["available"]
+        assert not listed("cnt7")["available"] and "perf/enable" in listed("cnt7")["reason"]
+        assert "group/session" in listed("cnt6")["reason"]
+        driver.set("perf/enable", "1")
+        assert listed("cnt7")["available"]
+
+
 def test_refusals_name_the_cause_and_the_remedy(tmp_path):
     def refusal():
         return run(*STAT, "--root", tmp_path, env=PRELOAD, status=1).stderr

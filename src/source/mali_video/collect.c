@@ -172,19 +172,13 @@ static int explain_failure(const struct context *context, struct error *error)
 			 *probe.remedy ? "; " : "", probe.remedy);
 }
 
-/* The ring, or -1 if it cannot be read or would stay silent. */
-static int open_log(const struct root *root, const struct log_home *home, bool enable)
-{
-	return home && (enable || log_home_is_on(root, home)) ? log_home_open(root, home) : -1;
-}
-
 int mali_video_collect(const struct context *context, struct selection *selection,
 		       struct collector **collector, struct error *error)
 {
 	const struct log_home *home = log_home_find(&context->root);
 	struct mali_layout layout = { .joined_late = true };
 	struct mali_collector *self;
-	int fd;
+	int fd = -1;
 
 	if (!home && selection_is_default(selection))
 		return 0;
@@ -192,7 +186,8 @@ int mali_video_collect(const struct context *context, struct selection *selectio
 		return -1;
 	if (!claim(selection, &layout))
 		return 0;
-	fd = open_log(&context->root, home, selection->enable);
+	if (home && (selection->enable || log_home_is_on(&context->root, home)))
+		fd = log_home_open(&context->root, home);
 	if (fd < 0)
 		return selection_is_default(selection) ? 0 : explain_failure(context, error);
 	layout.driver = home->driver;

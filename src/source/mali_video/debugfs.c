@@ -5,6 +5,7 @@
 
 #include "source/mali_video/debugfs.h"
 #include "source/mali_video/mali_video.h"
+#include "source/mali_video/meters.h"
 
 #define DEBUGFS "/sys/kernel/debug"
 #define RING "drain/ram0/msg"
@@ -55,16 +56,29 @@ static long read_number(const struct root *root, const char *path)
 	return root_read_line(root, path, line, sizeof(line)) < 0 ? -1 : strtol(line, NULL, 0);
 }
 
-bool log_home_is_on(const struct root *root, const struct log_home *home)
+static bool group_is_on(const struct root *root, const struct log_home *home, const char *group)
 {
-	long severity = read_number(root, path_in(home, MESSAGES, "/severity").text);
+	long severity = read_number(root, path_in(home, group, "/severity").text);
 	char drain[32];
 
-	if (root_read_line(root, path_in(home, MESSAGES, "/drain").text, drain, sizeof(drain)) ==
-		    0 &&
+	if (root_read_line(root, path_in(home, group, "/drain").text, drain, sizeof(drain)) == 0 &&
 	    strcmp(drain, "ram0") != 0)
 		return false;
 	return severity < 0 || severity >= SEVERITY_INFO;
+}
+
+bool log_home_is_on(const struct root *root, const struct log_home *home)
+{
+	return group_is_on(root, home, MESSAGES);
+}
+
+/* Where there is no switch for frame reports, they are up to the application. */
+unsigned log_home_signs(const struct root *root, const struct log_home *home)
+{
+	bool reports = read_number(root, path_in(home, REPORTS, "/enable").text) & PERF_REPORTS;
+
+	return (group_is_on(root, home, MARKERS) ? SIGN_MARKER : 0) |
+	       (reports ? SIGN_REPORT | SIGN_FULL_REPORT : 0);
 }
 
 /* The drain goes first, so that the extra text never floods the console. */

@@ -16,6 +16,8 @@ const struct log_home *log_home_find(const struct root *root);
 int log_home_open(const struct root *root, const struct log_home *home);
 /* Whether the firmware's messages go to the ring, as they do by default. */
 bool log_home_is_on(const struct root *root, const struct log_home *home);
-/* Switches on those, the session markers, and frame reports where the driver can. */
+/* The bits of enum sign that the switches, as they stand, do not rule out. */
+unsigned log_home_signs(const struct root *root, const struct log_home *home);
+/* Switches on the messages, the session markers, and frame reports where the driver can. */
 int log_home_enable(const struct root *root, const struct log_home *home, struct settings *settings,
 		    struct error *error);

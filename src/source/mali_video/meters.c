@@ -34,11 +34,9 @@ static enum sign sign_needed(enum mali_counter counter)
 	}
 }
 
-/* NULL if the counter is available. */
-static const char *why_unavailable(const struct meters *meters, enum mali_counter counter,
-				   unsigned signs)
+const char *counter_obstacle(enum log_driver driver, enum mali_counter counter, unsigned signs)
 {
-	bool mv500 = meters->layout.driver == DRIVER_MV500;
+	bool mv500 = driver == DRIVER_MV500;
 	unsigned missing = sign_needed(counter) & ~signs;
 
 	if (!missing)
@@ -110,7 +108,7 @@ void meters_count(struct meters *meters, enum mali_counter counter, double amoun
 	meters->totals[counter].value += amount;
 	instant.span = (struct span){ meters->layout.counters[counter].name, time_ns };
 	if (counter >= EVN_SESSION_STARTED && instant.span.name &&
-	    !why_unavailable(meters, counter, meters->signs))
+	    !counter_obstacle(meters->layout.driver, counter, meters->signs))
 		outlet_emit(meters->outlet, &instant);
 }
 
@@ -120,7 +118,7 @@ void meters_set(struct meters *meters, enum mali_counter counter, double level, 
 	struct sample sample = { .begin_ns = TIME_UNKNOWN, .value = level };
 
 	if (level == meter->value || (isnan(level) && isnan(meter->value)) ||
-	    why_unavailable(meters, counter, meters->signs))
+	    counter_obstacle(meters->layout.driver, counter, meters->signs))
 		return;
 	if (isnan(level))
 		sample.reason = "the log lacks part of a live session, so its queues are unknown";
@@ -134,7 +132,7 @@ void meter_sample(struct meters *meters, struct meter *meter, unsigned signs, in
 {
 	struct sample sample = { .begin_ns = meter->since_ns, .value = meter->value };
 
-	sample.reason = why_unavailable(meters, meter->counter, signs);
+	sample.reason = counter_obstacle(meters->layout.driver, meter->counter, signs);
 	if (sample.reason && !final)
 		return;
 	if (sample.reason)
@@ -151,7 +149,7 @@ void meters_sample(struct meters *meters, int64_t time_ns, bool final)
 {
 	meters->totals[CNT_SAMPLES].value += time_ns > meters->totals[CNT_SAMPLES].since_ns;
 	for (size_t i = 0; i < ARRAY_SIZE(meters->totals); i++)
-		if (!is_level(i) || why_unavailable(meters, i, meters->signs))
+		if (!is_level(i) || counter_obstacle(meters->layout.driver, i, meters->signs))
 			meter_sample(meters, &meters->totals[i], meters->signs, time_ns, final);
 	for (size_t stage = 0; stage < ARRAY_SIZE(meters->busy); stage++)
 		for (size_t core = 0; core < MAX_CORES; core++)

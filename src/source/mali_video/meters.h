@@ -13,6 +13,9 @@ enum sign {
 	SIGN_V1_REPORT = 1 << 3,   /* ... in the layout that no source confirms */
 };
 
+/* Why a log with these signs cannot give the counter, and the switch; NULL if it can. */
+const char *counter_obstacle(enum log_driver driver, enum mali_counter counter, unsigned signs);
+
 /* One series. Start from { 0 }, and set `counter`, `label` and `since_ns`. */
 struct meter {
 	enum mali_counter counter;

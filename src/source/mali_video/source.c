@@ -1,8 +1,9 @@
 #include <stdio.h>
 
 #include "dialect/dialect.h"
-#include "source/mali_video/layout.h"
+#include "source/mali_video/debugfs.h"
 #include "source/mali_video/mali_video.h"
+#include "source/mali_video/meters.h"
 
 #define SESSION_ITEM(name_, ...)                                                                   \
 	{                                                                                          \
@@ -24,19 +25,20 @@ static const struct item session_items[] = {
 		     .description = "Written over the bus for one session"),
 };
 
-static int survey(const struct context *context, struct error *error)
+static int load_items(struct catalog *catalog, struct error *error)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(session_items); i++)
-		catalog_add(context->catalog, &session_items[i]);
-	return dialect_load_builtin(context->catalog, "mali-video", error);
+		catalog_add(catalog, &session_items[i]);
+	return dialect_load_builtin(catalog, "mali-video", error);
 }
 
-static const struct item *item_of(const struct catalog *catalog, enum mali_counter counter)
+static struct item *item_of(const struct catalog *catalog, enum mali_counter counter)
 {
 	char name[32];
 
 	if (counter >= FIRST_SESSION_COUNTER)
-		return &session_items[counter - FIRST_SESSION_COUNTER];
+		return catalog_find(catalog, session_items[counter - FIRST_SESSION_COUNTER].name,
+				    NULL);
 	if (counter >= ACT_PARSE)
 		snprintf(name, sizeof(name), "ARM_Mali-V500_act%d", counter - ACT_PARSE);
 	else if (counter >= EVN_SESSION_STARTED)
@@ -46,10 +48,26 @@ static const struct item *item_of(const struct catalog *catalog, enum mali_count
 	return catalog_find(catalog, name, NULL);
 }
 
+static int survey(const struct context *context, struct error *error)
+{
+	const struct log_home *home = log_home_find(&context->root);
+	unsigned signs = home ? log_home_signs(&context->root, home) : 0;
+
+	if (load_items(context->catalog, error) < 0)
+		return -1;
+	for (enum mali_counter counter = 0; home && counter < MALI_COUNTER_COUNT; counter++) {
+		const char *obstacle = counter_obstacle(home->driver, counter, signs);
+
+		if (obstacle)
+			item_set_reason(item_of(context->catalog, counter), obstacle);
+	}
+	return 0;
+}
+
 int mali_layout_describe(struct mali_layout *layout, const struct context *context,
 			 struct error *error)
 {
-	if (dialect_load_builtin(context->catalog, "mali-video", error) < 0)
+	if (load_items(context->catalog, error) < 0)
 		return -1;
 	for (enum mali_counter counter = 0; counter < MALI_COUNTER_COUNT; counter++) {
 		const struct item *item = item_of(context->catalog, counter);
