@@ -1,0 +1,29 @@
+/*
+ * The packets of a stream of counts, and their decoder. A packet is a run of readings taken at its
+ * time, at most one for each group. Groups that never rotate and feed one formula must be read in
+ * one packet. A rotating group is read once for each turn, at its end.
+ */
+#pragma once
+
+#include "source/counting/layout.h"
+#include "source/source.h"
+
+enum { READING_BASELINE = 1 << 0 };
+
+/* All figures are running totals, from any start. */
+struct reading {
+	uint16_t group;
+	/* A baseline says nothing of the time before it, as after a reset or a change of selects.
+	 */
+	uint16_t flags;
+	uint64_t enabled_ns; /* for which the group was meant to count */
+	uint64_t running_ns; /* for which it did; less if the kernel lent its counters to others */
+	const uint64_t *counts;
+};
+
+/* `count` is the group's number of counters. */
+void counts_put_reading(struct buffer *packet, const struct reading *reading, size_t count);
+
+/* Serves as a source's `decode`. */
+struct decoder *counts_decode(const struct context *context, const struct stream *stream,
+			      const struct outlet *outlet, struct error *error);

@@ -1,0 +1,167 @@
+#include <math.h>
+#include <stdio.h>
+
+#include "source/counting/figure.h"
+
+static bool find_source(const struct counts_layout *layout, const struct operand *operand,
+			struct operand_source *source)
+{
+	struct text name = text_of(operand->name);
+	uint64_t counter;
+
+	*source = (struct operand_source){ NO_GROUP };
+	if (operand->kind != OPERAND_NAME)
+		return false;
+	if (!text_take(&name, "c") || !text_to_u64(name, &counter))
+		return strcmp(operand->name, "duration_time") == 0;
+	array_each(group, layout->groups)
+		if (counter >= group->first && counter - group->first < group->count)
+			*source = (struct operand_source){ group - layout->groups, counter };
+	return source->group != NO_GROUP;
+}
+
+int figure_init(struct counted_figure *figure, struct counts_layout *layout,
+		const struct counts_series *definition, const struct outlet *outlet,
+		struct error *error)
+{
+	struct series template = definition->series;
+	const struct expression *expression =
+		expression_compile(&layout->arena, definition->formula, error);
+	bool rotates = false;
+
+	if (!expression)
+		return -1;
+	*figure = (struct counted_figure){
+		.expression = expression,
+		.scale = definition->scale,
+		.sources = arena_alloc(&layout->arena,
+				       expression->operand_count * sizeof(*figure->sources)),
+		.values = arena_alloc(&layout->arena, expression->operand_count * sizeof(double)),
+		.lead = NO_GROUP,
+	};
+	for (size_t i = 0; i < expression->operand_count; i++) {
+		struct operand_source *source = &figure->sources[i];
+
+		if (!find_source(layout, &expression->operands[i], source))
+			return error_set(error, "there is no counter '%s'",
+					 expression->operands[i].name);
+		if (source->group != NO_GROUP && !rotates) {
+			figure->lead = source->group;
+			rotates = layout->groups[source->group].rotates;
+		}
+	}
+	if (figure->lead == NO_GROUP)
+		return error_set(error, "it depends on no counter");
+	figure->direct = !rotates && template.kind == SERIES_AMOUNT;
+	if (rotates && template.method)
+		template.method = arena_printf(&layout->arena, "%s, rotated", template.method);
+	figure->series = outlet_series(outlet, template);
+	return 0;
+}
+
+bool figure_is_covered(const struct counted_figure *figure, const struct tally *tally)
+{
+	for (size_t i = 0; i < figure->expression->operand_count; i++)
+		if (figure->sources[i].group != NO_GROUP &&
+		    !tally->stretches[figure->sources[i].group].length_ns)
+			return false;
+	return true;
+}
+
+/* With that part of each total's error added, or none if it is negative. */
+static double evaluate(const struct counted_figure *figure, const struct tally *tally, int part)
+{
+	double length_ns = (double)tally->stretches[figure->lead].length_ns;
+
+	for (size_t i = 0; i < figure->expression->operand_count; i++) {
+		const struct operand_source *source = &figure->sources[i];
+		const struct estimate *total = &tally->totals[source->counter];
+		const struct stretch *stretch;
+		double wanted_ns, counted_ns;
+
+		if (source->group == NO_GROUP) {
+			figure->values[i] = length_ns / NS_PER_S;
+			continue;
+		}
+		/* A ratio needs its counts over one length of time; an exact sum must stay exact.
+		 */
+		stretch = &tally->stretches[source->group];
+		wanted_ns = figure->direct ? (double)stretch->length_ns : length_ns;
+		counted_ns = (double)(stretch->rotated ? stretch->length_ns : stretch->observed_ns);
+		figure->values[i] = (total->total + (part < 0 ? 0 : total->errors[part])) *
+				    (wanted_ns / counted_ns);
+	}
+	return figure->scale * expression_evaluate(figure->expression, figure->values);
+}
+
+static double interval(const struct counted_figure *figure, const struct tally *tally, double value)
+{
+	double errors[ESTIMATE_PARTS];
+
+	for (int part = 0; part < ESTIMATE_PARTS; part++)
+		errors[part] = evaluate(figure, tally, part) - value;
+	return estimate_ci95(value, errors);
+}
+
+struct inputs {
+	double observed; /* the least share of its stretch for which one was */
+	bool scaled; /* one lost time to the kernel's multiplexing, with no measure of the error */
+	bool rotated;
+	bool seen; /* one counted something */
+};
+
+static struct inputs weigh_inputs(const struct counted_figure *figure, const struct tally *tally)
+{
+	struct inputs inputs = { .observed = 1 };
+
+	for (size_t i = 0; i < figure->expression->operand_count; i++) {
+		const struct operand_source *source = &figure->sources[i];
+		const struct stretch *stretch;
+
+		if (source->group == NO_GROUP)
+			continue;
+		stretch = &tally->stretches[source->group];
+		inputs.observed = fmin(inputs.observed, (double)stretch->observed_ns /
+								(double)MAX(stretch->length_ns, 1));
+		inputs.scaled |= !stretch->rotated && stretch->observed_ns < stretch->length_ns;
+		inputs.rotated |= stretch->rotated;
+		inputs.seen |= tally->totals[source->counter].total > 0;
+	}
+	return inputs;
+}
+
+void figure_emit(const struct counted_figure *figure, const struct tally *tally, bool glimpse,
+		 const struct outlet *outlet)
+{
+	const struct stretch *stretch = &tally->stretches[figure->lead];
+	struct inputs inputs = weigh_inputs(figure, tally);
+	struct sample sample = {
+		.series = figure->series,
+		.begin_ns = stretch->end_ns - stretch->length_ns,
+		.value = NAN,
+		.glimpse = glimpse,
+		.estimated = inputs.rotated || inputs.scaled,
+		.observed_ns = (int64_t)(inputs.observed * (double)stretch->length_ns),
+		.ci95 = NAN,
+	};
+	char unseen[48];
+
+	if (!inputs.observed && inputs.rotated) {
+		sample.reason = "had no turn on the hardware; select less, or measure for longer";
+	} else if (!inputs.observed) {
+		sample.reason = "never got the hardware's counters; another profiler or the NMI "
+				"watchdog may hold them";
+	} else if (!inputs.seen && sample.estimated) {
+		snprintf(unseen, sizeof(unseen), "not seen in %.*f ms",
+			 sample.observed_ns < NS_PER_MS ? 2 : 0,
+			 (double)sample.observed_ns / NS_PER_MS);
+		sample.reason = unseen;
+	} else if (!isfinite(sample.value = evaluate(figure, tally, -1))) {
+		sample.value = NAN;
+		sample.reason = "its formula divides by zero";
+	} else if (inputs.rotated && !inputs.scaled) {
+		sample.ci95 = interval(figure, tally, sample.value);
+	}
+	if (figure->series && !(glimpse && sample.reason))
+		outlet_sample(outlet, stretch->end_ns, sample);
+}

@@ -1,0 +1,46 @@
+/* Evaluates one series' formula on what the counters gave over some stretch of time. */
+#pragma once
+
+#include "source/counting/estimator.h"
+#include "source/counting/layout.h"
+#include "timeline/outlet.h"
+
+/* The time that a group's totals cover. */
+struct stretch {
+	int64_t end_ns;
+	int64_t length_ns; /* 0 if there are no totals */
+	int64_t observed_ns;
+	bool rotated; /* the totals are estimates for all of it, not counts of what was observed */
+};
+
+struct tally {
+	struct stretch *stretches; /* by group */
+	struct estimate *totals;   /* by counter */
+};
+
+struct operand_source {
+	uint32_t group;
+	uint32_t counter;
+};
+
+struct counted_figure {
+	const struct series *series; /* NULL past the registry's limit */
+	const struct expression *expression;
+	double scale;
+	struct operand_source *sources; /* by operand; duration_time has NO_GROUP */
+	double *values;			/* room for the operands */
+	uint32_t lead; /* the group whose stretch it takes: one that rotates, if any */
+	bool direct;   /* each reading gives a final sample */
+};
+
+#define NO_GROUP UINT32_MAX
+
+/* Its memory is in the layout's arena. */
+int figure_init(struct counted_figure *figure, struct counts_layout *layout,
+		const struct counts_series *definition, const struct outlet *outlet,
+		struct error *error);
+/* Whether the tally has totals for all its inputs. */
+bool figure_is_covered(const struct counted_figure *figure, const struct tally *tally);
+/* The tally must cover it. */
+void figure_emit(const struct counted_figure *figure, const struct tally *tally, bool glimpse,
+		 const struct outlet *outlet);
