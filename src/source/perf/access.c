@@ -1,0 +1,123 @@
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "source/perf/access.h"
+
+/* Those after "GH" only concern sampling, or groups that may be split, which ours always may. */
+#define MODIFIERS "ukhIGHpPSWR"
+
+/* config3 came with Linux 6.3, so older headers do not name it. */
+enum { CONFIG3_WORD = 16 };
+
+int access_check_modifiers(const struct pmu_event *event, struct error *error)
+{
+	const char *other = event->modifiers + strspn(event->modifiers, MODIFIERS);
+
+	if (*other)
+		return error_set(error,
+				 "the modifier '%c' is not supported; u, k, h, I, G and H are",
+				 *other);
+	return 0;
+}
+
+static void apply_modifiers(struct perf_event_attr *attr, const char *modifiers)
+{
+	if (strpbrk(modifiers, "ukh")) {
+		attr->exclude_user = !strchr(modifiers, 'u');
+		attr->exclude_kernel = !strchr(modifiers, 'k');
+		attr->exclude_hv = !strchr(modifiers, 'h');
+	}
+	if (strpbrk(modifiers, "GH")) {
+		attr->exclude_guest = !strchr(modifiers, 'G');
+		attr->exclude_host = !strchr(modifiers, 'H');
+	}
+	attr->exclude_idle = strchr(modifiers, 'I') != NULL;
+}
+
+int access_open(const struct pmu_event *event, int cpu, int leader_fd)
+{
+	union {
+		struct perf_event_attr attr;
+		uint64_t words[CONFIG3_WORD + 1];
+	} request;
+
+	memset(&request, 0, sizeof(request));
+	request.attr.size = sizeof(request);
+	request.attr.type = event->pmu->type;
+	request.attr.config = event->config[0];
+	request.attr.config1 = event->config[1];
+	request.attr.config2 = event->config[2];
+	request.words[CONFIG3_WORD] = event->config[3];
+	request.attr.disabled = leader_fd < 0;
+	request.attr.read_format =
+		PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+	apply_modifiers(&request.attr, event->modifiers);
+	return syscall(SYS_perf_event_open, &request, -1, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool pmu_is_generic(const struct pmu *pmu)
+{
+	return !pmu->is_core && (pmu->type == PERF_TYPE_HARDWARE ||
+				 pmu->type == PERF_TYPE_HW_CACHE || pmu->type == PERF_TYPE_RAW);
+}
+
+size_t pmus_count_cores(const struct pmus *pmus)
+{
+	size_t count = 0;
+
+	array_each(pmu, pmus->list)
+		count += (*pmu)->is_core;
+	return count;
+}
+
+static void explain_permission(const struct root *root, struct probe *probe)
+{
+	char line[16] = "";
+	long level;
+
+	root_read_line(root, "/proc/sys/kernel/perf_event_paranoid", line, sizeof(line));
+	level = strtol(line, NULL, 10);
+	if (level <= 0) {
+		probe_set(probe, PROBE_BLOCKED, "a security policy forbids perf_event_open");
+		probe_remedy(probe, "allow it in the container or policy, and grant CAP_PERFMON");
+		return;
+	}
+	probe_set(probe, PROBE_BLOCKED,
+		  "no permission to count the whole system: kernel.perf_event_paranoid is %ld",
+		  level);
+	/* Levels above 2 are distributions' own, and some ask for more than CAP_PERFMON. */
+	probe_remedy(probe, "%sgrant CAP_PERFMON%s, or run 'sysctl kernel.perf_event_paranoid=0'",
+		     geteuid() ? "run as root, " : "", level > 2 ? " and CAP_SYS_ADMIN" : "");
+}
+
+void access_explain(const struct pmus *pmus, const struct pmu_event *event, int cause,
+		    struct probe *probe)
+{
+	const char *pmu = pmu_is_generic(event->pmu) ? "the CPU's PMU" : event->pmu->name;
+
+	probe->remedy[0] = '\0';
+	if (cause == EACCES || cause == EPERM) {
+		explain_permission(&pmus->context->root, probe);
+	} else if (cause == ENOSYS) {
+		probe_set(probe, PROBE_ABSENT, "this kernel has no perf events");
+		probe_remedy(probe, "build it with CONFIG_PERF_EVENTS");
+	} else if (cause == EMFILE) {
+		probe_set(probe, PROBE_BLOCKED,
+			  "there are too many counters for the limit on files");
+		probe_remedy(probe, "select less, or raise 'ulimit -n'");
+	} else if (pmu_is_generic(event->pmu) && !pmus_count_cores(pmus)) {
+		probe_set(probe, PROBE_ABSENT, "this machine has no PMU for its CPU");
+		probe_remedy(probe, "a virtual machine must pass it through; a board needs "
+				    "CONFIG_HW_PERF_EVENTS and a pmu node in its device tree");
+	} else if (cause == EBUSY) {
+		probe_set(probe, PROBE_BLOCKED, "another program has %s to itself", pmu);
+	} else if (*event->modifiers && (cause == EINVAL || cause == EOPNOTSUPP)) {
+		probe_set(probe, PROBE_BLOCKED, "%s cannot count it with '%s'", pmu,
+			  event->modifiers);
+		probe_remedy(probe, "leave the modifiers out");
+	} else {
+		probe_set(probe, PROBE_ABSENT, "%s cannot count it (%s)", pmu, strerror(cause));
+	}
+}

@@ -1,0 +1,242 @@
+#include "source/perf/collector.h"
+#include "source/counting/rotation.h"
+#include "source/perf/lane.h"
+
+/* A turn is well under a frame. A switch on every CPU costs more, so those come less often. */
+#define TURN_NS (4 * NS_PER_MS)
+#define PER_CPU_TURN_NS (10 * NS_PER_MS)
+#define REVIVE_NS NS_PER_S
+
+/* A lane whose groups take turns. */
+struct carousel {
+	struct lane *lane;
+	struct rotation *rotation;
+	size_t current;
+	int64_t until_ns;
+};
+
+struct perf_collector {
+	struct collector collector;
+	struct pmus *pmus;
+	struct lane *lanes;
+	/* stb_ds arrays */
+	struct group **fixed;
+	struct carousel *carousels;
+
+	struct stream stream;
+	struct buffer layout;
+	struct buffer packet;
+	int64_t period_ns;
+	int64_t next_read_ns; /* of the fixed groups, when the loop does not time them */
+	int64_t next_revival_ns;
+};
+
+static void put_reading(struct perf_collector *self, const struct group *group, uint16_t flags)
+{
+	struct reading reading = group->reading;
+
+	reading.flags = flags;
+	counts_put_reading(&self->packet, &reading, arrlenu(group->events));
+}
+
+static void send_packet(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
+{
+	if (self->packet.size)
+		packet_put(sink, packet_data(&self->stream, now_ns, buffer_text(&self->packet)));
+	self->packet.size = 0;
+}
+
+static void read_group(struct perf_collector *self, struct group *group, int64_t now_ns,
+		       struct packet_sink *sink)
+{
+	/* On no stream, since the other CPUs' counts go on unbroken. */
+	if (group_read(group))
+		packet_put(sink,
+			   packet_loss(NULL, now_ns, 0,
+				       "a CPU went offline or a PMU was removed, so its counts "
+				       "are missing until it is back"));
+	put_reading(self, group, 0);
+}
+
+static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
+{
+	array_each(group, self->fixed)
+		read_group(self, *group, now_ns, sink);
+	send_packet(self, now_ns, sink);
+}
+
+static double sum_counts(const struct group *group)
+{
+	double sum = 0;
+
+	for (size_t i = 0; i < arrlenu(group->events); i++)
+		sum += (double)group->counts[i];
+	return sum;
+}
+
+static void begin_turn(struct carousel *carousel, int64_t now_ns)
+{
+	struct turn turn = rotation_next(carousel->rotation);
+
+	group_enable(&carousel->lane->groups[turn.pass], true);
+	carousel->current = turn.pass;
+	carousel->until_ns = now_ns + turn.length_ns;
+}
+
+/* A group is read once it is off the hardware, which needs no call to its CPU. */
+static int64_t end_turn(struct perf_collector *self, struct carousel *carousel,
+			struct packet_sink *sink)
+{
+	struct group *group = &carousel->lane->groups[carousel->current];
+	uint64_t running_ns = group->reading.running_ns;
+	double amount = sum_counts(group);
+	int64_t now_ns;
+
+	group_enable(group, false);
+	now_ns = monotonic_now();
+	read_group(self, group, now_ns, sink);
+	send_packet(self, now_ns, sink);
+	rotation_observe(carousel->rotation, carousel->current, sum_counts(group) - amount,
+			 (int64_t)(group->reading.running_ns - running_ns));
+	return now_ns;
+}
+
+static void set_deadline(struct perf_collector *self)
+{
+	if (!self->carousels)
+		return;
+	self->collector.deadline_ns = self->fixed ? self->next_read_ns : INT64_MAX;
+	array_each(carousel, self->carousels)
+		self->collector.deadline_ns = MIN(self->collector.deadline_ns, carousel->until_ns);
+}
+
+static void revive(struct perf_collector *self, int64_t now_ns)
+{
+	if (now_ns < self->next_revival_ns)
+		return;
+	self->next_revival_ns = now_ns + REVIVE_NS;
+	array_each(lane, self->lanes)
+		array_each(group, lane->groups)
+			group_revive(group);
+}
+
+static void poll_counters(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
+{
+	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
+	int64_t late_ns = now_ns - self->next_read_ns;
+
+	if (!self->carousels || late_ns >= 0) {
+		read_fixed(self, now_ns, sink);
+		revive(self, now_ns);
+		self->next_read_ns = now_ns + self->period_ns - late_ns % self->period_ns;
+	}
+	array_each(carousel, self->carousels)
+		if (now_ns >= carousel->until_ns)
+			begin_turn(carousel, end_turn(self, carousel, sink));
+	set_deadline(self);
+}
+
+static int start(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
+		 struct error *error)
+{
+	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
+
+	packet_put(sink,
+		   packet_note(&self->stream, "counters cover the whole system, on all CPUs"));
+	array_each(lane, self->lanes)
+		array_each(group, lane->groups)
+			put_reading(self, group, READING_BASELINE);
+	array_each(group, self->fixed)
+		group_enable(*group, true);
+	array_each(carousel, self->carousels)
+		begin_turn(carousel, now_ns);
+	send_packet(self, now_ns, sink);
+	collector->deadline_ns += self->period_ns;
+	self->next_read_ns = collector->deadline_ns;
+	set_deadline(self);
+	return 0;
+}
+
+static void stop(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
+{
+	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
+
+	read_fixed(self, now_ns, sink);
+	array_each(carousel, self->carousels)
+		end_turn(self, carousel, sink);
+}
+
+static void close_collector(struct collector *collector)
+{
+	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
+
+	array_each(carousel, self->carousels)
+		rotation_free(carousel->rotation);
+	arrfree(self->carousels);
+	arrfree(self->fixed);
+	lanes_close(self->lanes);
+	pmus_close(self->pmus);
+	buffer_free(&self->layout);
+	buffer_free(&self->packet);
+	free(self);
+}
+
+static void add_lane(struct perf_collector *self, struct lane *lane)
+{
+	bool per_cpu = lane->pmu->is_core || !lane->pmu->cpus;
+	struct carousel carousel = { lane };
+
+	if (arrlen(lane->groups) == 1) {
+		arrput(self->fixed, lane->groups);
+		return;
+	}
+	carousel.rotation = rotation_new(arrlenu(lane->groups), per_cpu ? PER_CPU_TURN_NS : TURN_NS,
+					 lane->comparable, monotonic_now());
+	arrput(self->carousels, carousel);
+	self->collector.period_ns = 0;
+}
+
+static int open_counters(struct perf_collector *self, struct selection *selection,
+			 struct error *error)
+{
+	struct requests requests = { self->pmus };
+	struct counts_layout layout = { 0 };
+	int result = requests_select(&requests, selection, error);
+
+	if (result == 0 && requests.list)
+		result = lanes_open(&self->lanes, &requests, &layout, error);
+	if (result == 0)
+		result = counts_layout_write(&layout, &self->layout, error);
+	counts_layout_free(&layout);
+	requests_free(&requests);
+	return result;
+}
+
+int perf_collect(const struct context *context, struct selection *selection,
+		 struct collector **collector, struct error *error)
+{
+	struct perf_collector *self = xcalloc(1, sizeof(*self));
+	int result;
+
+	self->collector = (struct collector){
+		.period_ns = selection->period_ns,
+		.fd = -1,
+		.start = start,
+		.poll = poll_counters,
+		.stop = stop,
+		.close = close_collector,
+	};
+	self->period_ns = selection->period_ns;
+	self->pmus = pmus_open(context, error);
+	result = self->pmus ? open_counters(self, selection, error) : -1;
+	if (result < 0 || !self->lanes) {
+		close_collector(&self->collector);
+		return result;
+	}
+	array_each(lane, self->lanes)
+		add_lane(self, lane);
+	self->stream = (struct stream){ "perf", COUNTS_ENCODING, "counters", CLOCK_NAME_MONO,
+					.layout = buffer_text(&self->layout) };
+	*collector = &self->collector;
+	return 0;
+}

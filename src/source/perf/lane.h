@@ -1,0 +1,19 @@
+/* The counters that compete for one PMU, packed into as few groups as it allows. */
+#pragma once
+
+#include "source/perf/group.h"
+#include "source/perf/request.h"
+
+struct lane {
+	const struct pmu *pmu;
+	struct group *groups; /* stb_ds array; more than one must take turns */
+	bool comparable; /* all count one quantity, such as the bandwidth of different masters */
+};
+
+/*
+ * Opens every counter, and describes the groups and the requested series in the layout. `lanes`
+ * becomes an stb_ds array, to be closed also after a failure.
+ */
+int lanes_open(struct lane **lanes, const struct requests *requests, struct counts_layout *layout,
+	       struct error *error);
+void lanes_close(struct lane *lanes);
