@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "source/ftrace/binary_event.h"
 
 enum { MAX_THREAD_NAMES = 131072 };
@@ -10,7 +12,7 @@ struct binding {
 };
 
 struct event_type {
-	const struct format *format; /* NULL if it is unknown or damaged */
+	struct format *format; /* NULL if it is unknown or damaged */
 	struct binding *bindings;
 };
 
@@ -153,6 +155,7 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 							       : resolve(events, id);
 	if (!type->format)
 		return false;
+	type->format->uncounted++;
 	if (outlet_wants(events->router->outlet, EVENT_RECORD)) {
 		struct event record = { EVENT_RECORD, time_ns,
 					.record = { .raw_time = raw_time, .cpu = cpu } };
@@ -163,4 +166,27 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 		if (subscription_is_awake(binding->subscription))
 			call(events, binding, type->format, event, time_ns);
 	return true;
+}
+
+static void sample_count(const struct outlet *outlet, struct format *format, int64_t begin_ns,
+			 int64_t end_ns)
+{
+	char name[256];
+	struct series series = { .name = name, .kind = SERIES_AMOUNT, .method = "traced" };
+
+	snprintf(name, sizeof(name), "%s:%s", format->system, format->name);
+	outlet_sample(
+		outlet, end_ns,
+		(struct sample){ outlet_series(outlet, series), begin_ns, format->uncounted });
+	format->uncounted = 0;
+}
+
+void binary_events_count(struct binary_events *events, int64_t time_ns)
+{
+	if (!events->formats.counted || time_ns <= events->counted_ns)
+		return;
+	array_each(format, events->formats.by_id)
+		if (*format)
+			sample_count(events->router->outlet, *format, events->counted_ns, time_ns);
+	events->counted_ns = time_ns;
 }

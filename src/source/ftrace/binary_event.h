@@ -16,6 +16,7 @@ struct binary_events {
 	struct printk_formats printk;
 	struct field *fields;
 	struct buffer message;
+	int64_t counted_ns;
 };
 
 /* Start from { router }. Returns false if the layout is unusable; close it even then. */
@@ -26,3 +27,5 @@ void binary_events_name_threads(struct binary_events *events, struct text lines)
 /* Returns false if the event is of no known type. */
 bool binary_events_deliver(struct binary_events *events, struct text event, uint32_t cpu,
 			   uint64_t raw_time, int64_t time_ns);
+/* Samples each event's count since the last call, if the layout asks for counts. */
+void binary_events_count(struct binary_events *events, int64_t time_ns);

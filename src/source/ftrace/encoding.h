@@ -22,6 +22,7 @@ enum layout_tag {
 	LAYOUT_FORMAT = 'f',	  /* an event's format file; the name is its system */
 	LAYOUT_THREADS = 't',	  /* saved_cmdlines */
 	LAYOUT_PRINTK = 'p',	  /* printk_formats */
+	LAYOUT_COUNTED = 'c',	  /* empty: the user named the events, so each is a counter too */
 };
 
 enum page_flag {

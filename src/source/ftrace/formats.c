@@ -37,6 +37,8 @@ bool formats_load(struct formats *formats, struct text layout)
 			formats->threads = body;
 		else if (tag == LAYOUT_PRINTK)
 			formats->printk = body;
+		else if (tag == LAYOUT_COUNTED)
+			formats->counted = true;
 	}
 	return formats->long_size != 0;
 }

@@ -18,12 +18,14 @@ struct format {
 	const char *system;
 	const char *name;
 	struct text description;
+	uint64_t uncounted; /* hits since the last sample */
 	struct format_field pid;
 	struct format_field *fields; /* stb_ds array */
 };
 
 struct formats {
 	size_t long_size;
+	bool counted;
 	struct format **by_id; /* stb_ds array, with holes */
 	struct text threads;
 	struct text printk;

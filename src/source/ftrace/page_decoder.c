@@ -162,7 +162,8 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 
 	if (decoder->interrupted)
 		router_lose(decoder->events.router, decoder->watermark_ns, time_ns);
-	decoder->interrupted = false;
+	/* Pages come ahead of their watermark, so the missing ones reach up to the next. */
+	decoder->interrupted &= time_ns <= decoder->watermark_ns;
 	decoder->watermark_ns = time_ns;
 	if (cpu >= FTRACE_MAX_CPUS)
 		outlet_loss(decoder->outlet, time_ns, 0, "CPUs past the limit of %d",
@@ -180,6 +181,11 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 static void interrupt(struct decoder *base)
 {
 	page_decoder_of(base)->interrupted = true;
+}
+
+static void flush(struct decoder *base, int64_t time_ns)
+{
+	binary_events_count(&page_decoder_of(base)->events, time_ns);
 }
 
 static void finish(struct decoder *base)
@@ -212,8 +218,7 @@ struct decoder *page_decoder_new(const struct context *context, const struct str
 {
 	struct page_decoder *decoder = xcalloc(1, sizeof(*decoder));
 
-	decoder->decoder =
-		(struct decoder){ decode, interrupt, .finish = finish, .close = close_decoder };
+	decoder->decoder = (struct decoder){ decode, interrupt, flush, finish, close_decoder };
 	decoder->stream = stream;
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
