@@ -85,22 +85,25 @@ static void level_cells(struct table *table, const struct report_counter *counte
 	coverage_cell(table, counter);
 }
 
-static void compact_cell(struct table *table, double value)
+static void compact_cell(struct table *table, double value, const char *unit)
 {
-	if (fabs(value) >= 1e8)
+	if (!unit && fabs(value) >= 1e8)
 		table_cellf(table, "%.3g", value);
 	else
-		table_cell(table, format_quantity(value, NULL).text);
+		table_cell(table, format_quantity(value, unit).text);
 }
 
 static void distribution_cells(struct table *table, const struct report_counter *counter)
 {
-	compact_cell(table, counter->count);
-	compact_cell(table, counter->mean);
-	compact_cell(table, sqrt(counter->variance));
-	compact_cell(table, counter->min);
-	compact_cell(table, counter->max);
-	table_cell(table, counter->series->unit);
+	const char *unit = counter->series->unit;
+	const char *time_unit = unit && strcmp(unit, "ns") == 0 ? unit : NULL;
+
+	compact_cell(table, counter->count, NULL);
+	compact_cell(table, counter->mean, time_unit);
+	compact_cell(table, sqrt(counter->variance), time_unit);
+	compact_cell(table, counter->min, time_unit);
+	compact_cell(table, counter->max, time_unit);
+	table_cell(table, unit && !time_unit ? unit : "");
 }
 
 static const struct {
