@@ -160,6 +160,11 @@ struct item **catalog_items(const struct catalog *catalog)
 	return catalog->items;
 }
 
+static int promise(const struct item *item)
+{
+	return (item->availability == AVAILABLE) - (item->availability == UNAVAILABLE);
+}
+
 struct item *catalog_find(const struct catalog *catalog, const char *name, const char *scope)
 {
 	struct item *best = NULL;
@@ -167,7 +172,7 @@ struct item *catalog_find(const struct catalog *catalog, const char *name, const
 	for (struct item *item = catalog_namesakes(catalog, name); item; item = item->namesake) {
 		if (scope && same_string(item->scope, scope))
 			return item;
-		if (!best || (item->availability == AVAILABLE && best->availability != AVAILABLE))
+		if (!best || promise(item) > promise(best))
 			best = item;
 	}
 	return best;

@@ -200,12 +200,11 @@ static int bind_whole(struct binder *binder, const struct expression *expression
 	return result;
 }
 
-static int bind_operand(struct binder *binder, const struct expression *within,
-			const struct operand *operand)
+static int bind_operand(struct binder *binder, const struct operand *operand)
 {
 	struct binding binding = { 0 };
 
-	if (binder->bind(binder->context, within, operand, &binding, binder->builder.error) < 0)
+	if (binder->bind(binder->context, operand, &binding, binder->builder.error) < 0)
 		return -1;
 	if (binding.expression)
 		return bind_whole(binder, binding.expression, operand->name);
@@ -246,7 +245,7 @@ static int bind_step(struct binder *binder, const struct expression *expression,
 				 EXPRESSION_MAX_STEPS);
 	binder->depth++;
 	if (step->operation == OP_OPERAND)
-		result = bind_operand(binder, expression, &expression->operands[step->a]);
+		result = bind_operand(binder, &expression->operands[step->a]);
 	else
 		result = bind_inputs(binder, expression, *step);
 	binder->depth--;

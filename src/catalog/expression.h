@@ -45,9 +45,7 @@ struct binding {
 	const struct expression *expression; /* takes its place, and is bound in turn */
 };
 
-/* `within` is the expression that holds the operand. */
-typedef int operand_binder(void *context, const struct expression *within,
-			   const struct operand *operand, struct binding *binding,
+typedef int operand_binder(void *context, const struct operand *operand, struct binding *binding,
 			   struct error *error);
 
 /*

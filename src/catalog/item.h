@@ -81,6 +81,7 @@ struct item {
 	enum item_origin origin;
 	const char *path;
 	unsigned line;
+	unsigned definition_line; /* of its formula or its code; 0 becomes `line` */
 	const char *scope;	  /* names are unique within it, and looked up there first */
 	const char *named_path;	  /* one pointer for all that one --describe loaded */
 	const struct item *known; /* the built-in item whose knowledge it took over */

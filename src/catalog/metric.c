@@ -24,8 +24,8 @@ const struct item *metric_named(const struct catalog *catalog, const struct item
 	return found;
 }
 
-static int bind_metrics(void *context, const struct expression *within,
-			const struct operand *operand, struct binding *binding, struct error *error)
+static int bind_metrics(void *context, const struct operand *operand, struct binding *binding,
+			struct error *error)
 {
 	struct expansion *expansion = context;
 	const struct item *named = NULL;
@@ -35,7 +35,7 @@ static int bind_metrics(void *context, const struct expression *within,
 	if (named)
 		binding->expression = named->expression;
 	else if (expansion->binder)
-		return expansion->binder(expansion->context, within, operand, binding, error);
+		return expansion->binder(expansion->context, operand, binding, error);
 	return 0;
 }
 

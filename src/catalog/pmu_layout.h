@@ -46,7 +46,8 @@ struct pmu_model {
 struct gator_pmu {
 	const char *id; /* a sysfs name, where %d stands for digits and %s for anything */
 	const char *counter_set;
-	uint32_t *cpuids; /* stb_ds array of implementer << 12 | part */
+	uint32_t *cpuids;    /* stb_ds array of implementer << 12 | part */
+	unsigned slot_count; /* beside its cycle counter */
 };
 
 /* Both are stb_ds arrays; users' entries come first. */

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <fnmatch.h>
 
 #include "cli/command.h"
@@ -11,20 +12,27 @@ struct query {
 	bool described_only;
 };
 
-/* A glob must match a name or a group; plain text may be anywhere. */
+/* So that "npu" does not find every "input". */
+static bool starts_a_word(const char *prose, const char *pattern)
+{
+	for (const char *at = prose; at && *at && (at = strcasestr(at, pattern)); at++)
+		if (at == prose || !isalpha((unsigned char)at[-1]))
+			return true;
+	return false;
+}
+
 static bool matches_pattern(const struct item *item, const char *pattern)
 {
-	const char *fields[] = { item->name,	   item->group,		item->description,
-				 item->engine,	   item->metric_groups, item->chart.title,
-				 item->chart.label };
+	const char *prose[] = { item->group,	     item->description, item->engine,
+				item->metric_groups, item->chart.title, item->chart.label };
 
 	if (strpbrk(pattern, "*?["))
 		return item_matches(item, pattern) ||
 		       (item->group && fnmatch(pattern, item->group, FNM_CASEFOLD) == 0);
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++)
-		if (fields[i] && strcasestr(fields[i], pattern))
+	for (size_t i = 0; i < ARRAY_SIZE(prose); i++)
+		if (starts_a_word(prose[i], pattern))
 			return true;
-	return false;
+	return strcasestr(item->name, pattern);
 }
 
 static bool is_wanted(const struct item *item, const struct query *query)

@@ -13,6 +13,13 @@ static int parse_metrics(void *target, const char *argument, struct error *error
 	return selection_add(target, argument, true, error);
 }
 
+static int learn_hardware(const struct context *context, const char *board, struct error *error)
+{
+	if (board)
+		return dialect_load_builtin(context->catalog, board, error);
+	return survey_sources(context, error);
+}
+
 static int run(struct invocation *invocation)
 {
 	const struct context *context = &invocation->context;
@@ -37,8 +44,7 @@ static int run(struct invocation *invocation)
 			  invocation->operands[0]);
 	if (selection_is_default(&selection) && !arrlen(invocation->descriptions))
 		die_usage(invocation, "select something with -e or -M");
-	if (survey_sources(context, &error) < 0 ||
-	    (board && dialect_load_builtin(context->catalog, board, &error) < 0) ||
+	if (learn_hardware(context, board, &error) < 0 ||
 	    schedule_make(&schedule, context, &selection, &error) < 0)
 		status = fail(&error);
 	else if (invocation_format_is(invocation, "json"))

@@ -71,6 +71,8 @@ static void add_item(struct description *file, json_t *json, struct item *item)
 		item->kind = ITEM_METRIC;
 	else if (item->kind == ITEM_METRIC && !json_object_get(json, "formula"))
 		error_at(file, line_of(file, json), "a metric needs a 'formula'");
+	item->definition_line =
+		line_unless_builtin(file, json, item->expression ? "formula" : "terms");
 	if (item->name && (item->expression || item->kind != ITEM_METRIC))
 		description_add(file, line_unless_builtin(file, json, "name"), item);
 }

@@ -57,6 +57,8 @@ void description_add(struct description *file, unsigned line, struct item *item)
 		item->origin = ORIGIN_VENDOR;
 	item->path = file->path;
 	item->line = line;
+	if (!item->definition_line)
+		item->definition_line = line;
 	item->named_path = file->named_path;
 	if (!item->scope)
 		item->scope = file->path;

@@ -117,9 +117,9 @@ static void read_event(struct reader *reader, json_t *json, struct provider_even
 		event->size += field->size;
 		for (size_t earlier = 0; *field->name && earlier < i; earlier++) {
 			if (strcmp(event->fields[earlier].name, field->name) == 0) {
-				warning_at(file, line_of(file, json_array_get(fields, i)),
-					   "duplicate field '%s' in '%s'", field->name,
-					   event->name);
+				warning_at(
+					file, line_of_key(file, json_array_get(fields, i), "Name"),
+					"duplicate field '%s' in '%s'", field->name, event->name);
 				break;
 			}
 		}
@@ -233,6 +233,6 @@ void event_provider_load(struct description *file)
 				     .has_code = true,
 				     .code = i };
 
-		description_add(file, line_of(file, json_array_get(events, i)), &item);
+		description_add(file, line_of_key(file, json_array_get(events, i), "Name"), &item);
 	}
 }

@@ -14,7 +14,7 @@ static void read_pmu(struct description *file, const struct element *element)
 				  "profile spe spe_version has_cycles_counter iidr");
 	if (!pmu.id && !(pmu.id = element_require(file, element, "id")))
 		return;
-	element_unsigned(file, element, "pmnc_counters", 0);
+	pmu.slot_count = MIN(element_unsigned(file, element, "pmnc_counters", 0), BLOCK_MAX_SLOTS);
 	if (!pmu.counter_set && element_is(element, "uncore_pmu"))
 		pmu.counter_set = element_attribute(element, "core_name");
 	if (!pmu.counter_set)

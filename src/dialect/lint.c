@@ -41,6 +41,8 @@ struct lint {
 
 #define report(lint, item, severity, ...)                                                          \
 	diagnose((lint)->diagnostics, (item)->path, (item)->line, severity, __VA_ARGS__)
+#define report_definition(lint, item, severity, ...)                                               \
+	diagnose((lint)->diagnostics, (item)->path, (item)->definition_line, severity, __VA_ARGS__)
 
 static const char *or_empty(const char *string)
 {
@@ -87,7 +89,7 @@ static void check_terms(struct lint *lint, const struct item *item, const char *
 		terms = rest;
 	if (model && model->layout.fields &&
 	    pmu_layout_encode(&model->layout, terms, config, &error) < 0)
-		report(lint, item, SEVERITY_ERROR, "'%s': %s", item->name, error.text);
+		report_definition(lint, item, SEVERITY_ERROR, "'%s': %s", item->name, error.text);
 }
 
 static void check_event(struct lint *lint, const struct item *item)
@@ -95,9 +97,10 @@ static void check_event(struct lint *lint, const struct item *item)
 	if (item->pmu)
 		check_terms(lint, item, item->pmu, text_of(item->terms));
 	else if (item->code >> ARM_EVENT_BITS)
-		report(lint, item, SEVERITY_WARNING,
-		       "'%s': 0x%" PRIx64 " is too wide for an Arm CPU's event, which has %d bits",
-		       item->name, item->code, ARM_EVENT_BITS);
+		report_definition(lint, item, SEVERITY_WARNING,
+				  "'%s': 0x%" PRIx64
+				  " is too wide for an Arm CPU's event, which has %d bits",
+				  item->name, item->code, ARM_EVENT_BITS);
 }
 
 static bool is_defined(struct lint *lint, const struct item *metric, const char *name)
@@ -127,13 +130,14 @@ static void check_name(struct lint *lint, const struct item *metric, const char 
 	if (lint->suggestions++ < MAX_SUGGESTIONS)
 		nearest = catalog_nearest(lint->catalog, name);
 	if (nearest)
-		report(lint, metric, SEVERITY_WARNING,
-		       "'%s' refers to unknown '%s'; did you mean '%s'?", metric->name, name,
-		       nearest);
+		report_definition(lint, metric, SEVERITY_WARNING,
+				  "'%s' refers to unknown '%s'; did you mean '%s'?", metric->name,
+				  name, nearest);
 	else
-		report(lint, metric, SEVERITY_WARNING,
-		       "'%s' refers to unknown '%s', which the machine would have to provide",
-		       metric->name, name);
+		report_definition(
+			lint, metric, SEVERITY_WARNING,
+			"'%s' refers to unknown '%s', which the machine would have to provide",
+			metric->name, name);
 }
 
 static void check_expression(struct lint *lint, const struct item *metric,
@@ -149,11 +153,12 @@ static void check_expression(struct lint *lint, const struct item *metric,
 			check_name(lint, metric, operand->name);
 		else if (operand->kind == OPERAND_LITERAL && item_is_from(metric, "perf") &&
 			 word_index(PERF_LITERALS, operand->name) < 0)
-			report(lint, metric, SEVERITY_ERROR, "'%s' uses unknown literal '%s'",
-			       metric->name, operand->name);
+			report_definition(lint, metric, SEVERITY_ERROR,
+					  "'%s' uses unknown literal '%s'", metric->name,
+					  operand->name);
 	}
 	if (!metric_expand(lint->catalog, metric, expression, NULL, NULL, &arena, &error))
-		report(lint, metric, SEVERITY_ERROR, "%s", error.text);
+		report_definition(lint, metric, SEVERITY_ERROR, "%s", error.text);
 	arena_free(&arena);
 }
 

@@ -99,6 +99,7 @@ static void read_terms(const struct reader *reader, struct item *item)
 
 	while (code < &codes[ARRAY_SIZE(codes) - 1] && !value_of(reader, code->key))
 		code++;
+	item->definition_line = line_at(reader, code->key);
 	item->has_code = true;
 	item->code = number_of(reader, code->key) | number_of(reader, "ExtSel") << 8;
 	buffer_printf(&terms, "%s=0x%" PRIx64, code->value, item->code);
@@ -212,6 +213,7 @@ static void add_metric(const struct reader *reader, struct item item)
 	if (!item.name)
 		item.name = item_attribute(&item, "EventName");
 	item.expression = formula_of(reader, "MetricExpr");
+	item.definition_line = line_at(reader, "MetricExpr");
 	item.threshold = formula_of(reader, "MetricThreshold");
 	item.metric_groups = item_attribute(&item, "MetricGroup");
 	item.ungrouped = same_string(value_of(reader, "MetricConstraint"), "NO_GROUP_EVENTS");
@@ -291,6 +293,7 @@ void perf_events_load(struct description *file)
 	struct arena *arena = catalog_arena(file->catalog);
 	struct reader reader = { file, arena,
 				 .common = { .kind = ITEM_EVENT, .source = "perf", .scale = 1 } };
+	static const char *const no_cpus[] = { NULL };
 	const char *folder = description_folder(file);
 	size_t i;
 
@@ -298,6 +301,11 @@ void perf_events_load(struct description *file)
 	reader.common.scope = folder;
 	reader.common.group = group_of(arena, folder, file->path);
 	reader.common.cpus = perf_tree_cpus(reader.tree, folder, arena);
+	if (perf_tree_is_top(reader.tree, folder) && strcmp(file->path, file->named_path) != 0) {
+		reader.common.cpus = no_cpus;
+		item_set_reason(&reader.common,
+				"a standard definition, for CPU models to refer to");
+	}
 	json_array_foreach(file->json, i, reader.entry)
 		read_entry(&reader);
 }

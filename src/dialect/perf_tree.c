@@ -174,6 +174,11 @@ const struct perf_tree *perf_tree_find(struct description *file, const char *fol
 	return tree;
 }
 
+bool perf_tree_is_top(const struct perf_tree *tree, const char *folder)
+{
+	return tree->rows && strcmp(folder, tree->top) == 0;
+}
+
 json_t *perf_tree_standard(const struct perf_tree *tree, const char *name)
 {
 	char key[256];
@@ -199,7 +204,7 @@ const char *const *perf_tree_cpus(const struct perf_tree *tree, const char *fold
 	size_t count = 0;
 
 	array_each(row, tree->rows)
-		if (strcmp(folder, row->folder) == 0 || strcmp(folder, tree->top) == 0)
+		if (strcmp(folder, row->folder) == 0)
 			cpus[count++] = row->cpu;
 	return count ? cpus : NULL;
 }

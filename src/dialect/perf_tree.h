@@ -8,6 +8,8 @@ struct perf_tree;
 /* The tree whose mapfile.csv lies above `folder`; without one, the directory that the user named.
  */
 const struct perf_tree *perf_tree_find(struct description *file, const char *folder);
+/* Whether the folder has the mapfile, and so the standard definitions. */
+bool perf_tree_is_top(const struct perf_tree *tree, const char *folder);
 /* The entry that an ArchStdEvent names, ignoring case, or NULL. */
 json_t *perf_tree_standard(const struct perf_tree *tree, const char *name);
 const char *perf_tree_nearest_standard(const struct perf_tree *tree, const char *name);

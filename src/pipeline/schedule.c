@@ -161,11 +161,13 @@ static int add_item(struct maker *maker, const struct item *item, bool in_braces
 	return 0;
 }
 
-/* Of items that share a name, the one that the name would find. */
+/* Of items that share a name, the one that the name would find, or the user's. */
 static bool is_preferred(const struct maker *maker, const struct item *item)
 {
 	const struct item *found = catalog_find(maker->catalog, item->name, NULL);
 
+	if (item->origin >= ORIGIN_VENDOR && found->origin < ORIGIN_VENDOR)
+		found = catalog_find(maker->catalog, item->name, item->scope);
 	return found == item || ((found->kind == ITEM_METRIC) != (item->kind == ITEM_METRIC) &&
 				 same_string(found->scope, item->scope));
 }

@@ -110,6 +110,7 @@ static uint64_t read_midr(const struct root *root, const char *cpus)
 static void add(struct pmus *pmus, struct pmu pmu)
 {
 	pmu.block.name = pmu.name;
+	pmu.cycle_counter = (struct block){ arena_printf(&pmus->arena, "%s cycles", pmu.name), 1 };
 	arrput(pmus->list, arena_copy(&pmus->arena, &pmu, sizeof(pmu)));
 }
 
@@ -204,7 +205,10 @@ static const struct gator_pmu *find_gator_pmu(const struct pmus *pmus, const str
 static void apply_rules(struct pmus *pmus, struct pmu *pmu)
 {
 	const struct pmu_model *model = catalog_pmu_model(pmus->context->catalog, pmu->name);
+	const struct gator_pmu *entry = find_gator_pmu(pmus, pmu);
 
+	if (entry)
+		pmu->block.slot_count = entry->slot_count;
 	if (!model)
 		return;
 	pmu->model = model;

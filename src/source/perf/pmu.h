@@ -20,6 +20,7 @@ struct pmu {
 	bool has_layout;
 	const struct pmu_model *model; /* its slot rules, or NULL */
 	struct block block;	       /* no slots if their number is unknown */
+	struct block cycle_counter;    /* gator has it apart from the slots */
 	bool shares_filter;
 };
 

@@ -170,10 +170,15 @@ int pmus_resolve(struct pmus *pmus, const char *spec, const char *scope, struct 
 struct demand pmu_event_demand(const struct pmu_event *event)
 {
 	const struct pmu *pmu = event->pmu;
+	const struct block *described = event->item ? event->item->block : NULL;
 	struct demand demand = { &pmu->block };
 
+	if (described && strcmp(described->name, event->item->name) == 0)
+		return (struct demand){ &pmu->cycle_counter };
 	if (!pmu->block.slot_count)
-		return (struct demand){ event->item ? event->item->block : NULL };
+		return (struct demand){ described };
+	if (!pmu->model)
+		return demand;
 	array_each(fixed, pmu->model->fixed)
 		if (fixed->config == event->config[0])
 			demand.slots |= slot_bit(fixed->slot);
@@ -212,8 +217,8 @@ struct expanding {
 	const char *scope;
 };
 
-static int bind_facts(void *context, const struct expression *within, const struct operand *operand,
-		      struct binding *binding, struct error *error)
+static int bind_facts(void *context, const struct operand *operand, struct binding *binding,
+		      struct error *error)
 {
 	const struct expanding *expanding = context;
 	struct pmus *pmus = expanding->pmus;
