@@ -17,7 +17,8 @@ struct selection;
 struct context {
 	struct root root;
 	struct catalog *catalog;
-	uint64_t clock_rate; /* --clock-rate, or 0 */
+	uint64_t clock_rate;	 /* --clock-rate, or 0 */
+	int64_t log_interval_ns; /* --log-interval, or 0 */
 };
 
 /* Turns a file into packets, in order of their times. Damage becomes PACKET_LOSS, not an error. */

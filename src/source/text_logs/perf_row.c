@@ -1,0 +1,198 @@
+#include <jansson.h>
+#include <math.h>
+
+#include "source/text_logs/perf_row.h"
+
+enum { TIME_DECIMALS = 9 };
+
+static bool to_real(struct text text, double *value)
+{
+	return text_take_real(&text, value) && !text.size;
+}
+
+/* Digits, the point, and that many digits more. */
+static bool take_fixed(struct text *rest, const char *point, size_t decimals)
+{
+	struct text text = *rest;
+	uint64_t number;
+	size_t size;
+
+	if (!text_take_u64(&text, 10, &number) || !text_take(&text, point))
+		return false;
+	size = text.size;
+	if (!text_take_u64(&text, 10, &number) || size - text.size != decimals)
+		return false;
+	*rest = text;
+	return true;
+}
+
+static int64_t to_time(double seconds)
+{
+	return seconds >= 0 && seconds < 1e9 ? llround(seconds * NS_PER_S) : TIME_UNKNOWN;
+}
+
+static bool is_value(struct text field)
+{
+	double number;
+
+	return !field.size || text_starts(field, "<not ") || to_real(field, &number);
+}
+
+static struct text take_field(struct text *rest, char separator)
+{
+	struct text field = { 0 };
+
+	text_take_until(rest, separator, &field);
+	return text_trim(field);
+}
+
+/* Nothing is quoted, so pmu/a=1,b=2/ runs on to its closing slash. */
+static struct text take_event(struct text *rest, char separator)
+{
+	struct text event = *rest;
+	bool in_terms = false;
+
+	for (event.size = 0;
+	     event.size < rest->size && (in_terms || event.data[event.size] != separator);
+	     event.size++)
+		in_terms ^= event.data[event.size] == '/';
+	*rest = text_after(*rest, event.size + 1);
+	return event;
+}
+
+/* "CPU0", "S0-D0-C1" and a count of CPUs, or "name-pid". */
+static void take_place(struct text *rest, char separator, struct text field, struct perf_row *row)
+{
+	struct text number = text_after(field, strlen("CPU"));
+	uint64_t cpu;
+
+	row->place = field;
+	row->place_key = "thread";
+	if (text_starts(field, "CPU") && text_to_u64(number, &cpu)) {
+		row->place_key = "core";
+		row->place = number;
+	} else if (field.size > 1 && strchr("SN", field.data[0]) && is_digit(field.data[1])) {
+		row->place_key = "cpus";
+		take_field(rest, separator);
+	}
+}
+
+static bool take_run_time(struct text *rest, char separator, struct perf_row *row)
+{
+	struct text field = take_field(rest, separator), percent, shape;
+	uint64_t running_ns;
+
+	if (!text_to_u64(field, &running_ns) && !text_ends(field, "%")) {
+		row->cgroup = field;
+		field = take_field(rest, separator);
+	}
+	if (text_ends(field, "%"))
+		field = take_field(rest, separator);
+	shape = percent = take_field(rest, separator);
+	return text_to_u64(field, &running_ns) && take_fixed(&shape, ".", 2) &&
+	       to_real(percent, &row->percent_running);
+}
+
+static bool parse_csv(struct text rest, char separator, struct perf_row *row)
+{
+	struct text field = take_field(&rest, separator), shape = field;
+	double seconds;
+
+	if (take_fixed(&shape, ".", TIME_DECIMALS) && to_real(field, &seconds))
+		row->time_ns = to_time(seconds);
+	if (row->time_ns != TIME_UNKNOWN || text_is(field, "summary"))
+		field = take_field(&rest, separator);
+	if (!is_value(field)) {
+		take_place(&rest, separator, field, row);
+		field = take_field(&rest, separator);
+	}
+	row->value = field;
+	if (field.size) {
+		row->unit = take_field(&rest, separator);
+		row->event = take_event(&rest, separator);
+		if (!is_value(field) || !row->event.size ||
+		    (row->unit.size && is_digit(*row->unit.data)) ||
+		    !take_run_time(&rest, separator, row))
+			return false;
+	}
+	do
+		row->metric_value = take_field(&rest, separator);
+	while (!field.size && !row->metric_value.size && rest.size);
+	row->metric_unit = take_field(&rest, separator);
+	return field.size || (row->metric_unit.size && is_value(row->metric_value));
+}
+
+/* Numbers are quoted or not, as perf's version has it. */
+static struct text member(const json_t *object, const char *key, struct arena *arena)
+{
+	const json_t *value = json_object_get(object, key);
+
+	if (json_is_number(value))
+		return text_of(arena_printf(arena, "%.17g", json_number_value(value)));
+	return text_of(json_is_string(value) ? arena_string(arena, json_string_value(value)) : "");
+}
+
+static bool parse_json(struct text line, struct perf_row *row, struct arena *arena)
+{
+	static const char *const places[][2] = {
+		{ "cpu", "core" },    { "thread", "thread" }, { "core", "cpus" },
+		{ "cache", "cpus" },  { "cluster", "cpus" },  { "die", "cpus" },
+		{ "socket", "cpus" }, { "node", "cpus" },
+	};
+	json_t *object = json_loadb(line.data, line.size, JSON_DECODE_INT_AS_REAL, NULL);
+	double seconds;
+
+	if (to_real(member(object, "interval", arena), &seconds))
+		row->time_ns = to_time(seconds);
+	for (size_t i = 0; i < ARRAY_SIZE(places) && !row->place.size; i++) {
+		row->place = member(object, places[i][0], arena);
+		row->place_key = row->place.size ? places[i][1] : NULL;
+	}
+	row->cgroup = member(object, "cgroup", arena);
+	row->event = member(object, "event", arena);
+	row->value = member(object, "counter-value", arena);
+	row->unit = member(object, "unit", arena);
+	to_real(member(object, "pcnt-running", arena), &row->percent_running);
+	row->metric_value = member(object, "metric-value", arena);
+	row->metric_unit = member(object, "metric-unit", arena);
+	json_decref(object);
+	return row->event.size ? row->value.size && is_value(row->value) : row->metric_value.size;
+}
+
+/* Every row has the share of time that it ran, with two decimals, after a count of ns. */
+static bool has_decimal_comma(struct text line)
+{
+	for (size_t at = 2; at < line.size; at++) {
+		struct text rest = text_after(line, at), before = text_head(line, at);
+		bool follows_count =
+			strchr(",;\t|", line.data[at - 1]) && is_digit(line.data[at - 2]);
+
+		if ((follows_count || text_ends(before, "\"pcnt-running\" : ")) &&
+		    take_fixed(&rest, ",", 2) && (!rest.size || strchr(",;\t|}", *rest.data)) &&
+		    !text_find(line, "100.00"))
+			return true;
+	}
+	return false;
+}
+
+enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena)
+{
+	const struct perf_row blank = { TIME_UNKNOWN, .percent_running = 100 };
+	const char *brace = text_find(line, "{\"");
+	struct text shape = text_trim(line);
+	bool timed =
+		take_fixed(&shape, ".", TIME_DECIMALS) || take_fixed(&shape, ",", TIME_DECIMALS);
+	bool counted = text_find(line, "\"counter-value\"") || text_find(line, "{\"interval\"");
+
+	*row = blank;
+	if (brace && parse_json(text_between(brace, text_end(line)), row, arena))
+		return PERF_ROW;
+	for (const char *separator = ",;\t|"; !brace && *separator; separator++) {
+		*row = blank;
+		if (parse_csv(line, *separator, row))
+			return PERF_ROW;
+	}
+	if ((timed || counted || text_find(line, "100,00")) && has_decimal_comma(line))
+		return PERF_DECIMAL_COMMA;
+	return counted || (timed && !text_starts(shape, " ")) ? PERF_DAMAGED : PERF_OTHER;
+}

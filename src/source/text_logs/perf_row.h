@@ -1,0 +1,23 @@
+/* One line of `perf stat -x` or `perf stat -j`. */
+#pragma once
+
+#include "base/arena.h"
+#include "timeline/clock.h"
+
+struct perf_row {
+	int64_t time_ns;       /* the interval's end; TIME_UNKNOWN for a whole run */
+	const char *place_key; /* "core", "thread" or "cpus"; NULL if the row covers everything */
+	struct text place;
+	struct text cgroup;
+	struct text event; /* empty in a row that only adds a metric */
+	struct text value; /* a number, or why there is none */
+	struct text unit;
+	double percent_running;
+	struct text metric_value;
+	struct text metric_unit; /* "KB  imx8mp_ddr_read.all" */
+};
+
+enum perf_line { PERF_OTHER, PERF_ROW, PERF_DECIMAL_COMMA, PERF_DAMAGED };
+
+/* The row's text lies in the line or in the arena. */
+enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena);

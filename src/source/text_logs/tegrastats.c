@@ -1,0 +1,165 @@
+/* Finds the samples in a log of NVIDIA's tegrastats, and gives each a time. */
+#include <time.h>
+
+#include "source/text_logs/log_lines.h"
+#include "source/text_logs/tegrastats.h"
+
+#define STAMP_SHAPE "MM-DD-YYYY HH:MM:SS"
+
+struct log_importer {
+	struct importer importer;
+	struct log_lines lines;
+	struct stream stream;
+	int64_t interval_ns; /* for lines with no stamp */
+	bool interval_assumed;
+	struct packet remark; /* to send next, if it has text */
+	int64_t time_ns;
+	int64_t stamp_ns;
+	int64_t step_ns;   /* among the lines that share that stamp */
+	int64_t offset_ns; /* makes up for a clock that was set back */
+};
+
+/* The line from "RAM 1210/3964MB" on; empty if it is no sample. */
+static struct text sample_in(struct text line)
+{
+	const char *start = text_find(line, "RAM ");
+	struct text sample = start ? text_between(start, text_end(line)) : text_of("");
+	struct text rest = text_trim(text_after(sample, strlen("RAM")));
+	uint64_t number;
+
+	if (text_take_u64(&rest, 10, &number) && text_take(&rest, "/") &&
+	    text_take_u64(&rest, 10, &number) && text_take(&rest, "MB"))
+		return sample;
+	return text_of("");
+}
+
+static int64_t stamp_before(struct text line, struct text sample)
+{
+	struct text before = text_trim(text_between(line.data, sample.data));
+	char stamp[sizeof(STAMP_SHAPE)];
+	struct tm parts = { 0 };
+
+	text_copy(text_after(before, before.size - MIN(before.size, strlen(STAMP_SHAPE))), stamp,
+		  sizeof(stamp));
+	if (!strptime(stamp, "%m-%d-%Y %H:%M:%S", &parts) || parts.tm_year < 70 ||
+	    parts.tm_year > 200)
+		return TIME_UNKNOWN;
+	return timegm(&parts) * NS_PER_S;
+}
+
+/* Stamps are whole seconds, so the lines that share one are spread over it. */
+static int64_t lines_stamped(struct text block, int64_t stamp_ns)
+{
+	int64_t count = 0;
+
+	for (struct text line; text_take_line(&block, &line);) {
+		struct text sample = sample_in(line);
+
+		if (sample.size && stamp_before(line, sample) != stamp_ns)
+			break;
+		count += sample.size != 0;
+	}
+	return count;
+}
+
+static void advance_time(struct log_importer *importer, int64_t stamp_ns)
+{
+	if (importer->time_ns == TIME_UNKNOWN && stamp_ns == TIME_UNKNOWN) {
+		importer->stream.clock = "log";
+		importer->time_ns = 0;
+		if (importer->interval_assumed)
+			importer->remark = packet_note(
+				&importer->stream,
+				"The tegrastats log has no times, so its lines were "
+				"taken to be 1 s apart; --log-interval gives another interval.");
+	} else if (stamp_ns == TIME_UNKNOWN) {
+		importer->time_ns = MIN(importer->time_ns + importer->interval_ns, TIME_LIMIT);
+	} else if (stamp_ns == importer->stamp_ns) {
+		importer->time_ns += importer->step_ns;
+	} else {
+		if (stamp_ns + importer->offset_ns <= importer->time_ns) {
+			importer->offset_ns =
+				MIN(importer->time_ns + NS_PER_S, TIME_LIMIT) - stamp_ns;
+			importer->remark = packet_note(
+				&importer->stream,
+				"The log's time steps back; later lines were moved to follow on.");
+		}
+		importer->stamp_ns = stamp_ns;
+		importer->step_ns = NS_PER_S / (1 + lines_stamped(importer->lines.block, stamp_ns));
+		importer->time_ns = time_clamp(stamp_ns + importer->offset_ns);
+	}
+}
+
+/* A last field that ends in a clock may have lost digits. Every other shape shows where it ends. */
+static struct text without_cut_field(struct log_importer *importer, struct text sample)
+{
+	const char *blank = memrchr(sample.data, ' ', sample.size);
+	struct text last = text_between(blank, text_end(sample));
+
+	if (!is_digit(last.data[last.size - 1]) || text_find(last, "/"))
+		return sample;
+	importer->remark =
+		packet_loss(&importer->stream, TIME_UNKNOWN, 1, "the last line is cut short");
+	return text_between(sample.data, blank);
+}
+
+static int next(struct importer *base, struct packet *packet, struct error *error)
+{
+	struct log_importer *importer = container_of(base, struct log_importer, importer);
+	struct text line, sample;
+
+	if (importer->remark.data.size) {
+		*packet = importer->remark;
+		importer->remark.data.size = 0;
+		return 1;
+	}
+	do {
+		int result = log_lines_next(&importer->lines, &line, error);
+
+		if (result <= 0)
+			return result;
+		sample = sample_in(line);
+	} while (!sample.size);
+	advance_time(importer, stamp_before(line, sample));
+	if (importer->lines.unterminated)
+		sample = without_cut_field(importer, sample);
+	*packet = packet_data(&importer->stream, importer->time_ns, sample);
+	return 1;
+}
+
+static void close_importer(struct importer *base)
+{
+	free(container_of(base, struct log_importer, importer));
+}
+
+static bool recognise(struct text head, bool whole)
+{
+	for (struct text line; text_take_line(&head, &line);)
+		if (text_find(sample_in(line), "CPU ["))
+			return true;
+	return false;
+}
+
+static struct importer *import(const struct context *context, struct input *input,
+			       struct error *error)
+{
+	struct log_importer *importer = xcalloc(1, sizeof(*importer));
+
+	importer->importer = (struct importer){ next, close_importer };
+	importer->lines.input = input;
+	importer->stream = (struct stream){ "tegrastats", TEGRASTATS_LINES, "log", "local time" };
+	importer->interval_assumed = !context->log_interval_ns;
+	importer->interval_ns = importer->interval_assumed ? NS_PER_S : context->log_interval_ns;
+	importer->time_ns = importer->stamp_ns = TIME_UNKNOWN;
+	return &importer->importer;
+}
+
+const struct source tegrastats_source = {
+	.name = "tegrastats",
+	.summary = "logs of NVIDIA's tegrastats, JetPack 4 to 6",
+	.validation = "made-up logs that follow the layouts in users' reports",
+	.file_kinds = "tegrastats logs",
+	.recognise = recognise,
+	.import = import,
+	.decode = tegrastats_decoder_new,
+};
