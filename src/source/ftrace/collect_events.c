@@ -51,7 +51,7 @@ static void choose_named(struct chosen_events *chosen, struct selection *selecti
 	while (text_take_line(&rest, &name))
 		if (claim(selection, name))
 			arrput(chosen->names, name);
-	chosen->frequent = true;
+	chosen->frequent = chosen->named = true;
 }
 
 static bool has_video_device(const struct root *root)
@@ -123,6 +123,8 @@ static int enable(const struct tracefs *instance, struct text name, struct buffe
 int events_enable(const struct chosen_events *chosen, const struct tracefs *instance,
 		  struct buffer *layout, struct error *error)
 {
+	if (chosen->named)
+		layout_put(layout, LAYOUT_COUNTED, text_of(""), text_of(""));
 	array_each(name, chosen->names)
 		if (enable(instance, *name, layout, error) < 0)
 			return -1;

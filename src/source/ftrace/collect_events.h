@@ -6,6 +6,7 @@
 struct chosen_events {
 	struct buffer available;
 	struct text *names; /* stb_ds array of "system:event" */
+	bool named;	    /* by the user */
 	bool frequent;	    /* some may come many thousand times a second */
 };
 
