@@ -1,5 +1,5 @@
 root = meson.project_source_root()
-headers = include_directories('.')
+headers = include_directories('.', '../include')
 
 core_sources = run_command('find', '.', '-name', '*.c', '!', '-path', './cli/*', '!', '-path', './emit/*', '!', '-name', 'stb_ds.c', check: true).stdout().split()
 cli_sources = files(run_command('find', 'cli', '-name', '*.c', check: true).stdout().split())

@@ -31,6 +31,8 @@ struct provider {
 	const char *macro_prefix;
 	struct provider_event *events;
 	size_t event_count;
+	const char **engines; /* an application's, by number; our addition to the language */
+	size_t engine_count;
 	struct text json; /* the description itself, for captures */
 	struct arena arena;
 };

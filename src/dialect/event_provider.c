@@ -1,7 +1,7 @@
 #include "dialect/event_provider.h"
 #include "dialect/json_file.h"
 
-enum { MAX_EVENTS = 4096, MAX_FIELDS = 256 };
+enum { MAX_EVENTS = 4096, MAX_FIELDS = 256, MAX_ENGINES = 64 };
 
 static const struct provider_field types[] = {
 	{ .type = "uint8_t", .size = 1, .format = "%u" },
@@ -172,6 +172,29 @@ static void read_events(struct reader *reader, json_t *events)
 	}
 }
 
+static void read_engines(struct reader *reader, json_t *names)
+{
+	struct provider *provider = reader->provider;
+	json_t *name;
+	size_t i;
+
+	if (json_array_size(names) > MAX_ENGINES) {
+		error_at(reader->file, line_of(reader->file, names),
+			 "more than the limit of %d engines", MAX_ENGINES);
+		return;
+	}
+	provider->engines = arena_alloc(&provider->arena, json_array_size(names) * sizeof(char *));
+	json_array_foreach(names, i, name) {
+		if (json_is_string(name) && is_c_identifier(json_string_value(name)))
+			provider->engines[provider->engine_count++] =
+				arena_string(&provider->arena, json_string_value(name));
+		else
+			error_at(reader->file, line_of(reader->file, names),
+				 "entry %zu of Engines must be a string that is a C identifier",
+				 i + 1);
+	}
+}
+
 static struct provider *provider_read(struct description *file)
 {
 	struct provider *provider = xcalloc(1, sizeof(*provider));
@@ -180,7 +203,7 @@ static struct provider *provider_read(struct description *file)
 
 	if (!expect_object(file, json, "EventTypes",
 			   "Type Version EventProviderDomain EventProviderName StructPrefix "
-			   "MacroPrefix Copyright Comment Filtering"))
+			   "MacroPrefix Copyright Comment Filtering Engines"))
 		return provider;
 	member_choice(file, json, "Type", "EventProvider", 0);
 	provider->name = copy(&reader, json, "EventProviderName", "");
@@ -193,6 +216,7 @@ static struct provider *provider_read(struct description *file)
 	provider->macro_prefix = read_name(&reader, json, "MacroPrefix");
 	provider->json = (struct text){ arena_text(&provider->arena, file->text), file->text.size };
 	read_events(&reader, member_array(file, json, "EventTypes"));
+	read_engines(&reader, member_array(file, json, "Engines"));
 	return provider;
 }
 

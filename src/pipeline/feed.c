@@ -6,7 +6,7 @@
 struct feed_stream {
 	const struct stream *original; /* NULL for the feed's own remarks */
 	struct stream linked;	       /* with the boot's timebase */
-	uint64_t dropped;	       /* packets not yet reported as lost */
+	uint64_t dropped;	       /* records, or packets, not yet reported as lost */
 };
 
 static struct feed_stream *stream_for(struct feed *feed, const struct stream *original)
@@ -39,7 +39,7 @@ static bool enqueue(struct feed *feed, struct feed_stream *stream, struct packet
 /* Returns whether the stream's losses are all reported. */
 static bool report_dropped(struct feed *feed, struct feed_stream *stream)
 {
-	static const char reason[] = "packets were dropped because the output did not keep up; "
+	static const char reason[] = "data was dropped because the output did not keep up; "
 				     "use a faster reader or disk, or a larger --buffer";
 
 	if (stream->dropped &&
@@ -54,7 +54,8 @@ static void put(struct packet_sink *sink, const struct packet *packet)
 	struct feed_stream *stream = stream_for(feed, packet->stream);
 
 	if (!report_dropped(feed, stream) || !enqueue(feed, stream, *packet))
-		stream->dropped++;
+		stream->dropped =
+			add_saturating(stream->dropped, MAX(packet->records + packet->lost, 1));
 }
 
 static void leave_out(struct feed *feed, const struct error *cause)

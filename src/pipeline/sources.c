@@ -5,6 +5,7 @@
 extern const struct source capture_source __attribute__((weak));
 extern const struct source clocks_source __attribute__((weak));
 extern const struct source eventlib_source __attribute__((weak));
+extern const struct source emit_source __attribute__((weak));
 extern const struct source ftrace_source __attribute__((weak));
 extern const struct source ttrace_source __attribute__((weak));
 extern const struct source mali_video_source __attribute__((weak));
@@ -16,9 +17,9 @@ extern const struct source tegrastats_source __attribute__((weak));
 extern const struct source perf_stat_source __attribute__((weak));
 
 static const struct source *const sources[] = {
-	&capture_source, &clocks_source,     &eventlib_source,	 &ftrace_source,
-	&ttrace_source,	 &mali_video_source, &perf_source,	 &adreno_source,
-	&files_source,	 &fdinfo_source,     &tegrastats_source, &perf_stat_source,
+	&capture_source, &clocks_source,     &eventlib_source,	&emit_source,	&ftrace_source,
+	&ttrace_source,	 &mali_video_source, &perf_source,	&adreno_source, &files_source,
+	&fdinfo_source,	 &tegrastats_source, &perf_stat_source,
 };
 
 const struct source *source_at(size_t index)

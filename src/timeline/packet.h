@@ -47,6 +47,8 @@ struct packet {
 	struct text data; /* valid until its producer is called again */
 	/* If set, the packet counts as that input's. An empty note only says that it exists. */
 	const struct origin *origin;
+	/* How many records a collector put in `data`, or 0; dropping the packet loses as many. */
+	uint64_t records;
 };
 
 /* Takes packets from collectors. A sink that fails or falls behind deals with that itself. */
