@@ -1,0 +1,59 @@
+/* A board file's "files": rules that turn the text of system files into figures. */
+#pragma once
+
+#include "catalog/expression.h"
+#include "dialect/board_figure.h"
+
+enum { RULE_MAX_COMPANIONS = 4, RULE_MAX_TOTALS = 4 };
+
+/* A rule yields to those of a lower rank that give the same figure or read the same file. */
+enum rule_rank { RANK_USER, RANK_BOARD, RANK_GENERIC, RANK_COUNT };
+
+struct file_total {
+	const char *name; /* NULL ends a list */
+	const struct expression *formula;
+};
+
+struct file_placeholder {
+	const char *field; /* NULL ends a list */
+	double value;
+	const char *reason;
+};
+
+struct file_switch {
+	const char *path; /* NULL ends a list */
+	const char *value;
+	const char **accepted; /* globs of the contents that need no change */
+};
+
+/* Lists of strings end in NULL, and may be NULL. docs/adding-a-board.md explains the members. */
+struct file_rule {
+	struct figure_rule figure;
+	enum rule_rank rank;
+	const char *json; /* as a stream's layout holds it */
+
+	/* Finding the files. */
+	const char **paths;
+	const struct named_list *facts;
+	const struct named_list *where;
+	const struct named_list *unless;
+	const char *same_as;
+	const char **hardware;
+	const char *if_missing;
+	const char *disturbs;
+	const struct file_switch *switches;
+
+	/* Understanding them. */
+	const char **patterns;
+	const struct named_list *companions;
+	const struct file_total *totals;
+	double wrap; /* the totals' modulus, or 0 */
+	bool since_read;
+	const struct file_placeholder *placeholders;
+};
+
+/* An stb_ds array, in the order of loading. */
+const struct file_rule **catalog_file_rules(const struct catalog *catalog);
+/* One rule from its JSON text, which may be untrusted. It is not added to the catalog's list. */
+const struct file_rule *file_rule_parse(struct catalog *catalog, struct text json,
+					struct error *error);

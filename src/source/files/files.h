@@ -1,0 +1,65 @@
+/*
+ * The source "files": figures from the text of sysfs, procfs and debugfs, by board files' rules.
+ *
+ * The layout of "files/1" is a count of files and their paths, then gauges to the end. A gauge is
+ * its rule's JSON, the reason why it is not read (or nothing), its instance number, a count of
+ * files and their numbers, and a count of fields with their names and values. A packet is a run of
+ * readings: a file's number, an errno, the reading's age in microseconds, and the file's text.
+ * Numbers are u32, and strings are a u32 length and bytes.
+ */
+#pragma once
+
+#include "dialect/board_files.h"
+#include "dialect/pattern.h"
+#include "source/source.h"
+
+#define FILES_ENCODING "files/1"
+#define FILE_SIZE_LIMIT (32 * KIB) /* the rest of a file is ignored */
+#define NO_FILE UINT32_MAX
+
+enum { MAX_GAUGES = 2048, GAUGE_MAX_FILES = 1 + RULE_MAX_COMPANIONS };
+
+/* A rule, applied to one file that its path matched. */
+struct gauge {
+	const struct file_rule *rule;
+	const char *name;
+	const char *engine;
+	const char *key;   /* see figure_key() */
+	unsigned instance; /* counts the earlier gauges that nothing else tells from this one */
+	/* Its own, then the rule's companions, of which absent ones are NULL. */
+	const char *paths[GAUGE_MAX_FILES];
+	struct fields fields;
+	const struct item *gator; /* the counter that it stands for, or NULL */
+	const char *reason;	  /* why it cannot be read */
+	const char *remedy;	  /* or NULL */
+};
+
+/* Start from { 0 }. */
+struct gauges {
+	struct gauge *list; /* stb_ds array */
+	struct arena arena;
+};
+
+/* All that the rules and gator's counters find on this board. Reads no file that is sampled. */
+int gauges_find(const struct context *context, struct gauges *gauges, struct error *error);
+void gauges_free(struct gauges *gauges);
+/* A path that may be relative to the gauge's own, and may use its fields; NULL if none exists. */
+const char *gauge_resolve(struct gauges *gauges, const struct gauge *gauge, const struct root *root,
+			  const char *pattern);
+/* The reason and the remedy in one. */
+const char *gauge_excuse(struct gauges *gauges, const struct gauge *gauge);
+
+struct settings;
+
+/*
+ * Sets the reason of a gauge that must not or cannot be read. `named` says that the user asked for
+ * it by name. With `settings`, switches that are off are turned on.
+ */
+void gauge_admit(struct gauges *gauges, struct gauge *gauge, const struct root *root, bool named,
+		 struct settings *settings);
+void gauge_explain_absence(struct gauges *gauges, struct gauge *gauge, const struct root *root);
+
+int files_collect(const struct context *context, struct selection *selection,
+		  struct collector **collector, struct error *error);
+struct decoder *files_decode(const struct context *context, const struct stream *stream,
+			     const struct outlet *outlet, struct error *error);

@@ -1,0 +1,258 @@
+/* Applies the rules to the board: which files there are, and which rule gets each figure. */
+#include <math.h>
+
+#include "dialect/dialect.h"
+#include "source/figure.h"
+#include "source/files/files.h"
+#include "source/files/gator.h"
+
+const char *gauge_resolve(struct gauges *gauges, const struct gauge *gauge, const struct root *root,
+			  const char *pattern)
+{
+	const char *own = gauge->paths[0], *found;
+	int folder_size = *pattern == '/' ? 0 : (int)(strrchr(own, '/') + 1 - own);
+	struct buffer glob = { 0 };
+	char **paths;
+
+	pattern_to_glob(pattern, &gauge->fields, &glob);
+	paths = root_glob(root, arena_printf(&gauges->arena, "%.*s%s", folder_size, own,
+					     buffer_string(&glob)));
+	found = paths ? arena_string(&gauges->arena, paths[0]) : NULL;
+	paths_free(paths);
+	buffer_free(&glob);
+	return found;
+}
+
+static const char *resolve_any(struct gauges *gauges, const struct gauge *gauge,
+			       const struct root *root, const char **patterns)
+{
+	const char *found = NULL;
+
+	for (; patterns && *patterns && !found; patterns++)
+		found = gauge_resolve(gauges, gauge, root, *patterns);
+	return found;
+}
+
+/* Of a list of numbers, such as a device's clocks, the highest. Other text stays as it is. */
+static struct text highest_of(struct text list)
+{
+	struct text rest = list, highest = list, word;
+	double best = -INFINITY;
+
+	while (text_take_word(&rest, &word)) {
+		double number = field_number(word);
+
+		if (isnan(number))
+			return list;
+		if (number > best) {
+			best = number;
+			highest = word;
+		}
+	}
+	return highest;
+}
+
+static void read_facts(struct gauges *gauges, struct gauge *gauge, const struct root *root)
+{
+	for (const struct named_list *fact = gauge->rule->facts; fact->name; fact++) {
+		char line[4 * KIB] = "";
+		struct text value;
+
+		for (const char **pattern = fact->values; *pattern && !*line; pattern++) {
+			const char *path = gauge_resolve(gauges, gauge, root, *pattern);
+
+			if (path)
+				root_read_line(root, path, line, sizeof(line));
+		}
+		value = text_head(highest_of(text_of(line)), FIELD_MAX_SIZE);
+		fields_set(&gauge->fields, text_of(fact->name),
+			   text_of(arena_text(&gauges->arena, value)));
+	}
+}
+
+static bool all_are(const struct named_list *tests, const struct fields *fields, bool matching)
+{
+	for (; tests->name; tests++)
+		if (globs_match(tests->values, fields_get(fields, text_of(tests->name))) !=
+		    matching)
+			return false;
+	return true;
+}
+
+/* hwmon spells a thermal zone's '-' as '_'. */
+static bool names_agree(const char *a, const char *b)
+{
+	for (; *a && *b; a++, b++)
+		if (*a != *b && !(strchr("-_", *a) && strchr("-_", *b)))
+			return false;
+	return *a == *b;
+}
+
+static bool is_aggregate(const struct gauge *gauge)
+{
+	return globs_match(gauge->rule->figure.aggregates, text_of(gauge->engine));
+}
+
+static bool yields_to(const struct gauge *gauge, const struct gauge *earlier, const char *same_as)
+{
+	const struct file_rule *rule = gauge->rule, *other = earlier->rule;
+
+	if (rule == other)
+		return false;
+	if (other->rank < rule->rank && strcmp(gauge->paths[0], earlier->paths[0]) == 0 &&
+	    same_string(rule->figure.quantity, other->figure.quantity))
+		return true;
+	return names_agree(same_as, earlier->name) ||
+	       (strcmp(gauge->name, earlier->name) == 0 &&
+		is_aggregate(gauge) == is_aggregate(earlier));
+}
+
+/* Returns the lasting gauge, or NULL if another has its figure. */
+static struct gauge *add(struct gauges *gauges, struct gauge *gauge)
+{
+	const struct figure_rule *figure = &gauge->rule->figure;
+	struct buffer text = { 0 };
+	bool yields = false;
+
+	figure_name(figure, &gauge->fields, &text);
+	gauge->name = arena_text(&gauges->arena, buffer_text(&text));
+	figure_engine(figure, &gauge->fields, &text);
+	gauge->engine = arena_text(&gauges->arena, buffer_text(&text));
+	figure_key(figure, &gauge->fields, &text);
+	gauge->key = arena_text(&gauges->arena, buffer_text(&text));
+	pattern_expand(gauge->rule->same_as ? gauge->rule->same_as : "", &gauge->fields, &text);
+	array_each(earlier, gauges->list) {
+		yields |= yields_to(gauge, earlier, buffer_string(&text));
+		gauge->instance += earlier->rule == gauge->rule &&
+				   strcmp(earlier->name, gauge->name) == 0 &&
+				   (!figure->labels->name || strcmp(earlier->key, gauge->key) == 0);
+	}
+	buffer_free(&text);
+	if (yields || arrlen(gauges->list) > MAX_GAUGES)
+		return NULL;
+	arrput(gauges->list, *gauge);
+	return &arrlast(gauges->list);
+}
+
+/* Returns whether the rule is for this file. */
+static bool try_file(struct gauges *gauges, const struct root *root, const struct file_rule *rule,
+		     const char *pattern, const char *path)
+{
+	struct gauge gauge = { rule, .paths = { arena_string(&gauges->arena, path) } };
+
+	pattern_split_path(pattern, gauge.paths[0], &gauge.fields);
+	read_facts(gauges, &gauge, root);
+	if (!all_are(rule->where, &gauge.fields, true) ||
+	    !all_are(rule->unless, &gauge.fields, false))
+		return false;
+	for (size_t i = 0; rule->companions[i].name; i++)
+		gauge.paths[1 + i] = resolve_any(gauges, &gauge, root, rule->companions[i].values);
+	add(gauges, &gauge);
+	return true;
+}
+
+static void apply_rule(struct gauges *gauges, const struct root *root, const struct file_rule *rule)
+{
+	struct buffer glob = { 0 };
+	bool found = false;
+
+	for (const char **pattern = rule->paths; *pattern && !found; pattern++) {
+		char **paths;
+
+		pattern_to_glob(*pattern, &(struct fields){ 0 }, &glob);
+		paths = root_glob(root, buffer_string(&glob));
+		array_each(path, paths)
+			found |= try_file(gauges, root, rule, *pattern, *path);
+		paths_free(paths);
+	}
+	buffer_free(&glob);
+}
+
+static void add_absent(struct gauges *gauges, const struct root *root, struct gauge gauge)
+{
+	struct buffer glob = { 0 };
+	struct gauge *added;
+	bool taken = false;
+
+	pattern_to_glob(gauge.rule->paths[0], &gauge.fields, &glob);
+	gauge.paths[0] = arena_text(&gauges->arena, buffer_text(&glob));
+	figure_name(&gauge.rule->figure, &gauge.fields, &glob);
+	array_each(other, gauges->list)
+		taken |= text_is(buffer_text(&glob), other->name);
+	added = taken ? NULL : add(gauges, &gauge);
+	if (added)
+		gauge_explain_absence(gauges, added, root);
+	buffer_free(&glob);
+}
+
+/* Hardware that is there, but whose figure no rule found, is shown with the reason. */
+static void find_absent(struct gauges *gauges, const struct root *root,
+			const struct file_rule *rule)
+{
+	struct buffer glob = { 0 };
+
+	for (const char **pattern = rule->hardware; pattern && *pattern && *rule->paths;
+	     pattern++) {
+		char **paths;
+
+		pattern_to_glob(*pattern, &(struct fields){ 0 }, &glob);
+		paths = root_glob(root, buffer_string(&glob));
+		array_each(path, paths) {
+			struct gauge gauge = { rule };
+
+			pattern_split_path(*pattern, arena_string(&gauges->arena, *path),
+					   &gauge.fields);
+			if (all_are(rule->where, &gauge.fields, true))
+				add_absent(gauges, root, gauge);
+		}
+		paths_free(paths);
+	}
+	buffer_free(&glob);
+}
+
+static int add_gator_counters(const struct context *context, struct gauges *gauges,
+			      struct error *error)
+{
+	struct item **items = catalog_items(context->catalog);
+
+	array_each(item, items) {
+		struct gauge gauge = { .gator = *item };
+
+		if ((*item)->origin != ORIGIN_VENDOR || !item_is_from(*item, "files"))
+			continue;
+		gauge.rule = gator_file_rule(context->catalog, *item, error);
+		if (!gauge.rule)
+			return -1;
+		gauge.paths[0] = gauge.rule->paths[0];
+		add(gauges, &gauge);
+	}
+	return 0;
+}
+
+int gauges_find(const struct context *context, struct gauges *gauges, struct error *error)
+{
+	const struct file_rule **rules;
+
+	if (dialect_load_board(context->catalog, &context->root, "files", error) < 0 ||
+	    add_gator_counters(context, gauges, error) < 0)
+		return -1;
+	rules = catalog_file_rules(context->catalog);
+	for (enum rule_rank rank = 0; rank < RANK_COUNT; rank++)
+		array_each(rule, rules)
+			if ((*rule)->rank == rank)
+				apply_rule(gauges, &context->root, *rule);
+	for (enum rule_rank rank = 0; rank < RANK_COUNT; rank++)
+		array_each(rule, rules)
+			if ((*rule)->rank == rank)
+				find_absent(gauges, &context->root, *rule);
+	if (arrlen(gauges->list) > MAX_GAUGES)
+		return error_set(error, "the board's rules match more than the limit of %d files",
+				 MAX_GAUGES);
+	return 0;
+}
+
+void gauges_free(struct gauges *gauges)
+{
+	arrfree(gauges->list);
+	arena_free(&gauges->arena);
+}

@@ -1,0 +1,344 @@
+#include <errno.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "catalog/expression.h"
+#include "source/figure.h"
+#include "source/files/meter.h"
+
+enum { MAX_ROWS = 1024, QUOTE_SIZE = 60, NUMBER_SIZE = 32 };
+
+/* One series of a meter: a core, a queue, or the whole file. */
+struct row {
+	char *key;
+	const struct series *series;
+	uint64_t round;
+	/* The reading that the next one is compared with. */
+	bool has_base;
+	int64_t base_ns;
+	int64_t base_read_ns;
+	double totals[RULE_MAX_TOTALS];
+};
+
+/* One row's reading on its way to becoming a sample. */
+struct judgement {
+	struct meter *meter;
+	struct row *row;
+	struct fields *fields;
+	struct text text;
+	int64_t time_ns;
+	struct sample sample;
+	char reason[512];
+	char numbers[RULE_MAX_TOTALS + 1][NUMBER_SIZE];
+};
+
+/* Returns false, so that a check that fails is one statement. */
+static PRINTF_LIKE(2) bool unknown(struct judgement *judgement, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(judgement->reason, sizeof(judgement->reason), format, arguments);
+	va_end(arguments);
+	judgement->sample.value = NAN;
+	judgement->sample.reason = judgement->reason;
+	return false;
+}
+
+struct quote {
+	char text[QUOTE_SIZE + sizeof("...")];
+};
+
+/* On one line, with runs of blanks as one. */
+static struct quote quote(struct text text)
+{
+	struct quote quote = { "" };
+	size_t size = 0;
+
+	text = text_trim(text);
+	for (; text.size && size < QUOTE_SIZE; text = text_after(text, 1)) {
+		bool blank = (uint8_t)text.data[0] <= ' ';
+
+		if (!blank || !size || quote.text[size - 1] != ' ')
+			quote.text[size++] = blank ? ' ' : text.data[0];
+	}
+	if (text.size)
+		memcpy(quote.text + size, "...", sizeof("..."));
+	return quote;
+}
+
+static bool blame_file(struct judgement *judgement, const struct metered_file *file)
+{
+	struct text contents = text_trim(buffer_text(&file->contents));
+	bool denied = file->error == EACCES || file->error == EPERM;
+
+	if (file->error == ETIME)
+		return unknown(judgement, "reading %s hangs", file->path);
+	if (file->error)
+		return unknown(judgement, "cannot read %s: %s%s", file->path, strerror(file->error),
+			       denied ? "; run socscope as root" : "");
+	if (!contents.size)
+		return unknown(judgement, "%s is empty", file->path);
+	return unknown(judgement, "%s has no such figure: it reads '%s'", file->path,
+		       quote(contents).text);
+}
+
+static bool uses(const struct expression *formula, const char *field)
+{
+	for (size_t i = 0; i < formula->operand_count; i++)
+		if (strcmp(formula->operands[i].name, field) == 0)
+			return true;
+	return false;
+}
+
+static double number_of(const struct judgement *judgement, const char *field)
+{
+	return field_number(fields_get(judgement->fields, text_of(field)));
+}
+
+/* Says why a formula had no result. */
+static bool blame_formula(struct judgement *judgement, const struct expression *formula)
+{
+	const struct meter *meter = judgement->meter;
+	const struct named_list *companions = meter->rule->companions;
+
+	for (size_t i = 0; companions[i].name; i++) {
+		const struct metered_file *file = meter->files[1 + i];
+		const char *path = companions[i].values[0];
+
+		if (!uses(formula, companions[i].name) ||
+		    number_of(judgement, companions[i].name) > 0)
+			continue;
+		if (file)
+			return blame_file(judgement, file);
+		return unknown(judgement, "it needs %s, which is not to be found%s", path,
+			       strstr(path, "/debug/") ? "; run socscope as root" : "");
+	}
+	return blame_file(judgement, meter->files[0]);
+}
+
+static bool is_real(struct judgement *judgement)
+{
+	const struct file_placeholder *each = judgement->meter->rule->placeholders;
+
+	for (; each->field; each++)
+		if (number_of(judgement, each->field) == each->value)
+			return unknown(judgement, "%s", each->reason);
+	return true;
+}
+
+static void set_number(struct judgement *judgement, size_t slot, const char *name, double value)
+{
+	snprintf(judgement->numbers[slot], NUMBER_SIZE, "%.17g", value);
+	fields_set(judgement->fields, text_of(name), text_of(judgement->numbers[slot]));
+}
+
+static void set_base(struct judgement *judgement, const double *totals)
+{
+	struct row *row = judgement->row;
+
+	row->has_base = true;
+	row->base_ns = judgement->time_ns;
+	row->base_read_ns = judgement->meter->files[0]->read_ns;
+	memcpy(row->totals, totals, sizeof(row->totals));
+}
+
+/* Gives the totals' fields their growth since the row's last reading. */
+static bool take_differences(struct judgement *judgement)
+{
+	const struct file_rule *rule = judgement->meter->rule;
+	const struct metered_file *file = judgement->meter->files[0];
+	const struct row before = *judgement->row;
+	double totals[RULE_MAX_TOTALS] = { 0 };
+	bool grew = rule->since_read || rule->figure.is_amount, fell = false;
+
+	for (size_t i = 0; rule->totals[i].name; i++) {
+		totals[i] = fields_evaluate(judgement->fields, rule->totals[i].formula);
+		if (!isfinite(totals[i]))
+			return blame_formula(judgement, rule->totals[i].formula);
+	}
+	for (size_t i = 0; rule->totals[i].name; i++) {
+		double growth = totals[i] - before.totals[i];
+
+		/* A fall of less than half the range is a restart, not a wrap. */
+		growth += growth < -rule->wrap / 2 ? rule->wrap : 0;
+		grew |= growth > 0;
+		fell |= growth < 0;
+		set_number(judgement, i, rule->totals[i].name, growth);
+	}
+	if (before.has_base && !grew && !fell)
+		return unknown(judgement, "the totals in %s have not moved", file->path);
+	set_base(judgement, totals);
+	if (!before.has_base)
+		return unknown(judgement, "it takes two readings");
+	judgement->sample.begin_ns = before.base_ns;
+	if (fell)
+		return unknown(judgement, "the totals in %s went back", file->path);
+	set_number(judgement, RULE_MAX_TOTALS, "seconds",
+		   ((double)file->read_ns - before.base_read_ns) / NS_PER_S);
+	return true;
+}
+
+static void judge(struct judgement *judgement)
+{
+	const struct file_rule *rule = judgement->meter->rule;
+	const struct figure_rule *figure = &rule->figure;
+	double value;
+
+	if (!is_real(judgement) ||
+	    ((rule->totals->name || rule->since_read) && !take_differences(judgement)))
+		return;
+	value = judgement->sample.value = fields_evaluate(judgement->fields, figure->value);
+	if (!isfinite(value)) {
+		blame_formula(judgement, figure->value);
+	} else if (value < figure->lowest || value > figure->highest) {
+		unknown(judgement, "%s read '%s', which means %.6g%s%s",
+			judgement->meter->files[0]->path, quote(judgement->text).text, value,
+			figure->unit ? " " : "", figure->unit ? figure->unit : "");
+		judgement->sample.impossible = true;
+	}
+}
+
+/* NULL if there are too many. Rows keep their order, so `likely` saves the search. */
+static struct row *row_for(struct meter *meter, const struct fields *fields, size_t likely)
+{
+	const struct metered_file *file = meter->files[0];
+	struct series template = { .method = file ? file->path : NULL };
+	size_t count = arrlenu(meter->rows);
+	char instance[NUMBER_SIZE];
+	struct row row = { 0 };
+
+	figure_key(&meter->rule->figure, fields, &meter->key);
+	for (size_t i = 0; i < count; i++)
+		if (text_is(buffer_text(&meter->key), meter->rows[(likely + i) % count].key))
+			return &meter->rows[(likely + i) % count];
+	if (count == MAX_ROWS) {
+		outlet_loss(meter->outlet, TIME_UNKNOWN, 0,
+			    "a file's rows past the limit of %d were left out", MAX_ROWS);
+		return NULL;
+	}
+	snprintf(instance, sizeof(instance), "%u", meter->instance);
+	if (meter->instance)
+		template.labels[0] = (struct label){ "instance", instance };
+	row.key = xstrdup(buffer_string(&meter->key));
+	row.series = figure_series(&meter->rule->figure, fields, meter->outlet, template);
+	arrput(meter->rows, row);
+	return &arrlast(meter->rows);
+}
+
+static void measure_row(struct meter *meter, size_t index, struct fields *fields, struct text text,
+			int64_t time_ns)
+{
+	struct row *row = row_for(meter, fields, index);
+	struct judgement judgement = { meter, row, fields, text, time_ns };
+
+	if (!row || row->round == meter->round)
+		return;
+	row->round = meter->round;
+	judgement.sample = (struct sample){ row->series, TIME_UNKNOWN };
+	judge(&judgement);
+	outlet_sample(meter->outlet, time_ns, judgement.sample);
+}
+
+/* Returns whether the pattern found a row. */
+static bool measure_rows(struct meter *meter, const char *pattern, struct fields *fields,
+			 int64_t time_ns)
+{
+	struct text rest = buffer_text(&meter->files[0]->contents);
+	size_t shared = fields->count, index = 0;
+	char number[NUMBER_SIZE];
+
+	for (; index <= MAX_ROWS && pattern_take_row(pattern, &rest, fields); index++) {
+		const char *from =
+			fields->count > shared ? fields->list[shared].value.data : rest.data;
+
+		snprintf(number, sizeof(number), "%zu", index);
+		fields_set(fields, text_of("row"), text_of(number));
+		measure_row(meter, index, fields, text_between(from, rest.data), time_ns);
+		fields->count = shared;
+	}
+	fields->count = shared;
+	return index;
+}
+
+static bool measure(struct meter *meter, struct fields *fields, int64_t time_ns)
+{
+	const struct file_rule *rule = meter->rule;
+	struct text contents = buffer_text(&meter->files[0]->contents);
+
+	for (size_t i = 0; rule->companions[i].name; i++)
+		if (meter->files[1 + i])
+			fields_set(fields, text_of(rule->companions[i].name),
+				   buffer_text(&meter->files[1 + i]->contents));
+	for (const char **pattern = rule->patterns; pattern && *pattern; pattern++)
+		if (measure_rows(meter, *pattern, fields, time_ns))
+			return true;
+	if (rule->patterns)
+		return false;
+	fields_set(fields, text_of("value"), contents);
+	measure_row(meter, 0, fields, contents, time_ns);
+	return true;
+}
+
+/* Tells of the rows that this round did not find; of the figure as a whole if none was ever. */
+static void miss_rows(struct meter *meter, struct fields *fields, bool found_some, int64_t time_ns)
+{
+	struct judgement judgement = { meter, .fields = fields, .sample.begin_ns = TIME_UNKNOWN };
+
+	if (meter->reason)
+		unknown(&judgement, "%s", meter->reason);
+	else if (found_some)
+		unknown(&judgement, "%s does not list it now", meter->files[0]->path);
+	else if (is_real(&judgement))
+		blame_file(&judgement, meter->files[0]);
+	if (!meter->rows)
+		row_for(meter, fields, 0);
+	array_each(row, meter->rows) {
+		/* The stand-in for rows that were not known yet has done its job. */
+		if (row->round == meter->round || (found_some && !row->round))
+			continue;
+		judgement.sample.series = row->series;
+		outlet_sample(meter->outlet, time_ns, judgement.sample);
+		row->has_base &= !meter->rule->since_read;
+	}
+}
+
+static bool is_ready(struct meter *meter)
+{
+	meter->pending |= meter->files[0]->fresh;
+	for (size_t i = 0; i < GAUGE_MAX_FILES; i++)
+		if (meter->files[i] && !meter->files[i]->seen)
+			return false;
+	return meter->pending;
+}
+
+void meter_update(struct meter *meter, int64_t time_ns)
+{
+	struct fields fields;
+	bool found;
+
+	if (!meter->reason && !is_ready(meter))
+		return;
+	fields = meter->fields;
+	meter->pending = false;
+	meter->round++;
+	found = !meter->reason && measure(meter, &fields, time_ns);
+	if (!found || meter->rule->patterns)
+		miss_rows(meter, &fields, found, time_ns);
+}
+
+void meter_interrupt(struct meter *meter)
+{
+	/* Plain totals lose nothing by a gap. */
+	array_each(row, meter->rows)
+		row->has_base &= !meter->rule->since_read && !meter->rule->wrap;
+}
+
+void meter_free(struct meter *meter)
+{
+	array_each(row, meter->rows)
+		free(row->key);
+	arrfree(meter->rows);
+	buffer_free(&meter->key);
+}

@@ -1,0 +1,292 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "source/files/files.h"
+#include "source/files/readers.h"
+
+#define SLOW_NS NS_PER_MS	     /* a read that takes longer is not waited for next time */
+#define ROUND_NS (4 * NS_PER_MS)     /* the longest that a round holds up its caller */
+#define FINISH_NS (250 * NS_PER_MS)  /* the same for the last round */
+#define BLOCKING_NS (20 * NS_PER_MS) /* a file this slow is left out of the last round */
+#define HUNG_NS (2 * NS_PER_S)
+
+enum { MAX_THREADS = 64 };
+
+enum file_state { FILE_IDLE, FILE_QUEUED, FILE_READING, FILE_READ };
+
+struct file {
+	char *path;
+	enum file_state state;
+	int64_t since_ns; /* when it was queued, or its read began or ended */
+	int64_t took_ns;
+	bool answered;
+	/* The reading thread's own while the state is FILE_READING. */
+	int error;
+	struct buffer contents;
+};
+
+struct readers {
+	pthread_mutex_t lock;
+	pthread_cond_t work;
+	pthread_cond_t done;
+	struct file *files; /* stb_ds array */
+	size_t *queue;	    /* stb_ds array, taken from its end */
+	size_t awaited;	    /* quick files that are queued or being read */
+	unsigned threads;
+	unsigned idle_threads;
+	bool caller_waits;
+	bool closed;
+	int fd;
+};
+
+static void wake_thread(struct readers *readers);
+
+static bool is_slow(const struct file *file)
+{
+	return file->took_ns >= SLOW_NS;
+}
+
+/* Drops the lock, and frees the readers if nobody else needs them. */
+static void leave(struct readers *readers)
+{
+	bool last = readers->closed && !readers->threads;
+
+	pthread_mutex_unlock(&readers->lock);
+	if (!last)
+		return;
+	array_each(file, readers->files) {
+		free(file->path);
+		buffer_free(&file->contents);
+	}
+	arrfree(readers->files);
+	arrfree(readers->queue);
+	close(readers->fd);
+	free(readers);
+}
+
+static void read_file(struct file *file)
+{
+	int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	file->contents.size = 0;
+	file->error = 0;
+	if (fd < 0 || (read_to_end(fd, FILE_SIZE_LIMIT, &file->contents) < 0 && errno != EFBIG))
+		file->error = errno;
+	file->contents.size = file->error ? 0 : MIN(file->contents.size, FILE_SIZE_LIMIT);
+	if (fd >= 0)
+		close(fd);
+}
+
+static void read_next(struct readers *readers)
+{
+	struct file *file = &readers->files[arrpop(readers->queue)];
+	int64_t end_ns;
+
+	file->state = FILE_READING;
+	file->since_ns = monotonic_now();
+	if (is_slow(file))
+		wake_thread(readers);
+	pthread_mutex_unlock(&readers->lock);
+	read_file(file);
+	end_ns = monotonic_now();
+	pthread_mutex_lock(&readers->lock);
+
+	readers->awaited -= !is_slow(file);
+	file->state = FILE_READ;
+	file->took_ns = end_ns - file->since_ns;
+	file->since_ns = end_ns;
+	if (readers->awaited && !is_slow(file))
+		return;
+	if (readers->caller_waits)
+		pthread_cond_signal(&readers->done);
+	else
+		eventfd_write(readers->fd, 1);
+}
+
+static void *work(void *argument)
+{
+	struct readers *readers = argument;
+
+	pthread_mutex_lock(&readers->lock);
+	while (!readers->closed) {
+		if (arrlen(readers->queue)) {
+			readers->idle_threads--;
+			read_next(readers);
+			readers->idle_threads++;
+		} else {
+			pthread_cond_wait(&readers->work, &readers->lock);
+		}
+	}
+	readers->threads--;
+	leave(readers);
+	return NULL;
+}
+
+/* Sees to it that a thread is free for the queue. Signals are not for these threads. */
+static void wake_thread(struct readers *readers)
+{
+	sigset_t all, before;
+	pthread_t thread;
+
+	if (!arrlen(readers->queue))
+		return;
+	if (readers->idle_threads || readers->threads == MAX_THREADS) {
+		pthread_cond_signal(&readers->work);
+		return;
+	}
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	if (pthread_create(&thread, NULL, work, readers) == 0) {
+		pthread_detach(thread);
+		readers->threads++;
+		readers->idle_threads++;
+	}
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+struct readers *readers_new(const struct root *root, const char *const *paths, size_t count)
+{
+	struct readers *readers = xcalloc(1, sizeof(*readers));
+
+	pthread_mutex_init(&readers->lock, NULL);
+	pthread_cond_init(&readers->work, NULL);
+	pthread_cond_init(&readers->done, NULL);
+	readers->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	for (size_t i = 0; i < count; i++)
+		arrput(readers->files, ((struct file){ root_path(root, paths[i]) }));
+	return readers;
+}
+
+void readers_free(struct readers *readers)
+{
+	if (!readers)
+		return;
+	pthread_mutex_lock(&readers->lock);
+	readers->closed = true;
+	pthread_cond_broadcast(&readers->work);
+	leave(readers);
+}
+
+int readers_fd(const struct readers *readers)
+{
+	return readers->fd;
+}
+
+/* Slow files go in first, and so are taken last. */
+static void queue_files(struct readers *readers, int64_t slowest_ns, int64_t now_ns)
+{
+	for (int slow = 1; slow >= 0; slow--) {
+		for (size_t i = arrlenu(readers->files); i--;) {
+			struct file *file = &readers->files[i];
+
+			if (file->state != FILE_IDLE || is_slow(file) != slow ||
+			    file->took_ns > slowest_ns)
+				continue;
+			file->state = FILE_QUEUED;
+			file->since_ns = now_ns;
+			readers->awaited += !slow;
+			arrput(readers->queue, i);
+		}
+	}
+	wake_thread(readers);
+}
+
+/* Stops waiting for the reads that have turned out slow, and lets another thread go on. */
+static void pass_slow_reads(struct readers *readers, int64_t now_ns)
+{
+	array_each(file, readers->files) {
+		if (file->state == FILE_READING && !is_slow(file) &&
+		    now_ns - file->since_ns >= SLOW_NS) {
+			file->took_ns = SLOW_NS;
+			readers->awaited--;
+			wake_thread(readers);
+		}
+	}
+}
+
+static void wait_a_little(struct readers *readers)
+{
+	int64_t until_ns = monotonic_now() + SLOW_NS;
+
+	readers->caller_waits = true;
+	pthread_cond_clockwait(&readers->done, &readers->lock, CLOCK_MONOTONIC,
+			       &(struct timespec){ until_ns / NS_PER_S, until_ns % NS_PER_S });
+	readers->caller_waits = false;
+	pass_slow_reads(readers, monotonic_now());
+}
+
+static bool is_pending(const struct file *file)
+{
+	return file->state == FILE_QUEUED || file->state == FILE_READING;
+}
+
+static void hand_over(struct readers *readers, reading_handler *handle, void *context)
+{
+	array_each(file, readers->files) {
+		if (file->state != FILE_READ)
+			continue;
+		handle(context, &(struct reading){ file - readers->files, file->error,
+						   file->since_ns, buffer_text(&file->contents) });
+		file->state = FILE_IDLE;
+		file->answered = true;
+	}
+}
+
+static void report_hung(struct readers *readers, bool last, reading_handler *handle, void *context)
+{
+	int64_t now_ns = monotonic_now();
+
+	array_each(file, readers->files)
+		if (is_pending(file) &&
+		    (now_ns - file->since_ns > HUNG_NS || (last && !file->answered)))
+			handle(context, &(struct reading){ file - readers->files, ETIME, now_ns });
+}
+
+void readers_gather(struct readers *readers, reading_handler *handle, void *context)
+{
+	eventfd_t count;
+
+	eventfd_read(readers->fd, &count);
+	pthread_mutex_lock(&readers->lock);
+	hand_over(readers, handle, context);
+	pthread_mutex_unlock(&readers->lock);
+}
+
+void readers_sample(struct readers *readers, reading_handler *handle, void *context)
+{
+	int64_t begin_ns = monotonic_now();
+
+	pthread_mutex_lock(&readers->lock);
+	queue_files(readers, INT64_MAX, begin_ns);
+	while (readers->awaited && monotonic_now() - begin_ns < ROUND_NS)
+		wait_a_little(readers);
+	hand_over(readers, handle, context);
+	report_hung(readers, false, handle, context);
+	pthread_mutex_unlock(&readers->lock);
+}
+
+static bool is_worth_waiting(const struct readers *readers)
+{
+	int64_t now_ns = monotonic_now();
+
+	array_each(file, readers->files)
+		if (is_pending(file) && now_ns - file->since_ns < FINISH_NS &&
+		    file->took_ns <= BLOCKING_NS)
+			return true;
+	return false;
+}
+
+void readers_finish(struct readers *readers, reading_handler *handle, void *context)
+{
+	pthread_mutex_lock(&readers->lock);
+	queue_files(readers, BLOCKING_NS, monotonic_now());
+	while (is_worth_waiting(readers))
+		wait_a_little(readers);
+	hand_over(readers, handle, context);
+	report_hung(readers, true, handle, context);
+	pthread_mutex_unlock(&readers->lock);
+}
