@@ -10,6 +10,7 @@ struct query {
 	const char *pattern; /* or NULL */
 	const char *board;   /* or NULL */
 	bool described_only;
+	bool overview; /* all as text, less the kernel's thousands of tracepoints */
 };
 
 /* So that "npu" does not find every "input". */
@@ -51,7 +52,7 @@ static int find_items(const struct context *context, const struct query *query,
 {
 	struct item **items;
 
-	if (survey_sources(context, error) < 0)
+	if (survey_sources_except(context, query->overview ? "ftrace" : NULL, error) < 0)
 		return -1;
 	items = catalog_items(context->catalog);
 	array_each(item, items)
@@ -88,6 +89,23 @@ static void explain_nothing(const struct catalog *catalog, const char *pattern)
 		complain("there is no counter, event or metric to list");
 }
 
+/* What works here comes first. */
+static void write_overview(struct writer *writer, struct item **items)
+{
+	struct item **sorted = NULL;
+
+	array_each(item, items)
+		if (!(*item)->reason)
+			arrput(sorted, *item);
+	array_each(item, items)
+		if ((*item)->reason)
+			arrput(sorted, *item);
+	write_items_text(writer, sorted);
+	buffer_puts(&writer->buffer,
+		    "\nKernel tracepoints are left out: socscope list '*:*' shows them.\n");
+	arrfree(sorted);
+}
+
 static int run(struct invocation *invocation)
 {
 	struct query query = { 0 };
@@ -107,12 +125,16 @@ static int run(struct invocation *invocation)
 		die_usage(invocation, "give one pattern, in quotes if it has blanks or a *");
 	query.pattern = invocation->operands[0];
 	query.described_only = arrlen(invocation->descriptions);
+	query.overview = !query.pattern && !query.board && !query.described_only &&
+			 invocation_format_is(invocation, "text");
 	if (search(&invocation->context, &query, &items, &error) < 0)
 		return fail(&error);
 	if (!items)
 		explain_nothing(invocation->context.catalog, query.pattern);
 	if (invocation_format_is(invocation, "json"))
 		write_items_json(invocation_output(invocation), items);
+	else if (query.overview)
+		write_overview(invocation_output(invocation), items);
 	else
 		write_items_text(invocation_output(invocation), items);
 	arrfree(items);

@@ -38,6 +38,9 @@ static void read_members(struct description *file, json_t *json, struct item *it
 	inherit(file, json, "compat", &item->compat);
 	inherit(file, json, "terms", &item->terms);
 	inherit(file, json, "metric_groups", &item->metric_groups);
+	if (json_is_string(json_object_get(json, "source")) && !file->builtin)
+		description_knows(file, line_of_key(file, json, "source"), "source", item->source,
+				  "perf adreno mali_video ttrace eventlib ftrace files fdinfo");
 	item->scale = member_real(file, json, "scale", item->scale);
 	item->peak = member_real(file, json, "peak", item->peak);
 	item->aggregate = member_bool(file, json, "aggregate", item->aggregate);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/embedded.h"
+#include "catalog/expression.h"
 #include "dialect/board.h"
 #include "dialect/dialect.h"
 
@@ -83,6 +84,16 @@ int dialect_load_for_pmus(struct catalog *catalog, struct text names, struct err
 	return load_matching(catalog, "for_pmus", names, error);
 }
 
+static void put_names(struct buffer *names, const struct item *item)
+{
+	buffer_put(names, item->name, strlen(item->name) + 1);
+	for (size_t i = 0; item->expression && i < item->expression->operand_count; i++) {
+		const char *name = item->expression->operands[i].name;
+
+		buffer_put(names, name, strlen(name) + 1);
+	}
+}
+
 int dialect_load_improvements(struct catalog *catalog, struct error *error)
 {
 	struct item **items = catalog_items(catalog);
@@ -90,8 +101,8 @@ int dialect_load_improvements(struct catalog *catalog, struct error *error)
 	int result;
 
 	array_each(item, items)
-		if ((*item)->origin == ORIGIN_VENDOR)
-			buffer_put(&names, (*item)->name, strlen((*item)->name) + 1);
+		if ((*item)->origin >= ORIGIN_VENDOR)
+			put_names(&names, *item);
 	result = load_matching(catalog, "for_items", buffer_text(&names), error);
 	buffer_free(&names);
 	return result;

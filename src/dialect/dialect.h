@@ -20,7 +20,7 @@ int dialect_load_board(struct catalog *catalog, const struct root *root, const c
 		       struct error *error);
 /* Each whose "for_pmus" matches one of these PMU names or identifiers, which each end in a NUL. */
 int dialect_load_for_pmus(struct catalog *catalog, struct text names, struct error *error);
-/* Each whose "for_items" matches a vendor's item, and so knows better. dialect_load() does this. */
+/* Each whose "for_items" matches a name in the user's files. dialect_load() does this. */
 int dialect_load_improvements(struct catalog *catalog, struct error *error);
 
 /* Loads like dialect_load(), but keeps every finding. Fails only if the path cannot be read. */

@@ -274,13 +274,27 @@ static void sort_findings(struct diagnostics *diagnostics)
 	diagnostics->list = kept;
 }
 
+/* What the user's items may refer to. */
+static int load_builtins(struct catalog *catalog, struct error *error)
+{
+	struct item **items = catalog_items(catalog);
+	bool needs_countables = false;
+
+	array_each(item, items)
+		needs_countables |= (*item)->expression && item_is_from(*item, "adreno");
+	if (needs_countables && dialect_load_board(catalog, NULL, "adreno", error) < 0)
+		return -1;
+	if (dialect_load_board(catalog, NULL, "pmus", error) < 0)
+		return -1;
+	return dialect_load_improvements(catalog, error);
+}
+
 int lint_catalog(struct catalog *catalog, struct diagnostics *diagnostics, struct error *error)
 {
 	struct lint lint = { catalog, diagnostics };
 	struct item **items;
 
-	if (dialect_load_board(catalog, NULL, "pmus", error) < 0 ||
-	    dialect_load_improvements(catalog, error) < 0)
+	if (load_builtins(catalog, error) < 0)
 		return -1;
 	sh_new_arena(lint.seen);
 	sh_new_arena(lint.families);

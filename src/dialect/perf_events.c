@@ -1,7 +1,6 @@
 /* Linux perf's pmu-events JSON: an array of events and metrics. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <math.h>
 #include <regex.h>
 
@@ -243,6 +242,16 @@ static bool find_standard(struct reader *reader)
 	return false;
 }
 
+/* By its hardware, so that it does not matter where a file is kept. */
+static void group_item(const struct reader *reader, struct item *item)
+{
+	if (item->compat)
+		item->group = arena_printf(reader->arena, "%s %s", item->pmu ? item->pmu : "CPU",
+					   item->compat);
+	else if (!item->group)
+		item->group = item->pmu ? item->pmu : "CPU";
+}
+
 static void read_entry(struct reader *reader)
 {
 	struct description *file = reader->file;
@@ -260,6 +269,7 @@ static void read_entry(struct reader *reader)
 	item.compat = item_attribute(&item, "Compat");
 	if (item.compat)
 		check_compat(reader, item.compat);
+	group_item(reader, &item);
 	read_scale(reader, &item);
 
 	item.name = item_attribute(&item, "EventName");
@@ -277,15 +287,12 @@ static void read_entry(struct reader *reader)
 	}
 }
 
-/* "cortex-a53/cache" for .../cortex-a53/cache.json, and "imx8mp/ddrc" for .../imx8mp/sys/ddrc.json.
- */
-static const char *group_of(struct arena *arena, const char *folder, const char *path)
+/* "cortex-a53/cache" for .../cortex-a53/cache.json. */
+static const char *topic_of(struct arena *arena, const char *model, const char *path)
 {
-	char *model = arena_string(arena, folder), *topic = basename(arena_string(arena, path));
+	const char *name = basename(path);
 
-	if (text_ends(text_of(model), "/sys"))
-		model = dirname(model);
-	return arena_printf(arena, "%s/%.*s", basename(model), (int)strcspn(topic, "."), topic);
+	return arena_printf(arena, "%s/%.*s", model, (int)strcspn(name, "."), name);
 }
 
 void perf_events_load(struct description *file)
@@ -299,9 +306,11 @@ void perf_events_load(struct description *file)
 
 	reader.tree = perf_tree_find(file, folder);
 	reader.common.scope = folder;
-	reader.common.group = group_of(arena, folder, file->path);
 	reader.common.cpus = perf_tree_cpus(reader.tree, folder, arena);
+	if (reader.common.cpus)
+		reader.common.group = topic_of(arena, basename(folder), file->path);
 	if (perf_tree_is_top(reader.tree, folder) && strcmp(file->path, file->named_path) != 0) {
+		reader.common.group = topic_of(arena, "standard", file->path);
 		reader.common.cpus = no_cpus;
 		item_set_reason(&reader.common,
 				"a standard definition, for CPU models to refer to");

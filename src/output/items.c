@@ -125,7 +125,6 @@ static void put_item(struct json_out *json, const struct item *item)
 	put_real(json, "scale", item->scale);
 	put_bool(json, "aggregate", item->aggregate);
 	put_string(json, "formula", item->expression ? item->expression->text : NULL);
-	put_string(json, "file", item->origin >= ORIGIN_VENDOR ? item->path : NULL);
 	put_object(json, "attributes");
 	for (const struct attribute *each = item->attributes; each && each->key; each++) {
 		put_key(json, text_of(each->key));

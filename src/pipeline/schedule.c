@@ -13,7 +13,7 @@ struct maker {
 		size_t value;
 	} * known;
 	size_t *members; /* of the bundle that is being gathered */
-	const char *metric;
+	const struct item *metric;
 };
 
 static void add_counter(struct maker *maker, const char *key, struct scheduled_counter counter,
@@ -29,8 +29,8 @@ static void add_counter(struct maker *maker, const char *key, struct scheduled_c
 	}
 	arrput(maker->members, shget(maker->known, key));
 	metrics = &schedule->counters[arrlast(maker->members)].metrics;
-	if (maker->metric && (!*metrics || arrlast(*metrics) != maker->metric))
-		arrput(*metrics, maker->metric);
+	if (maker->metric && (!*metrics || arrlast(*metrics) != maker->metric->name))
+		arrput(*metrics, maker->metric->name);
 }
 
 static void add_pmu_event(struct maker *maker, const char *name, const struct pmu_event *event)
@@ -68,6 +68,20 @@ static void add_described(struct maker *maker, const struct item *item)
 		    (struct demand){ item->block });
 }
 
+static int no_match(const struct maker *maker, const char *name)
+{
+	const char *nearest = catalog_nearest(maker->catalog, name);
+
+	if (nearest)
+		return error_set(maker->error, "nothing matches '%s'; did you mean '%s'?", name,
+				 nearest);
+	return error_set(
+		maker->error,
+		"nothing matches '%s'; for other hardware than this machine's, add --describe "
+		"PATH or --board NAME (adreno-a7xx, say)",
+		name);
+}
+
 static bool knows_pmu(const struct pmus *pmus, const char *name)
 {
 	array_each(pmu, pmus->list)
@@ -90,6 +104,8 @@ static int add_unresolved(struct maker *maker, const char *name, const struct it
 		add_described(maker, item);
 		return 0;
 	}
+	if (maker->metric && !item_is_from(maker->metric, "perf"))
+		return no_match(maker, name);
 	if (spec.pmu.size)
 		counter.pmu = arena_text(arena, spec.pmu);
 	if (!maker->metric || (counter.pmu && knows_pmu(maker->schedule->pmus, counter.pmu)))
@@ -135,7 +151,7 @@ static int add_metric(struct maker *maker, const struct item *metric)
 					   arena, maker->error);
 	if (!expression)
 		return -1;
-	maker->metric = metric->name;
+	maker->metric = metric;
 	for (size_t i = 0; i < expression->operand_count; i++) {
 		const struct operand *operand = &expression->operands[i];
 
@@ -197,8 +213,6 @@ static const struct item **find_matches(const struct maker *maker,
 
 static int add_unlisted(struct maker *maker, const struct selection_term *term)
 {
-	const char *nearest;
-
 	if (!term->metric && add_name(maker, term->text, NULL) == 0) {
 		if (!term->group)
 			close_bundle(maker, NULL, false);
@@ -206,15 +220,7 @@ static int add_unlisted(struct maker *maker, const struct selection_term *term)
 	}
 	if (!term->metric && strchr(term->text, '/'))
 		return error_place(maker->error, "%s", term->text);
-	nearest = catalog_nearest(maker->catalog, term->text);
-	if (nearest)
-		return error_set(maker->error, "nothing matches '%s'; did you mean '%s'?",
-				 term->text, nearest);
-	return error_set(
-		maker->error,
-		"nothing matches '%s'; for other hardware than this machine's, add --describe "
-		"PATH or --board NAME (adreno-a7xx, say)",
-		term->text);
+	return no_match(maker, term->text);
 }
 
 static int add_term(struct maker *maker, const struct selection_term *term)

@@ -6,14 +6,20 @@ struct verdict {
 	const char *value; /* why it cannot measure, or NULL */
 };
 
-int survey_sources(const struct context *context, struct error *error)
+int survey_sources_except(const struct context *context, const char *name, struct error *error)
 {
 	const struct source *source;
 
 	for (size_t i = 0; (source = source_at(i)); i++)
-		if (source->survey && source->survey(context, error) < 0)
+		if (source->survey && !same_string(source->name, name) &&
+		    source->survey(context, error) < 0)
 			return -1;
 	return 0;
+}
+
+int survey_sources(const struct context *context, struct error *error)
+{
+	return survey_sources_except(context, NULL, error);
 }
 
 static const char *obstacle(const struct context *context, const char *name)

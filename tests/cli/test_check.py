@@ -50,6 +50,7 @@ MISTAKES = [
     ("a7xx_perfcntrs.json", '"num": 3', '"num": 65', "error", "limit of 64"),
     ("board.json", '"socscope_board": 1', '"socscope_board": 2', "error", "version 1"),
     ("board.json", '"unit": "kHz"', '"class": "level"', "error", "must be one of"),
+    ("board.json", '"perf"', '"pref"', "warning", "did you mean 'perf'"),
     ("board.json", '"terms"', '"trems"', "warning", "did you mean 'terms'"),
 ]
 

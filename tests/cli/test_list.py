@@ -38,14 +38,13 @@ def test_tokens_are_keyed_by_group_and_comments_skipped(tmp_path):
         ("KICK.3D_SYNC", 4), ("BLIT.GO", 4)]
 
 
-def test_every_gator_file():
+def test_every_gator_file(tmp_path):
     folder = shared("corpus/gator")
-    items = described(folder)
-    counts = Counter(item["file"] for item in items)
     rows = table("corpus/gator/counts_detail.tsv")
     assert len(rows) > 140
-    assert {row["path"]: counts[str(folder / row["path"])] for row in rows} == {
-        row["path"]: int(row["events_after_option_expansion"]) for row in rows}
+    counts = {row["path"]: int(row["events_after_option_expansion"]) for row in rows}
+    assert {path: len(described(folder / path, "--root", tmp_path)) for path in counts} == counts
+    assert len(described(folder)) == sum(counts.values())
 
 
 def test_gator_options_units_and_attributes(tmp_path):
@@ -138,13 +137,12 @@ def test_adreno_names_lose_their_chip(tmp_path):
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_how_a_file_was_saved_changes_nothing(tmp_path, name):
-    write(tmp_path / "a6xx.xml", REGISTERS)
+    tree(tmp_path, {"a6xx.xml": REGISTERS, "copy/a6xx.xml": REGISTERS})
     text = as_text(SAMPLES[name])
-    path = tmp_path / "no-extension"
-    clean = described(write(path, text))
+    clean = described(write(tmp_path / name, text))
     assert clean
     messy = "\ufeff\r\n" + "".join(f"\t  {line.strip()} \r\n\r\n" for line in text.splitlines())
-    assert described(write(path, messy)) == clean
+    assert described(write(tmp_path / "copy" / "no-extension", messy)) == clean
 
 
 def test_search_by_name_description_and_glob(tmp_path):
@@ -175,3 +173,11 @@ def test_text_from_a_file_cannot_drive_the_terminal(tmp_path):
                                             "b\x1b": ""}])
     for output in run("list", "--describe", path).stdout, run("check", path).stdout:
         assert "\\x1b" in output and not {"\x1b", "\x07"} & set(output)
+
+
+def test_availability_follows_the_pmus_identifier():
+    items = described(shared("corpus/perf/arch/arm64/freescale"), "*_read.all",
+                      "--root", shared("vectors/imx8mp"))
+    assert "but imx8_ddr0 is i.MX8MP" in named(items, "imx8mm_ddr_read.all")["reason"]
+    assert "no imx9_ddr PMU" in named(items, "imx95_ddr_read.all")["reason"]
+    assert "PMU" not in (named(items, "imx8mp_ddr_read.all")["reason"] or "")

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from descriptions import GATOR, PERF, counters, planned, table, tree, write
-from harness import run, shared
+from harness import REPO, run, shared
 
 DEVICES = "sys/bus/event_source/devices"
 
@@ -51,7 +51,7 @@ def test_cycles_has_its_own_counter_and_a_group_stays_together(bare):
 
 def test_a_metric_that_cannot_fit_is_said_to_be_split(tmp_path, bare):
     both = {"MetricName": "both", "MetricExpr": "imx8mp_ddr_read.3d + imx8mp_ddr_read.2d"}
-    options = *bare, "--board", "imx8mp", "--describe", write(tmp_path / "m.json", [both])
+    options = *bare, "--describe", write(tmp_path / "m.json", [both])
     assert planned(*options)["metrics"] == [{"name": "both", "pass": 1, "split": True}]
     assert "both does not fit in one pass" in run("plan", *options).stdout
 
@@ -159,3 +159,20 @@ def test_mistakes_name_the_remedy(bare):
     assert "--board" in run("plan", *bare, "-e", "CP.PERF_CP_BUSY_CYCLES", status=1).stderr
     assert "adreno-a7xx" in run("plan", "--board", "a7xx", "-e", "x", status=1).stderr
     assert "-e or -M" in run("plan", status=2).stderr
+
+
+def test_a_users_metric_may_name_built_in_countables(tmp_path, bare):
+    metric = {"name": "busy", "source": "adreno",
+              "formula": "CP.PERF_CP_BUSY_CYCLES / CP.PERF_CP_ALWAYS_COUNT"}
+    path = write(tmp_path / "b.json", {"socscope_board": 1, "items": [metric]})
+    assert run("check", path).stdout == ""
+    assert "--board" in run("plan", *bare, "--describe", path, status=1).stderr
+    plan = planned(*bare, "--describe", path, "--board", "adreno-a8xx")
+    assert [(c["slot"], c["code"]) for c in counters(plan)] == [(1, 3), (2, 1)]
+
+
+def test_the_manuals_board_file(tmp_path, bare):
+    example = (REPO / "docs/board-files.md").read_text().split("```")[1].removeprefix("json")
+    path = write(tmp_path / "ours.json", example)
+    assert run("check", path).stdout == ""
+    assert [c["config"] for c in counters(planned(*bare, "--describe", path))] == [0x41, 0x42]

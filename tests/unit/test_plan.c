@@ -22,8 +22,8 @@ static void assert_pass_keeps_the_rules(const struct plan *plan, const struct pa
 	array_each(one, pass->placements) {
 		const struct demand *demand = &plan->demands[one->demand];
 
-		assert_int_equal(one->slot == NO_SLOT, !demand->block);
-		if (!demand->block)
+		assert_int_equal(one->slot < 0, !demand->block);
+		if (one->slot < 0 || !demand->block)
 			continue;
 		assert_in_range(one->slot, 0, demand->block->slot_count - 1);
 		assert_true(demand->slots & slot_bit(one->slot));
