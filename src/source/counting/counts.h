@@ -1,7 +1,7 @@
 /*
  * The packets of a stream of counts, and their decoder. A packet is a run of readings taken at its
  * time, at most one for each group. Groups that never rotate and feed one formula must be read in
- * one packet. A rotating group is read once for each turn, at its end.
+ * one packet. A rotating group gets a baseline as each turn begins, and one reading as it ends.
  */
 #pragma once
 

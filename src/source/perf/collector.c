@@ -1,5 +1,7 @@
-#include "source/perf/collector.h"
+#include <sched.h>
+
 #include "source/counting/rotation.h"
+#include "source/perf/collector.h"
 #include "source/perf/lane.h"
 
 /* A turn is well under a frame. A switch on every CPU costs more, so those come less often. */
@@ -29,6 +31,7 @@ struct perf_collector {
 	int64_t period_ns;
 	int64_t next_read_ns; /* of the fixed groups, when the loop does not time them */
 	int64_t next_revival_ns;
+	bool has_polled;
 };
 
 static void put_reading(struct perf_collector *self, const struct group *group, uint16_t flags)
@@ -46,23 +49,35 @@ static void send_packet(struct perf_collector *self, int64_t now_ns, struct pack
 	self->packet.size = 0;
 }
 
-static void read_group(struct perf_collector *self, struct group *group, int64_t now_ns,
+static void read_group(struct perf_collector *self, struct group *group, uint16_t flags,
 		       struct packet_sink *sink)
 {
 	/* On no stream, since the other CPUs' counts go on unbroken. */
 	if (group_read(group))
 		packet_put(sink,
-			   packet_loss(NULL, now_ns, 0,
+			   packet_loss(NULL, TIME_UNKNOWN, 0,
 				       "a CPU went offline or a PMU was removed, so its counts "
 				       "are missing until it is back"));
-	put_reading(self, group, 0);
+	put_reading(self, group, flags);
 }
 
 static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
 	array_each(group, self->fixed)
-		read_group(self, *group, now_ns, sink);
+		read_group(self, *group, 0, sink);
 	send_packet(self, now_ns, sink);
+}
+
+/* Returns the time of the reading. */
+static int64_t read_now(struct perf_collector *self, struct group *group, uint16_t flags,
+			struct packet_sink *sink)
+{
+	int64_t now_ns;
+
+	read_group(self, group, flags, sink);
+	now_ns = monotonic_now();
+	send_packet(self, now_ns, sink);
+	return now_ns;
 }
 
 static double sum_counts(const struct group *group)
@@ -74,31 +89,34 @@ static double sum_counts(const struct group *group)
 	return sum;
 }
 
-static void begin_turn(struct carousel *carousel, int64_t now_ns)
+/*
+ * The kernel's clock starts before the hardware does, so both ends of a turn are read while it
+ * counts: then the lag cancels.
+ */
+static void begin_turn(struct perf_collector *self, struct carousel *carousel,
+		       struct packet_sink *sink)
 {
 	struct turn turn = rotation_next(carousel->rotation);
+	struct group *group = &carousel->lane->groups[turn.pass];
+	int64_t now_ns;
 
-	group_enable(&carousel->lane->groups[turn.pass], true);
+	group_enable(group, true);
+	now_ns = read_now(self, group, READING_BASELINE, sink);
 	carousel->current = turn.pass;
 	carousel->until_ns = now_ns + turn.length_ns;
 }
 
-/* A group is read once it is off the hardware, which needs no call to its CPU. */
-static int64_t end_turn(struct perf_collector *self, struct carousel *carousel,
-			struct packet_sink *sink)
+static void end_turn(struct perf_collector *self, struct carousel *carousel,
+		     struct packet_sink *sink)
 {
 	struct group *group = &carousel->lane->groups[carousel->current];
 	uint64_t running_ns = group->reading.running_ns;
 	double amount = sum_counts(group);
-	int64_t now_ns;
 
+	read_now(self, group, 0, sink);
 	group_enable(group, false);
-	now_ns = monotonic_now();
-	read_group(self, group, now_ns, sink);
-	send_packet(self, now_ns, sink);
 	rotation_observe(carousel->rotation, carousel->current, sum_counts(group) - amount,
 			 (int64_t)(group->reading.running_ns - running_ns));
-	return now_ns;
 }
 
 static void set_deadline(struct perf_collector *self)
@@ -120,19 +138,43 @@ static void revive(struct perf_collector *self, int64_t now_ns)
 			group_revive(group);
 }
 
+/*
+ * From any other CPU, each step of a switch would interrupt the PMU's and wait for it. This moves
+ * only the calling thread, and only within the CPUs that the user allowed.
+ */
+static void move_to_pmu(const struct pmu *pmu)
+{
+	cpu_set_t allowed;
+	uint64_t cpu;
+
+	if (!pmu->cpus || !text_to_u64(text_of(pmu->cpus), &cpu) || cpu >= CPU_SETSIZE ||
+	    sched_getaffinity(0, sizeof(allowed), &allowed) < 0 || !CPU_ISSET(cpu, &allowed))
+		return;
+	CPU_ZERO(&allowed);
+	CPU_SET(cpu, &allowed);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 static void poll_counters(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
 {
 	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
 	int64_t late_ns = now_ns - self->next_read_ns;
 
+	/* Not in start(), whose thread a COMMAND inherits from. */
+	if (self->carousels && !self->has_polled)
+		move_to_pmu(self->carousels->lane->pmu);
+	self->has_polled = true;
 	if (!self->carousels || late_ns >= 0) {
 		read_fixed(self, now_ns, sink);
 		revive(self, now_ns);
 		self->next_read_ns = now_ns + self->period_ns - late_ns % self->period_ns;
 	}
-	array_each(carousel, self->carousels)
-		if (now_ns >= carousel->until_ns)
-			begin_turn(carousel, end_turn(self, carousel, sink));
+	array_each(carousel, self->carousels) {
+		if (now_ns >= carousel->until_ns) {
+			end_turn(self, carousel, sink);
+			begin_turn(self, carousel, sink);
+		}
+	}
 	set_deadline(self);
 }
 
@@ -143,14 +185,13 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 
 	packet_put(sink,
 		   packet_note(&self->stream, "counters cover the whole system, on all CPUs"));
-	array_each(lane, self->lanes)
-		array_each(group, lane->groups)
-			put_reading(self, group, READING_BASELINE);
-	array_each(group, self->fixed)
+	array_each(group, self->fixed) {
+		put_reading(self, *group, READING_BASELINE);
 		group_enable(*group, true);
-	array_each(carousel, self->carousels)
-		begin_turn(carousel, now_ns);
+	}
 	send_packet(self, now_ns, sink);
+	array_each(carousel, self->carousels)
+		begin_turn(self, carousel, sink);
 	collector->deadline_ns += self->period_ns;
 	self->next_read_ns = collector->deadline_ns;
 	set_deadline(self);

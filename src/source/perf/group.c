@@ -7,6 +7,8 @@
 #include "source/perf/group.h"
 
 enum { MAX_CPUS = 8192 };
+/* A coarse clock may stand still between two reads, but not for this many. */
+enum { MAX_STALLS = 4 };
 
 /* What a read of a group gives. */
 enum { WORD_COUNT, WORD_ENABLED, WORD_RUNNING, WORD_VALUES };
@@ -14,6 +16,7 @@ enum { WORD_COUNT, WORD_ENABLED, WORD_RUNNING, WORD_VALUES };
 struct group_cpu {
 	int number;
 	size_t open; /* how many of `fds` are: all or none, except while opening */
+	unsigned stalls;
 	int *fds;
 	uint64_t *words; /* of the last read */
 };
@@ -32,6 +35,7 @@ static void close_cpu(struct group_cpu *cpu)
 static int open_cpu(const struct group *group, struct group_cpu *cpu, size_t *refused)
 {
 	memset(cpu->words, 0, read_size(group));
+	cpu->stalls = 0;
 	array_each(event, group->events) {
 		int fd = access_open(event, cpu->number, cpu->open ? cpu->fds[0] : -1);
 		int cause = errno;
@@ -117,12 +121,18 @@ unsigned group_read(struct group *group)
 		if (!cpu->open)
 			continue;
 		/* An offline CPU's groups fall apart, and their clocks stop for good. */
-		if (read(cpu->fds[0], words, size) != (ssize_t)size ||
-		    words[WORD_ENABLED] <= cpu->words[WORD_ENABLED]) {
+		if (read(cpu->fds[0], words, size) != (ssize_t)size)
+			cpu->stalls = MAX_STALLS;
+		else if (words[WORD_ENABLED] <= cpu->words[WORD_ENABLED])
+			cpu->stalls++;
+		else
+			cpu->stalls = 0;
+		if (cpu->stalls == MAX_STALLS) {
 			close_cpu(cpu);
 			stopped++;
-			continue;
 		}
+		if (cpu->stalls)
+			continue;
 		counting++;
 		enabled_ns += words[WORD_ENABLED] - cpu->words[WORD_ENABLED];
 		running_ns += words[WORD_RUNNING] - cpu->words[WORD_RUNNING];
@@ -135,6 +145,14 @@ unsigned group_read(struct group *group)
 		group->reading.running_ns += running_ns / counting;
 	}
 	return stopped;
+}
+
+bool group_gets_scheduled(struct group *group)
+{
+	group_enable(group, true);
+	group_enable(group, false);
+	group_read(group);
+	return group->reading.running_ns >= group->reading.enabled_ns / 2;
 }
 
 void group_revive(struct group *group)

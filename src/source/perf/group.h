@@ -22,6 +22,8 @@ struct group {
 int group_open(struct group *group, const char *cpus, size_t *refused);
 void group_close(struct group *group);
 
+/* Whether the hardware has room for it now. Opening checks only that it would fit alone. */
+bool group_gets_scheduled(struct group *group);
 void group_enable(struct group *group, bool enabled);
 /* Updates `reading`. Returns how many CPUs have stopped counting, as one that goes offline does. */
 unsigned group_read(struct group *group);

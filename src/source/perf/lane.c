@@ -133,9 +133,20 @@ static unsigned count_slots(const struct pass *pass, size_t count)
 }
 
 /*
- * sysfs does not say how many counters a PMU has, but its driver refuses a group that is too large.
- * Returns 1 if that has shown the plan to be too bold.
+ * sysfs does not say how many counters a PMU has free. Its driver refuses a group that is too
+ * large, and one that needs the NMI watchdog's counter never runs. Returns how many slots to plan
+ * with instead, or 0.
  */
+static unsigned fewer_slots(const struct pass *pass, struct group *group, int cause, size_t refused)
+{
+	unsigned slots = count_slots(pass, cause ? refused : arrlenu(pass->placements));
+
+	if (cause)
+		return cause == EINVAL || cause == ENOSPC ? slots : 0;
+	return slots > 1 && !group_gets_scheduled(group) ? slots - 1 : 0;
+}
+
+/* Returns 1 if the plan has proved too bold. */
 static int open_pass(struct packer *packer, const struct pass *pass, struct lane *lane,
 		     struct error *error)
 {
@@ -143,20 +154,19 @@ static int open_pass(struct packer *packer, const struct pass *pass, struct lane
 	const char *cpus = lane->pmu->cpus ? lane->pmu->cpus : packer->present_cpus;
 	struct group group = { 0 };
 	struct probe probe;
+	unsigned slots;
 	size_t index;
 	int cause;
 
 	array_each(placement, pass->placements)
 		arrput(group.events, counters[placement->demand].event);
 	cause = group_open(&group, cpus, &index);
+	slots = lane->pmu->block.slot_count ? 0 : fewer_slots(pass, &group, cause, index);
 	arrput(lane->groups, group);
-	if (!cause)
-		return 0;
-	if ((cause == EINVAL || cause == ENOSPC) && !lane->pmu->block.slot_count &&
-	    count_slots(pass, index)) {
-		packer->block.slot_count = count_slots(pass, index);
-		return 1;
-	}
+	if (slots)
+		packer->block.slot_count = slots;
+	if (slots || !cause)
+		return slots > 0;
 	refused = &counters[pass->placements[index].demand];
 	access_explain(packer->requests->pmus, &refused->event, cause, &probe);
 	error_from_probe(error, &probe);
