@@ -1,0 +1,69 @@
+"""The perf source on the kernel's own i.MX8MP DDR driver, over traffic whose rates are known."""
+
+import json
+
+import pytest
+
+from guest import ddr
+from harness import named
+
+TRAFFIC = ddr.SCENARIOS["camera"]
+STAT = "socscope stat -f json"
+ALL = "-M 'imx8mp_ddr_*' --duration 5s"
+ONLINE = "/sys/devices/system/cpu/cpu1/online"
+COMMANDS = {
+    "stat": f"{STAT} {ALL}",
+    "capture": f"socscope record {ALL} && socscope report -f json socscope.mcap",
+    "default": f"{STAT} --duration 1s",
+    "one master": f"{STAT} -M 'imx8mp_ddr_*.a53' -e imx8_ddr0/cycles/ --duration 1s",
+    # The emulated Cortex-A53 has seven counters, of which the NMI watchdog holds one.
+    "core": f"{STAT} -e cycles,r11,r1,r2,r3,r4,r5,r6,r7,r9 --duration 1s",
+    "hotplug": f"{STAT} -I 200 -e cpu-clock,cs -M 'imx8mp_ddr_*.a53' -- sh -c"
+               f" 'sleep 0.5; echo 0 >{ONLINE}; sleep 1; echo 1 >{ONLINE}; sleep 2.5'",
+}
+
+
+@pytest.fixture(scope="module")
+def outputs():
+    commands = [f"({command}) 2>log || {{ cat log; exit 1; }}" for command in COMMANDS.values()]
+    return dict(zip(COMMANDS, ddr.run(TRAFFIC, commands)))
+
+
+def test_masters_are_estimated(outputs):
+    """The limits leave room for a loaded host; perf is 5 to 14 % off. bench/ holds the targets."""
+    error, covered, width = ddr.summarise(
+        [ddr.score(TRAFFIC, outputs[run]) for run in ("stat", "capture")])
+    assert error < 4 and covered >= 75 and width < 15
+
+
+def test_an_idle_master_is_not_zero(outputs):
+    npu = ddr.counters(outputs["stat"])["imx8mp_ddr_read.npu"]
+    assert npu["total"] is None and npu["reason"].startswith("not seen in ")
+
+
+def test_the_board_needs_no_flags(outputs):
+    cpu = ddr.counters(outputs["default"])["imx8mp_ddr_read.a53"]
+    assert (cpu["engine"], cpu["unit"]) == ("CPU", "bytes")
+    assert cpu["rate"] == pytest.approx(150e6, rel=0.2)
+
+
+def test_what_fits_is_counted_exactly(outputs):
+    counters = ddr.counters(outputs["one master"])
+    for name, rate in ("imx8mp_ddr_write.a53", 60e6), ("imx8_ddr0/cycles/", 100e6):
+        assert counters[name]["rate"] == pytest.approx(rate, rel=0.03)
+        assert (counters[name]["coverage"], counters[name]["ci95"]) == (1, None)
+
+
+def test_the_cpus_counters_are_rotated_too(outputs):
+    counters = ddr.counters(outputs["core"])
+    assert 0 < counters["r11"]["coverage"] < 1 and counters["r11"]["ci95"] > 0
+    assert counters["r9"]["coverage"] > 0
+
+
+def test_a_cpu_may_go_offline_and_return(outputs):
+    reports = [json.loads(line) for line in outputs["hotplug"].splitlines() if line]
+    assert any("offline" in loss["reason"] for report in reports for loss in report["losses"])
+    cpus = [round(named(report["counters"], "cpu-clock")["rate"] / 1e9) for report in reports[:-1]]
+    assert 1 in cpus and cpus[-1] == 2
+    rate = named(reports[-2]["counters"], "imx8mp_ddr_read.a53")["rate"]
+    assert rate == pytest.approx(150e6, rel=0.2)
