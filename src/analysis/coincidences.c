@@ -39,20 +39,15 @@ struct trouble {
 	int64_t end_ns;
 };
 
-static bool measures(const struct series *series, const char *quantity)
-{
-	return series->quantity && strcmp(series->quantity, quantity) == 0;
-}
-
 static enum symptom symptom_of(const struct series *series)
 {
-	if (measures(series, "frequency"))
+	if (series_measures(series, "frequency"))
 		return CLOCK;
-	if (measures(series, "throttle"))
+	if (series_measures(series, "throttle"))
 		return THROTTLING;
-	if (measures(series, "bandwidth") && series->kind == SERIES_AMOUNT)
+	if (series_measures(series, "bandwidth") && series->kind == SERIES_AMOUNT)
 		return TRAFFIC;
-	if (measures(series, "load") && series->engine &&
+	if (series_measures(series, "load") && series->engine &&
 	    text_starts(text_of(series->engine), "DDR"))
 		return MEMORY_LOAD;
 	return NONE;

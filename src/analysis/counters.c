@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analysis/counters.h"
+#include "analysis/mean.h"
 
 struct counter_sums {
 	/* These outlast a period. */
@@ -21,9 +22,9 @@ struct counter_sums {
 		/* In ns for samples that cover a stretch; else in samples. */
 		double offered;
 		double observed;
-		double weight;
-		double sum; /* the total, or the weighted sum for a mean */
-		double squares;
+		double total;
+		double total_ns; /* the stretches that `total` covers */
+		struct mean mean;
 		double ci95_squared;
 		double last;
 		double min;
@@ -42,21 +43,6 @@ static void add_extremes(struct period_sums *now, double last, double min, doubl
 	now->has_extremes = true;
 }
 
-/* `squares` gathers the squared deviations from the running mean, as Chan et al. merge them. */
-static void add_distribution(struct period_sums *now, const struct sample *sample)
-{
-	double count = sample->count;
-	double shift = now->weight ? sample->value - now->sum / now->weight : 0;
-
-	if (!count)
-		return;
-	now->squares += sample->variance * count +
-			shift * shift * now->weight * count / (now->weight + count);
-	now->sum += sample->value * count;
-	now->weight += count;
-	add_extremes(now, sample->value, sample->minimum, sample->maximum);
-}
-
 /* Counts the time for which the held level has stood. */
 static void hold_until(struct counter_sums *sums, int64_t time_ns, const struct period *period)
 {
@@ -65,8 +51,7 @@ static void hold_until(struct counter_sums *sums, int64_t time_ns, const struct 
 	if (!sums->holding || held_ns < 0)
 		return;
 	sums->now.known = true;
-	sums->now.weight += held_ns;
-	sums->now.sum += sums->held * held_ns;
+	mean_add(&sums->now.mean, sums->held, held_ns, 0);
 	add_extremes(&sums->now, sums->held, sums->held, sums->held);
 }
 
@@ -78,14 +63,15 @@ static void add_known(struct counter_sums *sums, const struct sample *sample, do
 	if (sample->estimated)
 		now->ci95_squared += sample->ci95 * sample->ci95;
 	if (sums->series->kind == SERIES_DISTRIBUTION) {
-		add_distribution(now, sample);
+		mean_add(&now->mean, sample->value, sample->count, sample->variance);
+		if (sample->count)
+			add_extremes(now, sample->value, sample->minimum, sample->maximum);
 	} else if (sums->series->kind == SERIES_AMOUNT) {
 		sums->counts_incidents = sample->begin_ns == TIME_UNKNOWN;
-		now->sum += sample->value;
-		now->weight += sums->counts_incidents ? 0 : weight;
+		now->total += sample->value;
+		now->total_ns += sums->counts_incidents ? 0 : weight;
 	} else {
-		now->sum += sample->value * weight;
-		now->weight += weight;
+		mean_add(&now->mean, sample->value, weight, 0);
 		if (!now->glimpsed)
 			add_extremes(now, sample->value, sample->value, sample->value);
 	}
@@ -150,19 +136,20 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 	if (!now->known && !(sums.counts_incidents && !now->touched)) {
 		result.reason = arena_string(arena, sums.reason);
 	} else if (sums.series->kind == SERIES_AMOUNT) {
-		double over_ns = now->weight ? now->weight : period_length(period, timeline);
+		double over_ns = now->total_ns ? now->total_ns : period_length(period, timeline);
 
-		result.total = now->sum;
-		result.rate = over_ns ? now->sum * NS_PER_S / over_ns : NAN;
+		result.total = now->total;
+		result.rate = over_ns ? now->total * NS_PER_S / over_ns : NAN;
 		result.ci95 = now->estimated ? sqrt(now->ci95_squared) : NAN;
 	} else if (now->has_extremes) {
 		result.last = sums.series->held && !sums.holding ? NAN : now->last;
 		result.min = now->min;
 		result.max = now->max;
-		result.mean = now->weight ? now->sum / now->weight : now->last;
+		result.mean = now->mean.count ? mean_value(&now->mean) : now->last;
+		result.ci95 = mean_ci95(&now->mean);
 		if (sums.series->kind == SERIES_DISTRIBUTION) {
-			result.count = fmin(now->weight, 0x1p63);
-			result.variance = now->squares / now->weight;
+			result.count = fmin(now->mean.weight, 0x1p63);
+			result.variance = mean_variance(&now->mean);
 		}
 	}
 	return result;

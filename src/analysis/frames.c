@@ -15,8 +15,7 @@ struct frame_sums {
 	struct period_frames {
 		uint64_t frames;
 		uint64_t dropped;
-		uint64_t intervals;
-		double intervals_ns;
+		struct mean interval;
 		uint64_t gap_count;
 		uint64_t late_unlisted;
 		struct histogram latency;
@@ -65,8 +64,7 @@ void frames_add(struct frames *frames, const struct event *event, const struct p
 	if (frame->continuous && sums->stream) {
 		sums->paced_ns += time_ns - sums->previous_ns;
 		sums->steps += 1.0 + frame->gap.missing;
-		sums->now.intervals_ns += time_ns - sums->previous_ns;
-		sums->now.intervals++;
+		mean_add(&sums->now.interval, time_ns - sums->previous_ns, 1, 0);
 	}
 	sums->stream = frame->stream;
 	sums->previous_ns = time_ns;
@@ -81,6 +79,7 @@ static struct report_frame_stream summarise(const struct frame_sums *sums,
 					    const struct period *period)
 {
 	const struct period_frames *now = &sums->now;
+	double interval_ns = mean_value(&now->interval);
 	struct report_frame_stream result = {
 		.stream = sums->stream,
 		.frames = now->frames,
@@ -91,8 +90,9 @@ static struct report_frame_stream summarise(const struct frame_sums *sums,
 		.gap_count = now->gap_count,
 	};
 
-	if (now->intervals_ns > 0)
-		result.fps = now->intervals * NS_PER_S / now->intervals_ns;
+	if (interval_ns > 0)
+		result.fps = NS_PER_S / interval_ns;
+	result.fps_ci95 = result.fps * mean_ci95(&now->interval) / interval_ns;
 	array_each(gap, now->gaps)
 		arrput(result.gaps, *gap);
 	array_each(slow, now->slow)

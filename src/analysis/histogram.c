@@ -25,18 +25,18 @@ void histogram_add(struct histogram *histogram, int64_t ns)
 	if (!histogram->octaves[octave])
 		histogram->octaves[octave] = xcalloc(BUCKETS, sizeof(uint64_t));
 	histogram->octaves[octave][(ns >> (octave ? octave - 1 : 0)) % BUCKETS]++;
-	histogram->min = histogram->count++ ? MIN(histogram->min, ns) : ns;
+	histogram->min = histogram->mean.count ? MIN(histogram->min, ns) : ns;
 	histogram->max = MAX(histogram->max, ns);
-	histogram->sum += ns;
+	mean_add(&histogram->mean, ns, 1, 0);
 }
 
 /* By nearest rank. */
 static double percentile(const struct histogram *histogram, unsigned percent)
 {
-	uint64_t rank = (histogram->count * percent + 99) / 100, seen = 0;
+	uint64_t rank = (histogram->mean.count * percent + 99) / 100, seen = 0;
 
-	for (size_t octave = 0; rank < histogram->count && octave < arrlenu(histogram->octaves);
-	     octave++) {
+	for (size_t octave = 0;
+	     rank < histogram->mean.count && octave < arrlenu(histogram->octaves); octave++) {
 		for (size_t bucket = 0; histogram->octaves[octave] && bucket < BUCKETS; bucket++) {
 			seen += histogram->octaves[octave][bucket];
 			if (seen >= rank)
@@ -49,11 +49,12 @@ static double percentile(const struct histogram *histogram, unsigned percent)
 
 struct stats histogram_stats(const struct histogram *histogram)
 {
-	if (!histogram->count)
-		return (struct stats){ 0, NAN, NAN, NAN, NAN, NAN };
+	if (!histogram->mean.count)
+		return (struct stats){ 0, NAN, NAN, NAN, NAN, NAN, NAN };
 	return (struct stats){
-		.count = histogram->count,
-		.mean = floor(histogram->sum / histogram->count),
+		.count = histogram->mean.count,
+		.mean = floor(mean_value(&histogram->mean)),
+		.ci95 = mean_ci95(&histogram->mean),
 		.p50 = percentile(histogram, 50),
 		.p95 = percentile(histogram, 95),
 		.p99 = percentile(histogram, 99),

@@ -1,11 +1,11 @@
 /* Durations in bounded memory, with percentiles within 1 %. Start from { 0 }. */
 #pragma once
 
+#include "analysis/mean.h"
 #include "analysis/report.h"
 
 struct histogram {
-	uint64_t count;
-	double sum;
+	struct mean mean;
 	int64_t min;
 	int64_t max;
 	uint64_t **octaves; /* stb_ds array; each is allocated when first used */

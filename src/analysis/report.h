@@ -12,6 +12,7 @@
 struct stats {
 	uint64_t count;
 	double mean;
+	double ci95; /* on the mean */
 	double p50;
 	double p95;
 	double p99;
@@ -93,7 +94,7 @@ struct report_counter {
 	/* amounts */
 	double total;
 	double rate;
-	double ci95;
+	double ci95; /* on an estimate's total, or on the mean of a level or distribution */
 	/* levels and distributions */
 	double last;
 	double min;
@@ -115,7 +116,8 @@ struct report_frame_stream {
 	const struct frame_stream *stream;
 	uint64_t frames;
 	uint64_t dropped;
-	double fps;	  /* as received */
+	double fps; /* as received */
+	double fps_ci95;
 	double period_ns; /* as the device ran */
 	struct stats latency;
 	/* The counts are whole; the lists stop at a limit. */

@@ -50,7 +50,7 @@ void spans_report(const struct spans *spans, struct report *report)
 			.pid = sums->key.pid,
 			.process = sums->process,
 			.count = sums->count,
-			.truncated = sums->count - sums->run.count,
+			.truncated = sums->count - sums->run.mean.count,
 			.run = histogram_stats(&sums->run),
 		};
 

@@ -1,4 +1,5 @@
 #include "output/report.h"
+#include "cli/budgets.h"
 #include "cli/reading.h"
 
 static void write_report(const struct report *report, struct invocation *invocation)
@@ -16,28 +17,26 @@ static void write_report(const struct report *report, struct invocation *invocat
 
 static int run(struct invocation *invocation)
 {
-	int64_t deadline_ns = 0;
-	const struct option_spec option = {
-		"deadline",   0,
-		"TIME",	      "a frame is late after this; the default is one frame period",
-		parse_period, &deadline_ns,
-	};
 	struct report *report = NULL;
 	struct reading reading;
+	struct budgets budgets;
 	struct error error;
 	int status;
 
-	invocation_add_options(invocation, &option, 1);
+	budgets_init(&budgets, invocation);
 	reading_init(&reading, invocation);
 	invocation_parse(invocation);
 	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) == 0)
-		report = reading_report(&reading, deadline_ns, &error);
-	if (report)
+		report = reading_report(&reading, budgets.deadline_ns, &error);
+	if (report) {
 		write_report(report, invocation);
+		writer_flush(&invocation->writer);
+		budgets_check(&budgets, NULL, report);
+	}
 	status = report ? reading_status(&reading) : fail(&error);
 	report_free(report);
 	reading_close(&reading);
-	return status;
+	return budgets_close(&budgets, status);
 }
 
 const struct command report_command = {

@@ -59,7 +59,7 @@ static void amount_cells(struct table *table, const struct report_counter *count
 	bool is_time = strcmp(unit, "ns") == 0 || strcmp(unit, "s") == 0;
 
 	value_cell(table, counter, counter->total, unit);
-	if (is_time)
+	if (is_time && !isnan(counter->rate))
 		table_cellf(table, "%s/s", format_quantity(counter->rate, unit).text);
 	else
 		value_cell(table, counter, counter->rate, strcmp(unit, "bytes") ? "/s" : "bytes/s");
@@ -119,22 +119,96 @@ static const struct {
 				  distribution_cells },
 };
 
+/* A core's row is left to the JSON if the sum of all cores is shown, or if it did nothing. */
+static bool is_folded(const struct report *report, const struct report_counter *counter)
+{
+	const struct series *series = counter->series;
+
+	if (!series_label(series, "core"))
+		return false;
+	array_each(other, report->counters)
+		if (other->series->aggregate && other->series->engine == series->engine &&
+		    other->series->quantity == series->quantity && is_known(other))
+			return true;
+	return counter->total == 0;
+}
+
+static size_t topic_of(const struct series *series)
+{
+	static const char *const later[] = { "memory", "temperature", "throttle", "power" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(later); i++)
+		if (series_measures(series, later[i]))
+			return 1 + i;
+	return 0;
+}
+
+/* What concerns one engine stands together. The heaviest traffic comes first. */
+static int in_reading_order(const void *left, const void *right)
+{
+	const struct report_counter *a = *(const struct report_counter *const *)left;
+	const struct report_counter *b = *(const struct report_counter *const *)right;
+	bool traffic = series_measures(a->series, "bandwidth");
+	int order = ORDER(series_measures(b->series, "bandwidth"), traffic);
+
+	if (!order)
+		order = ORDER(topic_of(a->series), topic_of(b->series));
+	if (!order && traffic)
+		order = ORDER(b->rate, a->rate);
+	if (!order)
+		order = strverscmp(a->series->engine ? a->series->engine : "",
+				   b->series->engine ? b->series->engine : "");
+	return order ? order : ORDER(a, b);
+}
+
 static void write_known(const struct report *report, enum series_kind kind, struct writer *writer)
 {
 	struct table table = table_new(layouts[kind].headings);
+	const struct report_counter **rows = NULL;
 	bool estimates = false;
+	size_t folded = 0;
 
 	array_each(counter, report->counters) {
-		if (counter->series->kind == kind && is_known(counter)) {
-			name_cells(&table, report, counter->series);
-			layouts[kind].cells(&table, counter);
-			estimates |= counter->estimated;
-		}
+		if (counter->series->kind != kind || !is_known(counter))
+			continue;
+		if (is_folded(report, counter))
+			folded++;
+		else
+			arrput(rows, counter);
+	}
+	array_sort(rows, in_reading_order);
+	array_each(row, rows) {
+		name_cells(&table, report, (*row)->series);
+		layouts[kind].cells(&table, *row);
+		estimates |= (*row)->estimated;
 	}
 	table_finish(&table, writer, layouts[kind].title);
 	if (estimates)
 		writer_line(writer, STYLE_DIM,
 			    "  ~ is an estimate, from the time that was watched.");
+	if (rows && folded)
+		writer_line(writer, STYLE_DIM, "  ... and %zu for single cores; -f json lists them",
+			    folded);
+	arrfree(rows);
+}
+
+/* Some vendors only number their counters. */
+static void write_meanings(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Counter|Meaning");
+	const char *previous = NULL;
+
+	array_each(counter, report->counters) {
+		const struct series *series = counter->series;
+		const char *last_word = strrchr(series->name, '_');
+
+		if (series->name == previous || !series->description || !is_known(counter) ||
+		    !last_word || strchr(series->name, '.') || !strpbrk(last_word, "0123456789"))
+			continue;
+		table_cell(&table, previous = series->name);
+		table_cell(&table, series->description);
+	}
+	table_finish(&table, writer, "Numbered counters");
 }
 
 static const char *reason_of(const struct report_counter *counter)
@@ -181,4 +255,5 @@ void write_counter_tables(const struct report *report, struct writer *writer)
 		if (!is_known(counter))
 			unknown_row(&unknown, report, counter);
 	table_finish(&unknown, writer, "Unknown");
+	write_meanings(report, writer);
 }

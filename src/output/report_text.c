@@ -41,29 +41,83 @@ static void write_stream_verdict(const struct report *report,
 				       format_count(stream->frames).text));
 }
 
+static double figure_of(const struct report_counter *counter)
+{
+	if (counter->series->kind == SERIES_AMOUNT)
+		return counter->rate;
+	return series_measures(counter->series, "temperature") ? counter->max : counter->mean;
+}
+
+/* The highest counter that speaks for a whole engine, or NULL. */
+static const struct report_counter *highest(const struct report *report, const char *quantity,
+					    bool with_totals)
+{
+	const struct report_counter *best = NULL;
+
+	array_each(counter, report->counters) {
+		const struct series *series = counter->series;
+
+		if (series_measures(series, quantity) && series->engine &&
+		    (with_totals || !series->aggregate) && !series_label(series, "core") &&
+		    !series_label(series, "pid") &&
+		    figure_of(counter) > (best ? figure_of(best) : -INFINITY))
+			best = counter;
+	}
+	return best;
+}
+
 static void write_busiest(const struct report *report, struct writer *writer)
 {
-	const struct report_engine *busiest = NULL;
+	const struct report_counter *load = highest(report, "load", true);
+	const char *name = load ? load->series->engine : NULL;
+	double percent = load ? load->mean : -1;
+	bool estimated = load && load->estimated;
 
-	array_each(engine, report->engines)
-		if (engine->busy_percent > (busiest ? busiest->busy_percent : -1))
-			busiest = engine;
-	if (busiest)
+	array_each(engine, report->engines) {
+		if (engine->busy_percent > percent) {
+			name = engine->engine->name;
+			percent = engine->busy_percent;
+			estimated = engine->engine->estimated;
+		}
+	}
+	if (name)
 		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("%s was %s %s%s of the time.", busiest->engine->name,
-				       arrlen(report->engines) > 1 ? "the busiest engine, working"
-								   : "busy",
-				       busiest->engine->estimated ? "an estimated " : "",
-				       format_quantity(busiest->busy_percent, "%").text));
+			     xasprintf("The busiest engine was %s, at %s%s.", name,
+				       estimated ? "an estimated " : "",
+				       format_quantity(percent, "%").text));
+}
+
+static void write_traffic_and_heat(const struct report *report, struct writer *writer)
+{
+	const struct report_counter *traffic = highest(report, "bandwidth", false);
+	const struct report_counter *heat = highest(report, "temperature", true);
+
+	if (traffic && traffic->rate > 0)
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("The heaviest memory traffic was %s's, %s%s (%s).",
+				       traffic->series->engine,
+				       traffic->estimated ? "an estimated " : "",
+				       format_quantity(traffic->rate, "bytes/s").text,
+				       traffic->series->name));
+	if (heat)
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("The hottest sensor was %s, at up to %s.",
+				       heat->series->engine, format_quantity(heat->max, "C").text));
 }
 
 static void write_verdict(const struct report *report, struct writer *writer)
 {
+	size_t before = writer->buffer.size;
+
 	array_each(stream, report->frame_streams)
 		write_stream_verdict(report, stream, writer);
 	write_busiest(report, writer);
+	write_traffic_and_heat(report, writer);
 	if (!report->frame_streams && !report->engines && !report->spans && !report->counters)
 		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
+	else if (writer->buffer.size == before)
+		writer_line(writer, STYLE_BOLD,
+			    "No camera stream or engine load was seen; the other figures follow.");
 	if (arrlen(report->losses))
 		writer_line(
 			writer, STYLE_WARNING,
@@ -106,9 +160,18 @@ static void write_inputs(const struct report *report, struct writer *writer)
 			      ? xasprintf("Inputs, from %s", format_moment(report->from_ns).text)
 			      : xstrdup("Inputs");
 
-	array_each(input, report->inputs) {
+	for (size_t i = 0; i < arrlenu(report->inputs); i++) {
+		const struct report_input *input = &report->inputs[i];
+		struct buffer sources = { 0 };
+
+		buffer_puts(&sources, input->source);
+		while (i + 1 < arrlenu(report->inputs) &&
+		       report->inputs[i + 1].name == input->name &&
+		       report->inputs[i + 1].aligned == input->aligned)
+			buffer_printf(&sources, ", %s", report->inputs[++i].source);
 		table_cell(&table, input->name);
-		table_cell(&table, input->source);
+		table_cell(&table, buffer_string(&sources));
+		buffer_free(&sources);
 		table_cell(&table, input->duration_ns == TIME_UNKNOWN
 					   ? NULL
 					   : format_duration(input->duration_ns).text);
@@ -117,8 +180,14 @@ static void write_inputs(const struct report *report, struct writer *writer)
 	}
 	table_finish(&table, writer, title);
 	free(title);
+	if (report->notes) {
+		buffer_putc(&writer->buffer, '\n');
+		writer_line(writer, STYLE_BOLD, "Notes");
+	}
 	array_each(note, report->notes)
-		write_styled(writer, STYLE_DIM, "  ", xstrdup(note->text));
+		write_styled(writer, STYLE_PLAIN, "  - ",
+			     xasprintf("%s%s%s", note->source ? note->source : "",
+				       note->source ? ": " : "", note->text));
 }
 
 void report_write_text(const struct report *report, struct writer *writer)

@@ -45,30 +45,53 @@ void table_cellf(struct table *table, const char *format, ...)
 	table_cell(table, text);
 }
 
-/* A column with no text below its heading gets the width 0. */
+static size_t longest_word(struct text text)
+{
+	size_t longest = 0;
+
+	for (struct text word; text_take_word(&text, &word);)
+		longest = MAX(longest, visible_width(word));
+	return longest;
+}
+
+/* Narrows the widest left-aligned columns, but none below its floor. Returns what is still over. */
+static size_t narrow(const struct table *table, size_t *widths, const size_t *floors, size_t excess)
+{
+	for (; excess; excess--) {
+		size_t *widest = NULL;
+
+		for (size_t i = 0; i < table->column_count; i++)
+			if (!table->right_aligned[i] && widths[i] > MAX(floors[i], NARROWEST) &&
+			    (!widest || widths[i] > *widest))
+				widest = &widths[i];
+		if (!widest)
+			break;
+		--*widest;
+	}
+	return excess;
+}
+
+/* A column with no text below its heading gets the width 0. Words are split only as a last resort.
+ */
 static void measure(const struct table *table, size_t *widths)
 {
+	size_t words[TABLE_MAX_COLUMNS] = { 0 }, none[TABLE_MAX_COLUMNS] = { 0 };
 	size_t columns = table->column_count, total = 0;
 
-	for (size_t i = columns; i < arrlenu(table->cells); i++)
-		widths[i % columns] =
-			MAX(widths[i % columns], visible_width(text_of(table->cells[i])));
+	for (size_t i = columns; i < arrlenu(table->cells); i++) {
+		struct text cell = text_of(table->cells[i]);
+
+		widths[i % columns] = MAX(widths[i % columns], visible_width(cell));
+		words[i % columns] = MAX(words[i % columns], longest_word(cell));
+	}
 	for (size_t i = 0; i < columns; i++) {
 		if (widths[i]) {
 			widths[i] = MAX(widths[i], strlen(table->cells[i]));
 			total += GUTTER + widths[i];
 		}
 	}
-	for (; total > PAGE_WIDTH; total--) {
-		size_t *widest = NULL;
-
-		for (size_t i = 0; i < columns; i++)
-			if (!table->right_aligned[i] && widths[i] > (widest ? *widest : NARROWEST))
-				widest = &widths[i];
-		if (!widest)
-			break;
-		--*widest;
-	}
+	if (total > PAGE_WIDTH)
+		narrow(table, widths, none, narrow(table, widths, words, total - PAGE_WIDTH));
 }
 
 /* As much as fits, broken at a blank if there is one. */

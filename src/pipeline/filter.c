@@ -33,18 +33,15 @@ static bool in_period(const struct filter *filter, const struct event *event)
 
 static bool of_process(const struct filter *filter, const struct event *event)
 {
+	const char *pid;
+
 	if (filter->pid == PID_UNKNOWN || event->kind & (EVENT_LOSS | EVENT_NOTE))
 		return true;
 	if (event->kind != EVENT_SAMPLE)
 		return event->owner.pid == filter->pid || event->owner.tid == filter->pid;
 	/* Counters of the whole board stay, as the process's surroundings. */
-	for (size_t i = 0; i < SERIES_MAX_LABELS; i++) {
-		const struct label *label = &event->sample.series->labels[i];
-
-		if (label->key && strcmp(label->key, "pid") == 0)
-			return strtoll(label->value, NULL, 10) == filter->pid;
-	}
-	return true;
+	pid = series_label(event->sample.series, "pid");
+	return !pid || strtoll(pid, NULL, 10) == filter->pid;
 }
 
 bool filter_accepts(const struct filter *filter, const struct event *event)

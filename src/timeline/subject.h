@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "base/util.h"
 
 struct timeline;
@@ -69,3 +71,17 @@ struct series {
 	bool aggregate; /* includes other series of its quantity, so must not be added to them */
 	struct chart_hints hints;
 };
+
+/* NULL if the series has no such label. */
+static inline const char *series_label(const struct series *series, const char *key)
+{
+	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		if (strcmp(series->labels[i].key, key) == 0)
+			return series->labels[i].value;
+	return NULL;
+}
+
+static inline bool series_measures(const struct series *series, const char *quantity)
+{
+	return series->quantity && strcmp(series->quantity, quantity) == 0;
+}

@@ -1,0 +1,177 @@
+#include <ctype.h>
+#include <math.h>
+
+#include "analysis/figures.h"
+#include "base/buffer.h"
+
+enum { DETAIL, COMPARABLE };
+
+struct lister {
+	struct arena *arena;
+	struct named_figure *figures;
+	const char *kind;
+	const char *subject;
+	const char *prefix;
+};
+
+static char name_character(char c)
+{
+	return isalnum((uint8_t)c) || c == '.' || c == ':' ? c : '_';
+}
+
+static void begin_subject(struct lister *lister, const char *kind, const char *subject)
+{
+	char *prefix = arena_printf(lister->arena, "%s.", subject);
+
+	for (char *c = prefix; *c; c++)
+		*c = name_character(*c);
+	lister->kind = kind;
+	lister->subject = subject;
+	lister->prefix = prefix;
+}
+
+static struct named_figure *add(struct lister *lister, const char *what, double value,
+				const char *unit, bool comparable)
+{
+	struct named_figure figure = {
+		arena_printf(lister->arena, "%s%s", lister->prefix, what),
+		lister->subject,
+		lister->kind,
+		what,
+		unit,
+		value,
+		NAN,
+		comparable,
+	};
+
+	arrput(lister->figures, figure);
+	return &arrlast(lister->figures);
+}
+
+static void add_stats(struct lister *lister, const char *what, const struct stats *stats)
+{
+	struct arena *arena = lister->arena;
+
+	add(lister, arena_printf(arena, "%s.mean", what), stats->mean, "ns", COMPARABLE)->ci95 =
+		stats->ci95;
+	add(lister, arena_printf(arena, "%s.p50", what), stats->p50, "ns", DETAIL);
+	add(lister, arena_printf(arena, "%s.p95", what), stats->p95, "ns", COMPARABLE);
+	add(lister, arena_printf(arena, "%s.p99", what), stats->p99, "ns", DETAIL);
+	add(lister, arena_printf(arena, "%s.max", what), stats->max, "ns", DETAIL);
+}
+
+static double late_count(const struct report_frame_stream *stream)
+{
+	return stream->latency.count ? (double)stream->late_count : NAN;
+}
+
+static void add_stream(struct lister *lister, const struct report_frame_stream *stream)
+{
+	begin_subject(lister, "stream", stream->stream->name);
+	add(lister, "frames", stream->frames, NULL, DETAIL);
+	add(lister, "dropped", stream->dropped, NULL, COMPARABLE);
+	add(lister, "late", late_count(stream), NULL, COMPARABLE);
+	add(lister, "fps", stream->fps, "fps", COMPARABLE)->ci95 = stream->fps_ci95;
+	add_stats(lister, "latency_ns", &stream->latency);
+}
+
+static void add_engine(struct lister *lister, const struct report_engine *engine)
+{
+	begin_subject(lister, "engine", engine->engine->name);
+	add(lister, "tasks", engine->tasks, NULL, DETAIL);
+	add(lister, "busy_ns", engine->busy_ns, "ns", DETAIL);
+	/* At a given rate of tasks, the share is as uncertain as their mean length. */
+	add(lister, "busy_percent", engine->busy_percent, "%", COMPARABLE)->ci95 =
+		engine->run.mean ? engine->busy_percent * engine->run.ci95 / engine->run.mean : NAN;
+	add_stats(lister, "wait_ns", &engine->wait);
+	add_stats(lister, "run_ns", &engine->run);
+}
+
+/* Labels join the name only where it has namesakes: "cpu.load:3". */
+static const char *counter_subject(const struct report *report, const struct series *series,
+				   struct arena *arena)
+{
+	struct buffer subject = { 0 };
+	size_t namesakes = 0;
+	const char *kept;
+
+	array_each(counter, report->counters)
+		namesakes += counter->series->name == series->name;
+	buffer_puts(&subject, series->name);
+	for (size_t i = 0; namesakes > 1 && i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		buffer_printf(&subject, ":%s", series->labels[i].value);
+	kept = arena_string(arena, buffer_string(&subject));
+	buffer_free(&subject);
+	return kept;
+}
+
+static void add_counter(struct lister *lister, const struct report *report,
+			const struct report_counter *counter)
+{
+	const char *unit = counter->series->unit;
+
+	begin_subject(lister, "counter", counter_subject(report, counter->series, lister->arena));
+	if (counter->series->kind == SERIES_AMOUNT) {
+		const char *per_second = arena_printf(lister->arena, "%s/s", unit ? unit : "");
+
+		add(lister, "total", counter->total, unit, DETAIL)->ci95 = counter->ci95;
+		add(lister, "rate", counter->rate, per_second, COMPARABLE)->ci95 =
+			counter->total ? counter->rate * counter->ci95 / counter->total : NAN;
+		return;
+	}
+	add(lister, "mean", counter->mean, unit, COMPARABLE)->ci95 = counter->ci95;
+	add(lister, "min", counter->min, unit, DETAIL);
+	add(lister, "max", counter->max, unit, DETAIL);
+	if (counter->series->kind == SERIES_LEVEL)
+		add(lister, "last", counter->last, unit, DETAIL);
+}
+
+static void add_totals(struct lister *lister, const struct report *report)
+{
+	/* With no stream in sight, that nothing was dropped is not known. */
+	double dropped = report->frame_streams ? 0 : NAN, late = dropped;
+
+	array_each(stream, report->frame_streams) {
+		dropped += stream->dropped;
+		late += late_count(stream);
+	}
+	*lister = (struct lister){ lister->arena, lister->figures, "report", NULL, "" };
+	add(lister, "dropped", dropped, NULL, DETAIL);
+	add(lister, "late", late, NULL, DETAIL);
+	add(lister, "findings", arrlen(report->findings), NULL, DETAIL);
+	add(lister, "losses", arrlen(report->losses), NULL, DETAIL);
+	add(lister, "duration_ns", report->duration_ns, "ns", DETAIL);
+}
+
+struct named_figure *figures_of(struct report *report)
+{
+	struct lister lister = { &report->arena };
+
+	array_each(stream, report->frame_streams)
+		add_stream(&lister, stream);
+	array_each(engine, report->engines)
+		add_engine(&lister, engine);
+	array_each(counter, report->counters)
+		add_counter(&lister, report, counter);
+	add_totals(&lister, report);
+	return lister.figures;
+}
+
+static bool is_named(const struct named_figure *figure, const char *name)
+{
+	const char *own = figure->name;
+
+	while (*own && *name && tolower((uint8_t)*own) == tolower((uint8_t)name_character(*name))) {
+		own++;
+		name++;
+	}
+	return !*own && !*name;
+}
+
+const struct named_figure *figure_named(const struct named_figure *figures, const char *name)
+{
+	array_each(figure, figures)
+		if (is_named(figure, name))
+			return figure;
+	return NULL;
+}

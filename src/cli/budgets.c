@@ -1,0 +1,53 @@
+#include "cli/budgets.h"
+
+static int parse_budget(void *target, const char *argument, struct error *error)
+{
+	struct budgets *budgets = target;
+	const struct expression *condition = budget_compile(&budgets->arena, argument, error);
+
+	if (!condition)
+		return -1;
+	arrput(budgets->conditions, condition);
+	return 0;
+}
+
+void budgets_init(struct budgets *budgets, struct invocation *invocation)
+{
+	const struct option_spec options[] = {
+		{ "deadline", 0, "TIME",
+		  "a frame that waits longer is late; by default, its stream's period",
+		  parse_period, &budgets->deadline_ns },
+		{ "budget", 0, "CONDITION",
+		  "exit with 3 unless it holds, as in 'dropped < 1'; repeatable", parse_budget,
+		  budgets },
+	};
+
+	*budgets = (struct budgets){ 0 };
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+}
+
+void budgets_check(struct budgets *budgets, struct report *old, struct report *new)
+{
+	struct named_figure *old_figures, *new_figures;
+	struct error error;
+
+	if (!budgets->conditions)
+		return;
+	old_figures = old ? figures_of(old) : NULL;
+	new_figures = figures_of(new);
+	array_each(condition, budgets->conditions) {
+		if (budget_check(*condition, old_figures, new_figures, &error) < 0) {
+			complain("%s", error.text);
+			budgets->exceeded = true;
+		}
+	}
+	arrfree(old_figures);
+	arrfree(new_figures);
+}
+
+int budgets_close(struct budgets *budgets, int status)
+{
+	arrfree(budgets->conditions);
+	arena_free(&budgets->arena);
+	return status == STATUS_DONE && budgets->exceeded ? STATUS_OVER_BUDGET : status;
+}
