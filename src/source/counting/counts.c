@@ -1,8 +1,13 @@
+#include <math.h>
+
 #include "source/counting/counts.h"
 #include "source/counting/figure.h"
 
 /* How far a device's clock may run ahead of the packets' times between two readings. */
 #define CLOCK_SLACK_NS NS_PER_S
+/* In the place of a group's number. */
+#define GAP_MARK "\xff\xff"
+#define BEFORE_ALL_NS (-TIME_LIMIT / 2)
 
 struct group_state {
 	bool has_baseline;
@@ -40,6 +45,12 @@ void counts_put_reading(struct buffer *packet, const struct reading *reading, si
 	buffer_put_u64(packet, reading->running_ns);
 	for (size_t i = 0; i < count; i++)
 		buffer_put_u64(packet, reading->counts[i]);
+}
+
+void counts_put_gap(struct buffer *packet, const char *reason)
+{
+	buffer_puts(packet, GAP_MARK);
+	buffer_puts(packet, reason);
 }
 
 static uint64_t count_at(struct text counts, size_t index)
@@ -136,9 +147,8 @@ static void start(struct counts_decoder *self)
 			estimator_start(self->groups[i].estimator, self->now_ns);
 }
 
-static void decode_packet(struct decoder *decoder, int64_t time_ns, struct text data)
+static void decode_readings(struct counts_decoder *self, int64_t time_ns, struct text data)
 {
-	struct counts_decoder *self = container_of(decoder, struct counts_decoder, decoder);
 	struct cursor cursor = { data };
 	bool sound = true;
 
@@ -203,6 +213,32 @@ static void interrupt(struct decoder *decoder)
 		self->groups[i].has_baseline = false;
 }
 
+static void decode_gap(struct counts_decoder *self, int64_t time_ns, struct text reason)
+{
+	char text[512];
+	struct sample sample = { .begin_ns = self->now_ns,
+				 .value = NAN,
+				 .reason = text_copy(reason, text, sizeof(text)) };
+
+	interrupt(&self->decoder);
+	self->now_ns = MAX(self->now_ns, time_ns);
+	if (sample.begin_ns == BEFORE_ALL_NS || sample.begin_ns == self->now_ns)
+		return;
+	for (size_t i = 0; i < arrlenu(self->layout.series); i++)
+		if ((sample.series = self->figures[i].series))
+			outlet_sample(self->outlet, self->now_ns, sample);
+}
+
+static void decode_packet(struct decoder *decoder, int64_t time_ns, struct text data)
+{
+	struct counts_decoder *self = container_of(decoder, struct counts_decoder, decoder);
+
+	if (text_take(&data, GAP_MARK))
+		decode_gap(self, time_ns, data);
+	else
+		decode_readings(self, time_ns, data);
+}
+
 static void close_decoder(struct decoder *decoder)
 {
 	struct counts_decoder *self = container_of(decoder, struct counts_decoder, decoder);
@@ -264,7 +300,7 @@ struct decoder *counts_decode(const struct context *context, const struct stream
 		.close = close_decoder,
 	};
 	self->outlet = outlet;
-	self->now_ns = -TIME_LIMIT / 2;
+	self->now_ns = BEFORE_ALL_NS;
 	if (counts_layout_read(&self->layout, stream->layout, error) == 0 &&
 	    set_up(self, error) == 0)
 		return &self->decoder;

@@ -24,6 +24,12 @@ struct reading {
 /* `count` is the group's number of counters. */
 void counts_put_reading(struct buffer *packet, const struct reading *reading, size_t count);
 
+/*
+ * A packet of its own, which says why nothing is known of the time since the packet before, as
+ * when a device sleeps. No estimate reaches across it, and each group starts anew after it.
+ */
+void counts_put_gap(struct buffer *packet, const char *reason);
+
 /* Serves as a source's `decode`. */
 struct decoder *counts_decode(const struct context *context, const struct stream *stream,
 			      const struct outlet *outlet, struct error *error);
