@@ -7,7 +7,7 @@ cli_sources = files(run_command('find', 'cli', '-name', '*.c', check: true).stdo
 embed = find_program(root / 'tools/embed.py')
 foreach folder : ['data', 'web']
 	core_sources += custom_target('embedded_' + folder,
-		input: run_command('find', root / folder, '-maxdepth', '1', '-type', 'f', '(', '-name', '*.json', '-o', '-name', '*.js', '-o', '-name', '*.css', '-o', '-name', '*.html', ')', check: false).stdout().split() + [root / 'LICENSE'],
+		input: run_command('find', root / folder, '-maxdepth', '1', '-type', 'f', '(', '-path', root / 'data/*.json', '-o', '-name', '*.js', '-o', '-name', '*.css', '-o', '-name', '*.html', ')', check: false).stdout().split() + [root / 'LICENSE'],
 		output: 'embedded_@0@.c'.format(folder),
 		command: [embed, 'embedded_' + folder, '@OUTPUT@', '@INPUT@'])
 endforeach

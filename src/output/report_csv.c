@@ -56,7 +56,7 @@ static struct row counter_row(const struct report_counter *counter)
 		row.rate = counter->rate;
 		row.ci95 = counter->estimated ? counter->ci95 : NAN;
 	} else {
-		row.kind = series->kind == SERIES_LEVEL ? "level" : "distribution";
+		row.kind = series_kind_name(series->kind);
 		row.value = counter->mean;
 		row.min = counter->min;
 		row.max = counter->max;

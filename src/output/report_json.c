@@ -126,19 +126,17 @@ static void put_spans(struct json_out *json, const struct report *report)
 
 static void put_counter_figures(struct json_out *json, const struct report_counter *counter)
 {
+	put_string(json, "kind", series_kind_name(counter->series->kind));
 	switch (counter->series->kind) {
 	case SERIES_AMOUNT:
-		put_string(json, "kind", "amount");
 		put_real(json, "total", counter->total);
 		put_real(json, "rate", counter->rate);
 		put_real(json, "ci95", counter->ci95);
 		return;
 	case SERIES_LEVEL:
-		put_string(json, "kind", "level");
 		put_real(json, "last", counter->last);
 		break;
 	case SERIES_DISTRIBUTION:
-		put_string(json, "kind", "distribution");
 		put_real(json, "count", counter->reason ? NAN : (double)counter->count);
 		put_real(json, "variance", counter->variance);
 		break;
@@ -183,10 +181,6 @@ static void put_counters(struct json_out *json, const struct report *report)
 
 static void put_frame_lists(struct json_out *json, const struct report_frame_stream *stream)
 {
-	static const char *const causes[] = {
-		[GAP_UNKNOWN] = "unknown", [GAP_NO_BUFFER] = "no_buffer", [GAP_DRIVER] = "driver"
-	};
-
 	put_array(json, "late");
 	array_each(late, stream->late) {
 		put_object(json, NULL);
@@ -202,7 +196,7 @@ static void put_frame_lists(struct json_out *json, const struct report_frame_str
 		put_unsigned(json, "after_sequence", gap->after_sequence);
 		put_unsigned(json, "missing", gap->missing);
 		put_time(json, "time_ns", gap->time_ns);
-		put_string(json, "cause", causes[gap->cause]);
+		put_string(json, "cause", gap_cause_name(gap->cause));
 		put_time(json, "starved_ns", gap->starved_ns);
 		end_object(json);
 	}

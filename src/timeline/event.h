@@ -163,6 +163,11 @@ enum gap_cause {
 	GAP_DRIVER,    /* the driver had one */
 };
 
+static inline const char *gap_cause_name(enum gap_cause cause)
+{
+	return cause == GAP_NO_BUFFER ? "no_buffer" : cause == GAP_DRIVER ? "driver" : "unknown";
+}
+
 /* Frames that the device numbered but never delivered. */
 struct gap {
 	uint32_t after_sequence;

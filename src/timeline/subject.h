@@ -38,6 +38,11 @@ enum series_kind {
 	SERIES_DISTRIBUTION, /* summaries of many measurements */
 };
 
+static inline const char *series_kind_name(enum series_kind kind)
+{
+	return kind == SERIES_AMOUNT ? "amount" : kind == SERIES_LEVEL ? "level" : "distribution";
+}
+
 struct label {
 	const char *key; /* NULL ends the list */
 	const char *value;
