@@ -5,10 +5,10 @@
 
 #include "base/root.h"
 
-static void observe(const struct root *root, const char *path)
+static void observe(const struct root *root, const char *path, bool opened)
 {
 	if (root->observe)
-		root->observe(root->observer, path);
+		root->observe(root->observer, path, opened);
 }
 
 /* Closes `fd` without disturbing the outcome of what was done with it. */
@@ -23,7 +23,13 @@ static int close_after(int fd, int result)
 
 char *root_path(const struct root *root, const char *path)
 {
-	observe(root, path);
+	observe(root, path, true);
+	return xasprintf("%s%s", root->prefix, path);
+}
+
+char *root_locate(const struct root *root, const char *path)
+{
+	observe(root, path, false);
 	return xasprintf("%s%s", root->prefix, path);
 }
 
@@ -38,7 +44,7 @@ int root_open(const struct root *root, const char *path, int flags)
 
 bool root_exists(const struct root *root, const char *path)
 {
-	char *real = root_path(root, path);
+	char *real = root_locate(root, path);
 	bool exists = access(real, F_OK) == 0;
 
 	free(real);
@@ -72,7 +78,7 @@ int root_write(const struct root *root, const char *path, const char *value)
 
 int root_readlink(const struct root *root, const char *path, char *target, size_t size)
 {
-	char *real = root_path(root, path);
+	char *real = root_locate(root, path);
 	ssize_t length = readlink(real, target, size - 1);
 
 	free(real);
@@ -101,7 +107,7 @@ char **root_glob(const struct root *root, const char *pattern)
 	if (glob(buffer_string(&whole), GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0) {
 		for (size_t i = 0; i < found.gl_pathc; i++) {
 			arrput(paths, xstrdup(found.gl_pathv[i] + strlen(root->prefix)));
-			observe(root, arrlast(paths));
+			observe(root, arrlast(paths), false);
 		}
 		globfree(&found);
 	}

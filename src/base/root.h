@@ -8,13 +8,15 @@
 
 struct root {
 	const char *prefix; /* "" for the running system */
-	/* If set, told of each path that is opened, found or resolved. */
-	void (*observe)(void *observer, const char *path);
+	/* If set, told of each path that is used, and whether its contents are. From any thread. */
+	void (*observe)(void *observer, const char *path, bool opened);
 	void *observer;
 };
 
 /* The path on this machine, for calls that have no wrapper here. The caller frees it. */
 char *root_path(const struct root *root, const char *path);
+/* Likewise, for calls such as stat() that do not open it. */
+char *root_locate(const struct root *root, const char *path);
 /* open(), with O_CLOEXEC added. */
 int root_open(const struct root *root, const char *path, int flags);
 bool root_exists(const struct root *root, const char *path);

@@ -90,6 +90,8 @@ struct figure format_quantity(double value, const char *unit)
 		return format_duration(*unit == 's' ? value * NS_PER_S : value);
 	if (strcmp(unit, "%") == 0 && fabs(value) < 1e15)
 		return figure("%.1f%%", value);
+	if (strcmp(unit, "C") == 0 && fabs(value) < 1e15)
+		return figure("%.1f C", value);
 	if (fabs(value) >= 1e15 || (value && fabs(value) < 0.1))
 		return figure("%.3g%s%s", value, gap, unit);
 	if (fabs(value) >= 1000 || value == rint(value))

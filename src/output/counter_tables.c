@@ -124,7 +124,7 @@ static bool is_folded(const struct report *report, const struct report_counter *
 {
 	const struct series *series = counter->series;
 
-	if (!series_label(series, "core"))
+	if (!label_value(series, "core"))
 		return false;
 	array_each(other, report->counters)
 		if (other->series->aggregate && other->series->engine == series->engine &&
@@ -244,16 +244,21 @@ static void unknown_row(struct table *table, const struct report *report,
 	buffer_free(&names);
 }
 
-void write_counter_tables(const struct report *report, struct writer *writer)
+void write_unknown_table(const struct report *report, struct writer *writer)
 {
 	struct table unknown = table_new("Counter|Why");
 
-	write_known(report, SERIES_LEVEL, writer);
-	write_known(report, SERIES_AMOUNT, writer);
-	write_known(report, SERIES_DISTRIBUTION, writer);
 	array_each(counter, report->counters)
 		if (!is_known(counter))
 			unknown_row(&unknown, report, counter);
 	table_finish(&unknown, writer, "Unknown");
+}
+
+void write_counter_tables(const struct report *report, struct writer *writer)
+{
+	write_known(report, SERIES_LEVEL, writer);
+	write_known(report, SERIES_AMOUNT, writer);
+	write_known(report, SERIES_DISTRIBUTION, writer);
 	write_meanings(report, writer);
+	write_unknown_table(report, writer);
 }

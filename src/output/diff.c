@@ -80,9 +80,9 @@ void diff_write_text(const struct diff *diff, struct writer *writer)
 			    all);
 	else
 		writer_line(writer, STYLE_BOLD,
-			    "Of %zu figures, %zu changed beyond their error bars, %zu changed and "
-			    "have none, and %zu are the same.",
-			    all, beyond, unjudged, same);
+			    "Of %zu figures, %zu changed by more than their error bars, and %zu "
+			    "changed but have none.",
+			    all, beyond, unjudged);
 	write_section(diff, VERDICT_BEYOND_ERROR, writer);
 	write_section(diff, VERDICT_NO_ERROR_BAR, writer);
 	write_section(diff, VERDICT_WITHIN_ERROR, writer);
