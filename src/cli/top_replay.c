@@ -1,0 +1,220 @@
+/*
+ * top over files. Reading a pipe may block for any time, so on a terminal it has a thread of its
+ * own. That thread stands still at each period's end, while the main one makes the report.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "cli/libevent.h"
+#include "cli/terminal.h"
+#include "cli/top.h"
+
+struct replay {
+	struct top *top;
+	struct pipeline *pipeline;
+	int64_t boundary_ns; /* where the period ends, on the timeline */
+	int64_t limit_ns;
+	bool had_counters;
+	struct error *error;
+	int result;
+
+	/* On a terminal. */
+	struct event_base *loop;
+	struct libevent_event *timer;
+	int arrivals; /* an eventfd: the reader stands still, or is done */
+	sem_t resume;
+	atomic_bool done;
+	atomic_bool abandoned;
+	bool waiting;
+	bool paced; /* a file is shown at the pace of its recording; a pipe has its own */
+	int64_t shown_ns;
+};
+
+/* Readings may come more seldom than pictures, and then the period lasts until there are some. */
+static void end_period(struct replay *replay)
+{
+	struct top *top = replay->top;
+	int64_t late_ns = pipeline_timeline(replay->pipeline)->end_ns - replay->boundary_ns;
+
+	if (!top->paused) {
+		struct report *report;
+
+		pipeline_flush(replay->pipeline);
+		report = analysis_report(top->analysis);
+		if (report->counters || report->engines || report->frame_streams ||
+		    report->losses || !replay->had_counters)
+			top_show_period(top, report);
+		replay->had_counters |= arrlen(report->counters) > 0;
+		report_free(report);
+	}
+	replay->boundary_ns += (late_ns / top->view.period_ns + 1) * top->view.period_ns;
+}
+
+static bool after_packet(struct reading *reading)
+{
+	struct replay *replay = container_of(reading, struct top, reading)->replay;
+	const struct timeline *timeline = pipeline_timeline(replay->pipeline);
+
+	if (timeline && timeline->end_ns >= replay->limit_ns)
+		return false;
+	if (!timeline || timeline->end_ns < replay->boundary_ns)
+		return !replay->abandoned;
+	if (!replay->loop) {
+		end_period(replay);
+		return !replay->top->quitting;
+	}
+	eventfd_write(replay->arrivals, 1);
+	while (sem_wait(&replay->resume) < 0)
+		continue;
+	return !replay->abandoned;
+}
+
+static void *reader(void *argument)
+{
+	struct replay *replay = argument;
+
+	replay->result = reading_run(&replay->top->reading, replay->error);
+	replay->done = true;
+	eventfd_write(replay->arrivals, 1);
+	return NULL;
+}
+
+static void advance(struct replay *replay)
+{
+	struct top *top = replay->top;
+	int64_t wait_ns = replay->shown_ns + top->view.period_ns - monotonic_now();
+
+	if (replay->paced && top->paused)
+		return;
+	if (replay->paced && top->dashboard.periods && wait_ns > 0) {
+		evtimer_add(replay->timer, (&(struct timeval){ wait_ns / NS_PER_S,
+							       wait_ns % NS_PER_S / NS_PER_US }));
+		return;
+	}
+	replay->waiting = false;
+	if (!replay->done) {
+		end_period(replay);
+		sem_post(&replay->resume);
+	} else if (replay->result == 0) {
+		top_show_rest(top);
+	}
+	replay->shown_ns = monotonic_now();
+}
+
+void replay_wake(struct replay *replay)
+{
+	struct top *top = replay->top;
+
+	if (replay->waiting && !top->quitting)
+		advance(replay);
+	if (top->quitting || (replay->done && replay->result < 0) ||
+	    (top->ended && (top->count || top->measuring.duration_ns)))
+		event_base_loopbreak(replay->loop);
+}
+
+static void on_wake(evutil_socket_t fd, short what, void *argument)
+{
+	struct replay *replay = argument;
+	eventfd_t count;
+
+	if (what & EV_READ)
+		replay->waiting = eventfd_read(fd, &count) == 0;
+	replay_wake(replay);
+}
+
+/* A read that waits on a silent pipe starts again after the signal, and finds an end. */
+static void abandon_reader(struct replay *replay, pthread_t thread)
+{
+	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	bool done = replay->done;
+
+	replay->abandoned = true;
+	array_each(file, replay->top->reading.files)
+		dup2(nothing, input_fd(file->input));
+	close(nothing);
+	sem_post(&replay->resume);
+	if (!done)
+		pthread_kill(thread, SIGWINCH);
+	pthread_join(thread, NULL);
+	if (!done)
+		replay->result = 0;
+}
+
+static int play(struct replay *replay)
+{
+	struct libevent_event *arrivals =
+		event_new(replay->loop, replay->arrivals, EV_READ | EV_PERSIST, on_wake, replay);
+	pthread_t thread;
+	int failure;
+
+	replay->timer = evtimer_new(replay->loop, on_wake, replay);
+	event_add(arrivals, NULL);
+	failure = pthread_create(&thread, NULL, reader, replay);
+	if (!failure) {
+		event_base_dispatch(replay->loop);
+		abandon_reader(replay, thread);
+	}
+	event_free(replay->timer);
+	event_free(arrivals);
+	return failure ? error_set(replay->error, "cannot start reading: %s", strerror(failure))
+		       : replay->result;
+}
+
+static int play_on_terminal(struct replay *replay)
+{
+	struct top *top = replay->top;
+	int result = -1;
+
+	replay->paced = input_size(top->reading.files[0].input) != 0;
+	replay->loop = event_base_new();
+	replay->arrivals = eventfd(0, EFD_CLOEXEC);
+	sem_init(&replay->resume, 0, 0);
+	if (!replay->loop || replay->arrivals < 0)
+		error_errno(replay->error, "cannot set up an event loop");
+	else if (top_open_terminal(top, replay->loop, replay->error) == 0)
+		result = play(replay);
+	terminal_close(top->terminal);
+	sem_destroy(&replay->resume);
+	close(replay->arrivals);
+	if (replay->loop)
+		event_base_free(replay->loop);
+	return result;
+}
+
+int top_replay(struct top *top, struct error *error)
+{
+	struct reading *reading = &top->reading;
+	const struct invocation *invocation = reading->invocation;
+	struct filter *filter = &reading->filter;
+	int64_t from_ns = MAX(filter->from_ns, 0);
+	struct replay replay = { top, .error = error };
+	int result;
+
+	if (top->measuring.duration_ns)
+		filter->to_ns = MIN(filter->to_ns, from_ns + top->measuring.duration_ns);
+	replay.boundary_ns = from_ns + top->view.period_ns;
+	replay.limit_ns = filter->to_ns;
+	/* The terminal is left alone until data comes, since ssh may ask for a password on it. */
+	if (reading_open(reading, invocation->operands, invocation->operand_count, error) < 0 ||
+	    !(replay.pipeline = reading_begin(reading, error)))
+		return -1;
+	reading->after_packet = after_packet;
+	top->view.title = input_name(reading->files[0].input);
+	top->analysis = analysis_new(replay.pipeline, top->deadline_ns);
+	top->replay = &replay;
+	if (terminal_is_capable(top->writer->fd)) {
+		result = play_on_terminal(&replay);
+	} else {
+		result = reading_run(reading, error);
+		if (result == 0 && !top->quitting)
+			top_show_rest(top);
+	}
+	top->replay = NULL;
+	return result;
+}

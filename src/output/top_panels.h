@@ -1,0 +1,20 @@
+/* The panels of top's overview. Each is a heading and a line for each row, or a few wrapped lines.
+ */
+#pragma once
+
+#include "output/dashboard.h"
+#include "output/screen.h"
+
+enum top_sort { SORT_USUAL, SORT_LOAD, SORT_NAME, SORT_MEMORY, SORT_COUNT };
+
+struct panel_view {
+	enum top_sort sort;
+	bool cores; /* each core has a line */
+};
+
+/*
+ * Draws as many of the panels as fit in `height` lines, each cut down to its busiest rows, and says
+ * whether all did.
+ */
+bool top_draw_panels(struct screen *screen, const struct dashboard *dashboard,
+		     struct panel_view view, int height);
