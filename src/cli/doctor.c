@@ -1,0 +1,275 @@
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "analysis/analysis.h"
+#include "base/units.h"
+#include "cli/doctor_bundle.h"
+#include "cli/identity.h"
+#include "cli/measuring.h"
+#include "output/report.h"
+#include "output/report_tables.h"
+#include "pipeline/sources.h"
+#include "pipeline/survey.h"
+
+#define SAMPLE_NS (300 * NS_PER_MS)
+
+struct examination {
+	struct identity board;
+	const char *root;
+	struct verdict {
+		const struct source *source;
+		struct probe probe;
+	} * verdicts;
+	struct report *sample; /* NULL if it failed */
+	struct error failure;  /* of the survey or the sample; empty if none */
+};
+
+static const struct state {
+	const char *name;
+	enum style style;
+} states[] = {
+	[PROBE_ABSENT] = { "absent", STYLE_DIM },
+	[PROBE_BLOCKED] = { "blocked", STYLE_BAD },
+	[PROBE_WORKS] = { "works", STYLE_GOOD },
+};
+
+/* "works" would suggest that this board has the device whose files a source can read. */
+static const struct state *state_of(const struct verdict *verdict)
+{
+	static const struct state reader = { "reader", STYLE_DIM };
+
+	return verdict->source->collect ? &states[verdict->probe.state] : &reader;
+}
+
+static void probe_sources(const struct context *context, struct examination *examination)
+{
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++) {
+		struct verdict verdict = { source, { PROBE_WORKS } };
+
+		if (source->probe) {
+			verdict.probe.state = PROBE_ABSENT;
+			source->probe(context, &verdict.probe);
+		}
+		arrput(examination->verdicts, verdict);
+	}
+}
+
+/* A probe cannot tell that a file holds nonsense, or that a read hangs. */
+static void take_sample(struct measuring *measuring, struct examination *examination)
+{
+	struct error *error = &examination->failure;
+	struct analysis *analysis;
+
+	if (survey_sources(&measuring->invocation->context, error) < 0 ||
+	    measuring_open(measuring, error) < 0)
+		return;
+	analysis = analysis_new(measuring_pipeline(measuring), 0);
+	if (measuring_run(measuring, error) == 0)
+		examination->sample = analysis_report(analysis);
+	analysis_free(analysis);
+}
+
+static size_t count_known(const struct report *sample)
+{
+	size_t known = 0;
+
+	array_each(counter, sample->counters)
+		known += isfinite(counter->total) || isfinite(counter->mean);
+	return known;
+}
+
+static void write_fact(struct writer *writer, const char *lead, const char *text)
+{
+	if (text && *text)
+		writer_paragraph(writer, lead, text);
+}
+
+static void write_board(const struct examination *examination, struct writer *writer)
+{
+	const struct identity *board = &examination->board;
+
+	writer_line(writer, STYLE_BOLD, "Board");
+	write_fact(writer, "  Model       ",
+		   *board->model || *board->compatible ? board->model
+						       : "unknown, as there is no device tree");
+	write_fact(writer, "  Compatible  ", board->compatible);
+	write_fact(writer, "  Kernel      ", board->kernel);
+	write_fact(writer, "  Files from  ", examination->root);
+	write_fact(writer, "  Run as      ", geteuid() ? "an ordinary user" : "root");
+	write_fact(writer, "  socscope    ", SOCSCOPE_VERSION);
+}
+
+static void write_verdict(const struct verdict *verdict, struct writer *writer)
+{
+	const struct probe *probe = &verdict->probe;
+
+	buffer_printf(&writer->buffer, "  %-11s ", verdict->source->name);
+	writer_style(writer, state_of(verdict)->style);
+	buffer_printf(&writer->buffer, "%-8s", state_of(verdict)->name);
+	writer_style(writer, STYLE_PLAIN);
+	writer_line(writer, STYLE_PLAIN, "%s", verdict->source->summary);
+	write_fact(writer,
+		   probe->state == PROBE_WORKS ? "    found:            "
+					       : "    cause:            ",
+		   probe->detail);
+	write_fact(writer, "    remedy:           ", probe->remedy);
+	write_fact(writer, "    reads:            ", verdict->source->file_kinds);
+	write_fact(writer, "    validated:        ", verdict->source->validation);
+}
+
+static void write_sample(const struct report *sample, struct writer *writer)
+{
+	size_t known = count_known(sample), unknown = arrlenu(sample->counters) - known;
+
+	writer_line(writer, STYLE_PLAIN, "  In %s, %zu figure%s could be read, and %zu could not.",
+		    format_duration(sample->duration_ns).text, known, plural(known), unknown);
+	array_each(finding, sample->findings)
+		writer_paragraph(writer, "  Finding: ", finding->text);
+	array_each(loss, sample->losses)
+		writer_paragraph(writer, "  Lost: ", loss->reason);
+	array_each(note, sample->notes)
+		writer_paragraph(writer, "  Note: ", note->text);
+	write_unknown_table(sample, writer);
+}
+
+static void write_text(const struct examination *examination, struct writer *writer)
+{
+	write_board(examination, writer);
+	buffer_putc(&writer->buffer, '\n');
+	writer_line(writer, STYLE_BOLD, "Sources");
+	array_each(verdict, examination->verdicts)
+		write_verdict(verdict, writer);
+	buffer_putc(&writer->buffer, '\n');
+	writer_line(writer, STYLE_BOLD, "Sample");
+	if (examination->sample)
+		write_sample(examination->sample, writer);
+	else
+		writer_paragraph(writer, "  Failed: ", examination->failure.text);
+}
+
+static void put_if_any(struct json_out *json, const char *key, const char *text)
+{
+	put_string(json, key, *text ? text : NULL);
+}
+
+static void write_json(const struct examination *examination, struct writer *writer)
+{
+	struct json_out json = { &writer->buffer, 3 };
+
+	put_object(&json, NULL);
+	put_unsigned(&json, "version", 1);
+	put_object(&json, "board");
+	put_if_any(&json, "model", examination->board.model);
+	put_if_any(&json, "compatible", examination->board.compatible);
+	put_if_any(&json, "kernel", examination->board.kernel);
+	end_object(&json);
+	put_array(&json, "sources");
+	array_each(verdict, examination->verdicts) {
+		put_object(&json, NULL);
+		put_string(&json, "name", verdict->source->name);
+		put_string(&json, "state", state_of(verdict)->name);
+		put_if_any(&json, "detail", verdict->probe.detail);
+		put_if_any(&json, "remedy", verdict->probe.remedy);
+		put_string(&json, "validation", verdict->source->validation);
+		end_object(&json);
+	}
+	end_array(&json);
+	if (examination->sample)
+		report_write_json(examination->sample, &json, "sample");
+	else
+		put_null(&json, "sample");
+	end_object(&json);
+	buffer_putc(&writer->buffer, '\n');
+}
+
+/* Writes the results to `writer`, unless that is NULL, and as text with every figure to `copy`. */
+static int examine(struct measuring *measuring, struct writer *writer, struct writer *copy)
+{
+	struct invocation *invocation = measuring->invocation;
+	struct root *root = &invocation->context.root;
+	struct examination examination = { identity_read(root), root->prefix };
+
+	probe_sources(&invocation->context, &examination);
+	take_sample(measuring, &examination);
+	if (writer && invocation_format_is(invocation, "json"))
+		write_json(&examination, writer);
+	else if (writer)
+		write_text(&examination, writer);
+	write_text(&examination, copy);
+	arrfree(examination.verdicts);
+	if (!examination.sample)
+		return fail(&examination.failure);
+	buffer_putc(&copy->buffer, '\n');
+	report_write_text(examination.sample, copy);
+	report_free(examination.sample);
+	return STATUS_DONE;
+}
+
+static int save(struct bundle *bundle, const char *place, struct text summary)
+{
+	struct error error;
+	int files = bundle_save(bundle, summary, &error);
+
+	if (files < 0)
+		return fail(&error);
+	complain("saved %d system file%s in %s; look through them before you pass them on", files,
+		 plural(files), place);
+	return STATUS_DONE;
+}
+
+static int run_doctor(struct invocation *invocation)
+{
+	struct writer summary = { .fd = -1 }, *writer;
+	struct bundle *bundle = NULL;
+	struct measuring measuring;
+	const char *path = NULL;
+	struct error error;
+	bool piped;
+	int status;
+	const struct option_spec options[] = {
+		{ "bundle", 0, "FILE",
+		  "save the system files that were read: as a tar file, or in a directory if FILE "
+		  "is one or ends in /",
+		  parse_string, &path },
+	};
+
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	measuring_init(&measuring, invocation);
+	measuring.duration_ns = SAMPLE_NS;
+	invocation_parse(invocation);
+	if (invocation->operand_count)
+		die_usage(invocation, "unexpected '%s'; a bundle is named with --bundle",
+			  invocation->operands[0]);
+	piped = path && strcmp(path, "-") == 0;
+	if (piped && isatty(STDOUT_FILENO))
+		die_usage(invocation, "a bundle is not for a terminal; name a file");
+	writer = invocation_output(invocation);
+	if (path && !(bundle = bundle_open(path, &invocation->context.root, &error)))
+		return measuring_close(&measuring, fail(&error));
+	status =
+		examine(&measuring, piped && writer->fd == STDOUT_FILENO ? NULL : writer, &summary);
+	/* First, so that what the sources made for themselves is gone. */
+	status = measuring_close(&measuring, status);
+	if (bundle && save(bundle, piped ? "standard output" : path, buffer_text(&summary.buffer)))
+		status = STATUS_FAILED;
+	bundle_close(bundle);
+	buffer_free(&summary.buffer);
+	return status;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "say what works on this board, why the rest does not, and the remedy",
+	.operands = "",
+	.details = "Names the board, tries every source, and takes a short sample to find the "
+		   "figures\n"
+		   "that cannot be read. A bundle lets others replay that with --root.\n",
+	.examples = "  socscope doctor\n"
+		    "  socscope doctor --bundle board.tar\n"
+		    "  mkdir board && tar -xf board.tar -C board && socscope top --root board\n",
+	.formats = "text|json",
+	.run = run_doctor,
+};
