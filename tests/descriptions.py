@@ -30,8 +30,8 @@ GATOR = """<counter_set name="Acme_cnt" count="2"/>
   <event event="0x02" title="Bus" name="Bytes" units="B" multiplier="16"/>
 </category>
 """
-TTRACE = """/* #define KICK_TOKEN_HIDDEN 9 */
-#define PVRSRV_TRACE_GROUP_KICK 0
+TTRACE = """#define PVRSRV_TRACE_GROUP_KICK 0
+/* #define KICK_TOKEN_HIDDEN 9 */
 #define PVRSRV_TRACE_GROUP_BLIT 7
 #define PVRSRV_TRACE_CLASS_NONE 255
 #define KICK_TOKEN_3D_SYNC 4 // the same number in two groups

@@ -1,4 +1,5 @@
 /* Reads the #define lines. Nothing is compiled, and conditionals are not followed. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -24,10 +25,42 @@ struct reader {
 	} * taken;
 };
 
+static bool is_name_character(char c)
+{
+	return isalnum((unsigned char)c) || c == '_';
+}
+
+/* The name that a line defines, however the line was spoilt around it. Empty if there is none. */
+static struct text defined_name(struct text line)
+{
+	const char *start = text_find(line, "#"), *end;
+	struct text rest =
+		text_trim(text_between(start ? start + 1 : text_end(line), text_end(line)));
+
+	if (!text_take(&rest, "define"))
+		return (struct text){ 0 };
+	for (start = rest.data; start < text_end(rest) && !is_name_character(*start);)
+		start++;
+	for (end = start; end < text_end(rest) && is_name_character(*end);)
+		end++;
+	return text_between(start, end);
+}
+
+/* ttrace_common.h, which lies beside the tokens, uses these prefixes for its bit fields. */
+static bool names_group_or_class(struct text name)
+{
+	return (text_take(&name, GROUP_PREFIX) || text_take(&name, CLASS_PREFIX)) &&
+	       !text_is(name, "MASK") && !text_is(name, "SHIFT");
+}
+
 bool ttrace_tokens_recognise(struct text text)
 {
-	return text_find(text, "define") &&
-	       (text_find(text, GROUP_PREFIX) || text_find(text, CLASS_PREFIX));
+	struct text line;
+
+	while (text_take_line(&text, &line))
+		if (names_group_or_class(defined_name(line)))
+			return true;
+	return false;
 }
 
 /* Blanks out comments, keeping their line ends. */
@@ -68,20 +101,27 @@ static bool parse_number(struct text value, uint64_t *number)
 
 static bool is_ours(struct text name)
 {
-	return text_starts(name, GROUP_PREFIX) || text_starts(name, CLASS_PREFIX) ||
-	       text_starts(name, SYNCOP_PREFIX) || text_find(name, TOKEN_INFIX);
+	return names_group_or_class(name) || text_starts(name, SYNCOP_PREFIX) ||
+	       text_find(name, TOKEN_INFIX);
 }
 
 static void read_line(struct reader *reader, struct text rest, unsigned line)
 {
 	struct define define = { .line = line };
-	struct text word, name;
+	struct text name = defined_name(rest), word;
 	ptrdiff_t earlier;
 
+	if (!is_ours(name))
+		return;
 	rest = text_trim(rest);
 	if (!text_take(&rest, "#") || !text_take_word(&rest, &word) || !text_is(word, "define") ||
-	    !text_take_word(&rest, &name) || !is_ours(name))
+	    !text_take_word(&rest, &word) || !text_same(word, name)) {
+		error_at(reader->file, line,
+			 "stray text in the #define of %.*s, such as a line number or a no-break "
+			 "space",
+			 TEXT_ARGS(name));
 		return;
+	}
 	define.key = arena_text(catalog_arena(reader->file->catalog), name);
 	earlier = shgeti(reader->defines, define.key);
 	if (!parse_number(text_trim(rest), &define.number))
@@ -177,10 +217,6 @@ void ttrace_tokens_load(struct description *file)
 	rest = buffer_text(&code);
 	for (unsigned line = 1; text_take_line(&rest, &text); line++)
 		read_line(&reader, text, line);
-	if (!shlen(reader.defines))
-		error_at(file, description_line(file, text_find(file->text, "define")),
-			 "no line starts with a #define of a Timed Trace name; remove line numbers "
-			 "or other text before them");
 	for (ptrdiff_t i = 0; i < shlen(reader.defines); i++)
 		add_define(&reader, &reader.defines[i]);
 	check_pair(&reader, CLASS_PREFIX "FUNCTION_ENTER", CLASS_PREFIX "FUNCTION_EXIT");

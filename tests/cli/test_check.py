@@ -41,6 +41,7 @@ MISTAKES = [
     ("tokens.h", "GO (4)", "GO (1 << 2)", "error", "plain number"),
     ("tokens.h", "BLIT_TOKEN_GO", "KICK_TOKEN_GO", "warning", "duplicate number"),
     ("tokens.h", "BLIT_TOKEN_GO", "BLIP_TOKEN_GO", "warning", "unknown group"),
+    ("tokens.h", " BLIT_TOKEN_GO", "\u00a0BLIT_TOKEN_GO", "error", "no-break space"),
     ("tokens.h", "CLASS_NONE", "CLASS_CMD_START", "warning", "CMD_END to pair with"),
     ("a7xx_perfcntrs.json", "    0\n", "    3\n", "error", "out of range"),
     ("a7xx_perfcntrs.json", '"reserved"', '"reserverd"', "warning", "did you mean 'reserved'"),
@@ -160,6 +161,12 @@ def test_an_import_cannot_leave_the_tree(tmp_path, target):
     os.symlink(outside, folder / "link.xml")
     ((file, line, _, text),) = findings(folder / "a.json", status=1)
     assert (os.path.basename(file), line) == ("a6xx.xml", 2) and "leaves" in text
+
+
+def test_other_headers_beside_the_tokens_are_left_alone(tmp_path):
+    tree(tmp_path, {"tokens.h": SAMPLES["tokens.h"], "common.h":
+                    "#define PVRSRV_TRACE_GROUP_MASK 0xff\n#define PVRSRV_TRACE_TOKEN_SHIFT 0\n"})
+    assert findings(tmp_path, status=0) == []
 
 
 def test_imports_may_form_a_ring(tmp_path):
