@@ -2,7 +2,7 @@
  * libsocscope-emit: events from an application, for `socscope record`, `stat` and `top`.
  *
  * Describe the events in an EventProvider file, and call the typed functions that
- * `socscope gen --emit FILE` writes. They call the one function here. See docs/instrumenting.md.
+ * `socscope gen FILE` writes. They call the one function here. See docs/instrumenting.md.
  */
 #ifndef SOCSCOPE_EMIT_H
 #define SOCSCOPE_EMIT_H

@@ -18,7 +18,7 @@
 
 #define RING_FILE_DIRECTORY "/dev/shm"
 #define RING_FILE_PREFIX "socscope-"
-#define RING_FILE_SUFFIX ".ring" /* given once the file is whole and locked */
+#define RING_FILE_SUFFIX ".ring"   /* given once the file is whole and locked */
 #define RING_FILE_MAGIC 0x31434f53 /* "SOC1" */
 #define RING_FILE_FIRST_USER_BYTE ((off_t)RING_FILE_MAGIC << 32)
 

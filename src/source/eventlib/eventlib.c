@@ -8,8 +8,12 @@ static bool recognise(struct text head, bool whole)
 const struct source eventlib_source = {
 	.name = "eventlib",
 	.summary = "NVIDIA Tegra engine tasks",
-	.validation = "rings written and read by NVIDIA's own code, with synthetic contents",
+	.validation = "rings written and read by NVIDIA's own code, with synthetic contents; live "
+		      "reading only against our own stand-in",
 	.file_kinds = "Tegra eventlib ring images",
+	.probe = providers_probe,
+	.survey = providers_survey,
+	.collect = providers_collect,
 	.recognise = recognise,
 	.import = image_import,
 	.decode = message_decoder_new,

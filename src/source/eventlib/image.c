@@ -4,8 +4,8 @@
 #include "catalog/catalog.h"
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
+#include "source/eventlib/tegra.h"
 
-#define XAVIER_TICK_RATE 31250000
 #define SELF_TEST_SIGNATURE "\x44\x33\x22\x11"
 
 enum { MESSAGES_PER_PACKET = 512 };
@@ -36,7 +36,7 @@ static void add_loss(struct image_importer *importer, uint64_t lost, const char 
 static void read_ring(struct image_importer *importer, const struct ring *ring)
 {
 	size_t first = arrlenu(importer->messages);
-	bool whole = ring_read(ring, ring->reserve, 0, &importer->messages);
+	bool whole = ring_read(ring, &importer->messages);
 	size_t count = arrlenu(importer->messages) - first;
 	uint64_t written = ring->next_sequence - 1 - (ring->reserve != ring->valid);
 
@@ -97,8 +97,7 @@ static int choose_layout(struct image_importer *importer, const struct context *
 	if (!importer->messages ||
 	    text_starts(importer->messages[0].payload, SELF_TEST_SIGNATURE)) {
 		/* The kernel's provider `test` has no schema, and no types. */
-		importer->stream.layout =
-			text_of("{\"Type\": \"EventProvider\", \"EventTypes\": []}");
+		importer->stream.layout = text_of(EMPTY_SCHEMA);
 		return 0;
 	}
 	r32 = provider_parse(built_in, "the built-in R32 layout", error);
@@ -182,7 +181,7 @@ struct importer *image_import(const struct context *context, struct input *input
 		/* A device has a ring for each engine, so images given together are taken to belong
 		   together. */
 		.timebase = "eventlib image",
-		.tick_rate = context->clock_rate ? context->clock_rate : XAVIER_TICK_RATE,
+		.tick_rate = tegra_tick_rate(context),
 	};
 	if (read_region(importer, input, error) < 0 ||
 	    choose_layout(importer, context, error) < 0) {
@@ -191,9 +190,7 @@ struct importer *image_import(const struct context *context, struct input *input
 		return NULL;
 	}
 	if (!context->clock_rate && importer->messages)
-		add_note(importer,
-			 "Tegra's ticks were taken to be 31.25 MHz, as on Xavier and Orin; "
-			 "--clock-rate gives another rate.");
+		add_note(importer, TEGRA_RATE_NOTE);
 	find_watermarks(importer);
 	return &importer->importer;
 }

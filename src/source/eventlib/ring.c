@@ -10,10 +10,8 @@ enum { WORD = 8, FRAME_SIZE = 32 };
 
 struct walk {
 	const struct ring *ring;
-	uint64_t after;
 	uint64_t expected; /* the next sequence number, going back; 0 if any will do */
 	bool damaged;
-	bool caught_up;
 	struct message **messages;
 };
 
@@ -95,7 +93,7 @@ static void walk_lap(struct walk *walk, uint32_t floor, uint32_t end)
 		end = walk->ring->data.size / WORD * WORD;
 		walk->damaged = true;
 	}
-	while (end >= floor + FRAME_SIZE && !walk->caught_up) {
+	while (end >= floor + FRAME_SIZE) {
 		struct message message;
 		uint32_t size;
 
@@ -104,8 +102,7 @@ static void walk_lap(struct walk *walk, uint32_t floor, uint32_t end)
 			end -= WORD;
 			continue;
 		}
-		walk->caught_up = message.sequence <= walk->after;
-		if (end - size < floor || walk->caught_up)
+		if (end - size < floor)
 			return;
 		walk->damaged |= walk->expected && message.sequence != walk->expected;
 		walk->expected = message.sequence - 1;
@@ -138,36 +135,52 @@ static int by_sequence(const void *left, const void *right)
 		     ((const struct message *)right)->sequence);
 }
 
-static void put_oldest_first(struct message *messages, size_t count, bool damaged)
+/* Puts what the walk has added from `first` on oldest first, and says whether it was whole. */
+static bool finish_walk(const struct walk *walk, size_t first)
 {
+	size_t count = arrlenu(*walk->messages) - first;
+	struct message *messages = count ? *walk->messages + first : NULL;
+
 	for (size_t i = 0; i < count / 2; i++) {
 		struct message newer = messages[i];
 
 		messages[i] = messages[count - 1 - i];
 		messages[count - 1 - i] = newer;
 	}
-	if (damaged)
+	if (walk->damaged && count)
 		qsort(messages, count, sizeof(*messages), by_sequence);
+	return !walk->damaged;
 }
 
-bool ring_read(const struct ring *ring, uint32_t floor, uint64_t after, struct message **messages)
+bool ring_position_is_sound(const struct ring *ring)
 {
-	struct walk walk = { ring, after, .messages = messages };
+	return MAX(ring->valid, ring->reserve) <= ring->length &&
+	       (ring->valid | ring->reserve) % WORD == 0;
+}
+
+bool ring_read_laps(const struct ring *ring, uint32_t floor, uint32_t older_floor,
+		    struct message **messages)
+{
+	struct walk walk = { ring, .messages = messages };
 	size_t first = arrlenu(*messages);
 
-	if (MAX(ring->valid, floor) > ring->length || (ring->valid | floor) % WORD) {
-		walk.damaged = true;
-		walk_previous_lap(&walk, 0);
-		if (arrlenu(*messages) == first)
-			walk_lap(&walk, 0, ring->length);
-	} else if (ring->valid > ring->reserve) {
-		/* The writer has wrapped, and is overwriting the start of the only lap. */
-		walk_lap(&walk, floor, ring->valid);
-	} else {
-		walk_lap(&walk, 0, ring->valid);
-		walk_previous_lap(&walk, floor);
-	}
-	if (arrlenu(*messages) > first)
-		put_oldest_first(*messages + first, arrlenu(*messages) - first, walk.damaged);
-	return !walk.damaged;
+	walk_lap(&walk, floor, ring->valid);
+	walk_previous_lap(&walk, older_floor);
+	return finish_walk(&walk, first);
+}
+
+bool ring_read(const struct ring *ring, struct message **messages)
+{
+	struct walk walk = { ring, .damaged = true, .messages = messages };
+	size_t first = arrlenu(*messages);
+
+	if (ring_position_is_sound(ring) && ring->valid <= ring->reserve)
+		return ring_read_laps(ring, 0, ring->reserve, messages);
+	/* The writer has wrapped, and is overwriting the start of the only lap. */
+	if (ring_position_is_sound(ring))
+		return ring_read_laps(ring, ring->reserve, ring->length, messages);
+	walk_previous_lap(&walk, 0);
+	if (arrlenu(*messages) == first)
+		walk_lap(&walk, 0, ring->length);
+	return finish_walk(&walk, first);
 }

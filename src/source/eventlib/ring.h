@@ -8,7 +8,7 @@
 
 enum { REGION_HEADER_SIZE = 24, REGION_MAX_RINGS = 12 };
 /* Offsets in a ring's slice of the region. */
-enum { RING_POSITION_OFFSET = 16, RING_DATA_OFFSET = 40 };
+enum { RING_POSITION_OFFSET = 16, RING_SEQUENCE_OFFSET = 24, RING_DATA_OFFSET = 40 };
 
 struct region {
 	uint32_t ring_count;
@@ -40,9 +40,16 @@ uint64_t region_size(const struct region *region);
 int ring_open(struct ring *ring, const struct region *region, uint32_t index, struct text image,
 	      struct error *error);
 void ring_set_position(struct ring *ring, uint64_t position);
+bool ring_position_is_sound(const struct ring *ring);
+
 /*
- * Appends the messages numbered above `after` to an stb_ds array, oldest first. `floor` is the
- * ring's `reserve` or, with a live writer, what that has become by the time the data was copied.
- * Returns false if it had to search past damage.
+ * Appends the messages of a ring at rest to an stb_ds array, oldest first. Returns false if it had
+ * to search past damage.
  */
-bool ring_read(const struct ring *ring, uint32_t floor, uint64_t after, struct message **messages);
+bool ring_read(const struct ring *ring, struct message **messages);
+/*
+ * The same for the messages between `floor` and `valid`, and those of the lap before that lie above
+ * `older_floor`. It looks at no other data. The position must be sound.
+ */
+bool ring_read_laps(const struct ring *ring, uint32_t floor, uint32_t older_floor,
+		    struct message **messages);

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "catalog/catalog.h"
 #include "source/eventlib/tasks.h"
+#include "source/eventlib/tegra.h"
 #include "timeline/tracker.h"
 
 enum meaning { NOTHING, SUBMIT, BEGIN, END, FENCE, PHASE_BEGIN, PHASE_END, PERF_COUNTER };
@@ -27,15 +27,18 @@ enum column {
 	COLUMNS,
 };
 
-/* The second name is that of L4T R32.1. */
-static const char *const column_names[COLUMNS][2] = {
-	[CLASS] = { "class_id" },
-	[SYNCPOINT] = { "syncpt_id", "syncpoint_index" },
-	[THRESHOLD] = { "syncpt_thresh", "syncpoint_value" },
+/*
+ * The first of its names that an event has gives a column. NVIDIA's come first, then those of L4T
+ * R32.1, then applications', where each engine is its own syncpoint.
+ */
+static const char *const column_names[COLUMNS][5] = {
+	[CLASS] = { "class_id", "engine" },
+	[SYNCPOINT] = { "syncpt_id", "syncpoint_index", "awaited_engine", "engine" },
+	[THRESHOLD] = { "syncpt_thresh", "syncpoint_value", "awaited_task", "task" },
 	[PID] = { "pid" },
 	[TID] = { "tid" },
-	[OWNER_SYNCPOINT] = { "task_syncpt_id" },
-	[OWNER_THRESHOLD] = { "task_syncpt_thresh" },
+	[OWNER_SYNCPOINT] = { "task_syncpt_id", "engine" },
+	[OWNER_THRESHOLD] = { "task_syncpt_thresh", "task" },
 	[FENCE_KIND] = { "kind" },
 	[FENCE_TYPE] = { "fence_type", "type" },
 	[TAG] = { "tag" },
@@ -49,7 +52,7 @@ static const char *const column_names[COLUMNS][2] = {
 
 enum { PRE_FENCE, POST_FENCE };
 enum { SYNCPOINT_FENCE };
-enum { MAX_CACHED = 4096 };
+enum { MAX_CACHED = 4096, MAX_APPLICATION_ENGINES = 64 };
 
 struct role {
 	enum meaning meaning;
@@ -70,10 +73,13 @@ struct engine_class {
 struct tasks {
 	const struct catalog *catalog;
 	const struct outlet *outlet;
+	const struct provider *provider;
+	enum tasks_origin origin;
 	struct role *roles; /* by type */
 	/* From R35 a PVA task's threshold is the driver's own count, and no syncpoint value. */
 	bool pva_counts_itself;
 	struct engine_class *classes;
+	struct engine_class *latest_class;
 	struct {
 		uint64_t key; /* class and tag */
 		const struct series *value;
@@ -84,6 +90,7 @@ struct entry {
 	const struct role *role;
 	const char *payload;
 	int64_t time_ns;
+	const struct author *author;
 };
 
 static uint64_t value_of(const struct entry *entry, enum column column)
@@ -113,31 +120,57 @@ static enum meaning meaning_of(struct text name, struct text *phase)
 	return begins ? PHASE_BEGIN : PHASE_END;
 }
 
-static struct role role_of(const struct provider_event *event, const struct outlet *outlet)
+static const struct provider_field *find_column(const struct provider_event *event,
+						enum column column)
+{
+	for (const char *const *name = column_names[column]; *name; name++)
+		for (size_t i = 0; i < event->field_count; i++)
+			if (strcmp(event->fields[i].name, *name) == 0)
+				return &event->fields[i];
+	return NULL;
+}
+
+static bool has_its_columns(const struct role *role, enum tasks_origin origin)
+{
+	if (role->meaning == PERF_COUNTER)
+		return origin == TASKS_OF_TEGRA;
+	if (role->meaning == FENCE && origin == TASKS_OF_APPLICATIONS &&
+	    (!role->columns[OWNER_SYNCPOINT] || !role->columns[OWNER_THRESHOLD] ||
+	     role->columns[THRESHOLD] == role->columns[OWNER_THRESHOLD]))
+		return false;
+	return role->columns[SYNCPOINT] && role->columns[THRESHOLD];
+}
+
+static struct role role_of(const struct tasks *tasks, const struct provider_event *event)
 {
 	struct text phase = { 0 };
 	struct role role = { meaning_of(text_of(event->name), &phase) };
 
-	role.phase = outlet_intern(outlet, phase);
-	for (size_t i = 0; i < event->field_count; i++)
-		for (size_t column = 0; column < COLUMNS; column++)
-			for (size_t n = 0; n < 2 && column_names[column][n]; n++)
-				if (strcmp(event->fields[i].name, column_names[column][n]) == 0)
-					role.columns[column] = &event->fields[i];
-	if (role.meaning != PERF_COUNTER && !(role.columns[SYNCPOINT] && role.columns[THRESHOLD]))
-		role.meaning = NOTHING;
-	return role;
+	for (size_t column = 0; column < COLUMNS; column++)
+		role.columns[column] = find_column(event, column);
+	if (has_its_columns(&role, tasks->origin)) {
+		role.phase = outlet_intern(tasks->outlet, phase);
+		return role;
+	}
+	if (tasks->origin == TASKS_OF_APPLICATIONS &&
+	    (role.meaning == SUBMIT || role.meaning == FENCE))
+		outlet_note(
+			tasks->outlet, "%s of the provider '%s' needs the fields %s.", event->name,
+			tasks->provider->name,
+			role.meaning == SUBMIT
+				? "engine and task to make a task"
+				: "engine, task, awaited_engine and awaited_task to link tasks");
+	return (struct role){ NOTHING };
 }
 
-struct tasks *tasks_new(const struct context *context, const struct provider *provider,
-			const struct outlet *outlet)
+struct tasks *tasks_new(const struct context *context, const struct records *records,
+			enum tasks_origin origin)
 {
 	struct tasks *tasks = xcalloc(1, sizeof(*tasks));
 
-	tasks->catalog = context->catalog;
-	tasks->outlet = outlet;
-	for (size_t i = 0; i < provider->event_count; i++) {
-		arrput(tasks->roles, role_of(&provider->events[i], outlet));
+	*tasks = (struct tasks){ context->catalog, records->outlet, records->provider, origin };
+	for (size_t i = 0; i < tasks->provider->event_count; i++) {
+		arrput(tasks->roles, role_of(tasks, &tasks->provider->events[i]));
 		tasks->pva_counts_itself |= tasks->roles[i].columns[VPU] != NULL;
 	}
 	return tasks;
@@ -153,33 +186,64 @@ void tasks_free(struct tasks *tasks)
 	free(tasks);
 }
 
+/* Its provider's name keeps it apart from the hardware, whatever the application calls it. */
+static const struct engine *application_engine(const struct tasks *tasks, uint64_t number)
+{
+	const struct provider *provider = tasks->provider;
+	const char *prefix = *provider->name ? provider->name : "application";
+	char name[128];
+
+	if (hmlen(tasks->classes) == MAX_APPLICATION_ENGINES) {
+		outlet_loss(tasks->outlet, TIME_UNKNOWN, 1,
+			    "events of engines past the limit of %d for one provider were left out",
+			    MAX_APPLICATION_ENGINES);
+		return NULL;
+	}
+	if (number < provider->engine_count)
+		snprintf(name, sizeof(name), "%.60s.%s", prefix, provider->engines[number]);
+	else
+		snprintf(name, sizeof(name), "%.60s.%" PRIu64, prefix, number);
+	return outlet_engine(
+		tasks->outlet,
+		(struct engine){ .name = name,
+				 .method = "begin and end as the application logged them" });
+}
+
+static struct engine_class *add_class(struct tasks *tasks, uint64_t number)
+{
+	struct engine_class added = { number };
+
+	if (tasks->origin == TASKS_OF_TEGRA) {
+		added.engine = tegra_engine(tasks->catalog, tasks->outlet, number);
+		added.is_pva = added.engine && text_starts(text_of(added.engine->name), "PVA");
+	} else {
+		added.engine = application_engine(tasks, number);
+	}
+	if (!added.engine)
+		return NULL;
+	hmputs(tasks->classes, added);
+	return hmgetp(tasks->classes, number);
+}
+
 /* NULL once there are too many engines. */
 static struct engine_class *class_of(struct tasks *tasks, const struct entry *entry)
 {
-	struct engine_class added = { value_of(entry, CLASS) };
-	struct engine_class *known = hmgetp_null(tasks->classes, added.key);
-	const char *name;
-	char numbered[32];
+	uint64_t number = value_of(entry, CLASS);
 
-	if (known)
-		return known;
-	name = catalog_symbol(tasks->catalog, "tegra.class", added.key);
-	snprintf(numbered, sizeof(numbered), "class 0x%" PRIx64, added.key);
-	added.engine = outlet_engine(
-		tasks->outlet,
-		(struct engine){ .name = name ? name : numbered,
-				 .method = "begin and end as the driver logged them" });
-	if (!added.engine)
-		return NULL;
-	added.is_pva = name && text_starts(text_of(name), "PVA");
-	hmputs(tasks->classes, added);
-	return hmgetp(tasks->classes, added.key);
+	if (!tasks->latest_class || tasks->latest_class->key != number)
+		tasks->latest_class = hmgetp_null(tasks->classes, number);
+	if (!tasks->latest_class)
+		tasks->latest_class = add_class(tasks, number);
+	return tasks->latest_class;
 }
 
 static struct fence fence_of(const struct entry *entry, enum column syncpoint,
 			     enum column threshold)
 {
-	return (struct fence){ (uint32_t)value_of(entry, syncpoint), value_of(entry, threshold) };
+	uint64_t space = entry->author ? entry->author->space : 0;
+
+	return (struct fence){ space << 32 | (uint32_t)value_of(entry, syncpoint),
+			       value_of(entry, threshold) };
 }
 
 static struct task_key key_of(struct fence fence)
@@ -213,9 +277,11 @@ static void add_moment(struct tasks *tasks, struct engine_class *class, const st
 	if (!(class->is_pva && tasks->pva_counts_itself))
 		tracker_signals(task, fence);
 	class->latest = key_of(fence);
+	if (entry->author && (meaning == SUBMIT || task->owner.pid == PID_UNKNOWN))
+		task->owner = entry->author->owner;
 	if (meaning != SUBMIT)
 		return;
-	if (entry->role->columns[PID])
+	if (!entry->author && entry->role->columns[PID])
 		task->owner = (struct owner){ (uint32_t)value_of(entry, PID),
 					      (uint32_t)value_of(entry, TID) };
 	for (size_t i = 0; i < class->early_count; i++)
@@ -302,9 +368,16 @@ static void add_counter(struct tasks *tasks, const struct engine_class *class,
 		      });
 }
 
-void tasks_add(struct tasks *tasks, uint32_t type, const char *payload, int64_t time_ns)
+bool tasks_use(const struct tasks *tasks, uint32_t type)
 {
-	struct entry entry = { &tasks->roles[type], payload, time_ns };
+	return tasks->roles[type].meaning != NOTHING;
+}
+
+void tasks_add(struct tasks *tasks, const struct message *message, int64_t time_ns,
+	       const struct author *author)
+{
+	struct entry entry = { &tasks->roles[message->type], message->payload.data, time_ns,
+			       author };
 	enum meaning meaning = entry.role->meaning;
 	struct engine_class *class = NULL;
 

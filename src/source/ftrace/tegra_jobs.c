@@ -1,0 +1,461 @@
+/*
+ * JetPack 6 logs its engines' tasks with tracepoints. Their times are counter ticks in the fields;
+ * an event's own time says only when it was logged.
+ */
+#include "dialect/dialect.h"
+#include "source/eventlib/tegra.h"
+#include "source/ftrace/router.h"
+#include "timeline/tracker.h"
+
+/* Syncpoints have the key spaces below 2^32. */
+#define JOB_SPACE (UINT64_C(0x4a4f42) << 32)
+
+enum { CLASS_PVA0 = 0xf1, CLASS_PVA1, CLASS_DLA0, CLASS_DLA1 };
+enum { BUCKET_BITS = 11, WAYS = 4, MAX_EARLY = 32 };
+
+/* Each numbers its jobs by itself. */
+enum driver { DRM, DLA, PVA, ANY_DRIVER };
+static const char *const systems[] = { "tegra", "nvdla_ftrace", "tegra_pva" };
+
+struct engine_class {
+	uint32_t key;
+	const struct engine *engine;
+	int64_t idle_ns; /* when its latest job ended */
+};
+
+struct job {
+	uint64_t serial; /* its key in the tracker; 0 in an empty way */
+	uint32_t id;
+	uint32_t class;
+	uint32_t fences_due;
+	bool timed;
+	int64_t submit_ns;
+	int64_t tid; /* of the thread that last logged something about it */
+};
+
+/* A fence that was logged before its job's submit. */
+struct early_fence {
+	int64_t tid;
+	uint32_t job_id;
+	bool pending;
+	bool awaited;
+	struct fence fence;
+};
+
+struct jobs {
+	struct interpreter interpreter;
+	struct router *router;
+	const struct clock *job_clock;
+	const struct clock *camera_clock;
+	struct engine_class *classes;
+	struct job (*buckets)[WAYS];
+	uint64_t serial;
+	struct early_fence early[MAX_EARLY];
+	size_t early_count;
+};
+
+/* Every event's first field is its job's id, or with the camera its class. */
+enum { ID, SUBMIT_CLASS, SUBMIT_FENCES, SUBMIT_TICKS };
+enum { SYNCPOINT = 1, THRESHOLD };
+enum { BEGIN = 1, END };
+enum { VPU = 1, VPU_BEGIN, QUEUE_BEGIN = 4, PREPARE_BEGIN = 6, POST_BEGIN = 8, POST_END };
+enum { CAMERA_CLASS, CAMERA_TICKS = 3, CAMERA_PID, CAMERA_TID };
+
+static enum driver driver_of_class(uint32_t class)
+{
+	if (class == CLASS_PVA0 || class == CLASS_PVA1)
+		return PVA;
+	return class == CLASS_DLA0 || class == CLASS_DLA1 ? DLA : DRM;
+}
+
+static enum driver driver_of_hit(const struct hit *hit)
+{
+	enum driver driver = hit->system ? DRM : ANY_DRIVER;
+
+	while (driver < ANY_DRIVER && strcmp(hit->system, systems[driver]) != 0)
+		driver++;
+	return driver;
+}
+
+/* NULL once there are too many engines. */
+static struct engine_class *class_of(struct jobs *jobs, uint32_t number)
+{
+	const struct router *router = jobs->router;
+	struct engine_class added = { number, NULL, TIME_UNKNOWN };
+	struct error error;
+
+	if (hmgeti(jobs->classes, number) < 0) {
+		if (dialect_load_builtin(router->context->catalog, "tegra", &error) < 0)
+			outlet_note(router->outlet, "%s", error.text);
+		added.engine = tegra_engine(router->context->catalog, router->outlet, number);
+		if (added.engine)
+			hmputs(jobs->classes, added);
+	}
+	return hmgetp_null(jobs->classes, number);
+}
+
+static int64_t reading_of(const struct jobs *jobs, const struct hit *hit, size_t field)
+{
+	return ticks_to_ns(hit_number(hit, field), tegra_tick_rate(jobs->router->context));
+}
+
+/* An engine that took no time stamp leaves 0. */
+static int64_t time_of(const struct jobs *jobs, const struct clock *clock, const struct hit *hit,
+		       size_t field)
+{
+	if (!clock || !hit_number(hit, field))
+		return TIME_UNKNOWN;
+	return clock_time(clock, reading_of(jobs, hit, field));
+}
+
+/* A submit is logged as it happens, so it can tie the counter down for all; a camera's is late. */
+static void choose_clock(struct jobs *jobs, const struct clock **clock, const struct hit *hit,
+			 size_t field)
+{
+	const struct router *router = jobs->router;
+	bool prompt = clock == &jobs->job_clock;
+
+	if (*clock || !hit_number(hit, field))
+		return;
+	*clock = tegra_clock(router->outlet, prompt ? "tegra jobs" : "tegra camera", prompt,
+			     reading_of(jobs, hit, field), hit->time_ns);
+	if (!router->context->clock_rate)
+		outlet_note(router->outlet, TEGRA_RATE_NOTE);
+}
+
+static struct job *bucket_of(struct jobs *jobs, uint32_t id)
+{
+	if (!jobs->buckets)
+		jobs->buckets = xcalloc(1 << BUCKET_BITS, sizeof(*jobs->buckets));
+	return jobs->buckets[id * 0x9e3779b1U >> (32 - BUCKET_BITS)];
+}
+
+static struct task *task_of(const struct jobs *jobs, const struct job *job)
+{
+	return job ? tracker_find(jobs->router->outlet, (struct task_key){ JOB_SPACE, job->serial })
+		   : NULL;
+}
+
+/* How well a job fits an event with its id: the higher the better, and 0 for not at all. */
+typedef int rate_fn(struct jobs *jobs, const struct job *job, const struct hit *hit);
+
+/* Ids repeat, text does not say whose they are, and the two DLAs count alike. */
+static struct job *find_job(struct jobs *jobs, const struct hit *hit, enum driver driver,
+			    rate_fn *rate)
+{
+	struct job *bucket = bucket_of(jobs, hit_number(hit, ID)), *best = NULL;
+	int best_rating = 0;
+
+	for (struct job *job = bucket; job < bucket + WAYS; job++) {
+		int rating;
+
+		if (!job->serial || !hit_has_number(hit, ID) || job->id != hit_number(hit, ID) ||
+		    (driver != ANY_DRIVER && driver != driver_of_class(job->class)))
+			continue;
+		rating = rate(jobs, job, hit);
+		if (rating > best_rating ||
+		    (best && rating == best_rating && job->serial > best->serial)) {
+			best = job;
+			best_rating = rating;
+		}
+	}
+	if (best)
+		best->tid = hit->owner.tid;
+	return best;
+}
+
+/* A job takes the place of its engine's last one with that id, or else of the oldest. */
+static struct job *place_job(struct jobs *jobs, uint32_t id, uint32_t class)
+{
+	struct job *bucket = bucket_of(jobs, id), *oldest = bucket;
+
+	for (struct job *job = bucket; job < bucket + WAYS; job++) {
+		if (job->serial && job->id == id && job->class == class)
+			return job;
+		if (job->serial < oldest->serial)
+			oldest = job;
+	}
+	return oldest;
+}
+
+static void add_fence(struct job *job, struct task *task, struct fence fence, bool awaited)
+{
+	if (awaited) {
+		job->fences_due -= job->fences_due != 0;
+		tracker_waits_for(task, fence);
+	} else {
+		tracker_signals(task, fence);
+	}
+}
+
+/* They count only for their thread's next submit. */
+static void take_early_fences(struct jobs *jobs, struct job *job, struct task *task)
+{
+	for (size_t i = 0; i < MAX_EARLY; i++) {
+		struct early_fence *early = &jobs->early[(jobs->early_count + i) % MAX_EARLY];
+
+		if (early->pending && early->tid == job->tid && early->job_id == job->id)
+			add_fence(job, task, early->fence, early->awaited);
+		early->pending &= early->tid != job->tid;
+	}
+}
+
+static void on_submit(void *state, const struct hit *hit)
+{
+	struct jobs *jobs = state;
+	uint32_t id = hit_number(hit, ID), number = hit_number(hit, SUBMIT_CLASS);
+	const struct engine_class *class;
+	struct task *task;
+	struct job *job;
+
+	if (!hit_has_number(hit, ID) || !hit_has_number(hit, SUBMIT_CLASS) ||
+	    !(class = class_of(jobs, number)))
+		return;
+	choose_clock(jobs, &jobs->job_clock, hit, SUBMIT_TICKS);
+	/* Other traces on this timeline have jobs too. */
+	jobs->serial = jobs->serial ? jobs->serial + 1 : outlet_new_id(jobs->router->outlet) << 32;
+	task = tracker_open(jobs->router->outlet, class->engine,
+			    (struct task_key){ JOB_SPACE, jobs->serial });
+	task->owner = hit->owner;
+	task->submit_ns = time_of(jobs, jobs->job_clock, hit, SUBMIT_TICKS);
+	if (task->submit_ns == TIME_UNKNOWN)
+		task->submit_ns = hit->time_ns;
+	job = place_job(jobs, id, number);
+	*job = (struct job){ jobs->serial,  id,
+			     number,	    hit_number(hit, SUBMIT_FENCES),
+			     false,	    task->submit_ns,
+			     hit->owner.tid };
+	if (driver_of_class(number) == DRM && job->fences_due)
+		job->fences_due--; /* it counts its own too */
+	take_early_fences(jobs, job, task);
+}
+
+static struct fence fence_of(const struct hit *hit)
+{
+	return (struct fence){ (uint32_t)hit_number(hit, SYNCPOINT), hit_number(hit, THRESHOLD) };
+}
+
+static int rate_for_prefence(struct jobs *jobs, const struct job *job, const struct hit *hit)
+{
+	if (job->tid == hit->owner.tid)
+		return job->fences_due ? 3 : !job->timed;
+	return job->fences_due && !job->timed ? 2 : 0;
+}
+
+/* It follows the submit, or the time stamps, in the same thread. */
+static int rate_for_sequel(struct jobs *jobs, const struct job *job, const struct hit *hit)
+{
+	const struct task *task = task_of(jobs, job);
+
+	return task ? 1 + 2 * (job->tid == hit->owner.tid) + !task->has_fence : 0;
+}
+
+static void on_fence(struct jobs *jobs, const struct hit *hit, bool awaited)
+{
+	struct job *job = find_job(jobs, hit, driver_of_hit(hit),
+				   awaited ? rate_for_prefence : rate_for_sequel);
+	struct task *task = task_of(jobs, job);
+
+	if (!hit_has_number(hit, THRESHOLD))
+		return;
+	if (task)
+		add_fence(job, task, fence_of(hit), awaited);
+	else
+		jobs->early[jobs->early_count++ % MAX_EARLY] =
+			(struct early_fence){ hit->owner.tid, hit_number(hit, ID), true, awaited,
+					      fence_of(hit) };
+}
+
+static void on_prefence(void *state, const struct hit *hit)
+{
+	on_fence(state, hit, true);
+}
+
+static void on_postfence(void *state, const struct hit *hit)
+{
+	on_fence(state, hit, false);
+}
+
+/* A job begins after its submit, on an engine that is free; and DLAs work in order. */
+static int rate_for_times(struct jobs *jobs, const struct job *job, const struct hit *hit)
+{
+	int64_t begin_ns = time_of(jobs, jobs->job_clock, hit, BEGIN);
+	const struct job *bucket = bucket_of(jobs, job->id);
+	bool has_elder = false;
+
+	if (job->timed || !task_of(jobs, job))
+		return 0;
+	for (const struct job *other = bucket; other < bucket + WAYS; other++)
+		has_elder |= other->id == job->id && other->serial < job->serial && !other->timed &&
+			     driver_of_class(other->class) == DLA &&
+			     driver_of_class(job->class) == DLA;
+	return 1 + 4 * (job->submit_ns <= begin_ns) +
+	       2 * (class_of(jobs, job->class)->idle_ns <= begin_ns) + !has_elder;
+}
+
+static void on_timestamps(void *state, const struct hit *hit)
+{
+	struct jobs *jobs = state;
+	struct job *job = find_job(jobs, hit, driver_of_hit(hit), rate_for_times);
+	struct task *task = task_of(jobs, job);
+
+	if (!task) {
+		if (hit_has_number(hit, END))
+			outlet_note(jobs->router->outlet,
+				    "Tegra jobs whose submit is not in the trace are left out, "
+				    "since nothing else names their engine.");
+		return;
+	}
+	job->timed = true;
+	task->begin_ns = time_of(jobs, jobs->job_clock, hit, BEGIN);
+	task->end_ns = time_of(jobs, jobs->job_clock, hit, END);
+	class_of(jobs, job->class)->idle_ns = task->end_ns;
+}
+
+static void add_phase(struct jobs *jobs, struct task *task, const char *name, const struct hit *hit,
+		      size_t begin_field)
+{
+	int64_t begin_ns = time_of(jobs, jobs->job_clock, hit, begin_field);
+	struct task_phase *phase = begin_ns == TIME_UNKNOWN ? NULL : tracker_phase(task, name);
+
+	if (phase)
+		*phase =
+			(struct task_phase){ name, begin_ns,
+					     time_of(jobs, jobs->job_clock, hit, begin_field + 1) };
+}
+
+/* Profiling level 1 times only the VPU. job_timestamps, where it comes, has the last word. */
+static void on_pva_phases(void *state, const struct hit *hit)
+{
+	struct jobs *jobs = state;
+	struct job *job = find_job(jobs, hit, PVA, rate_for_sequel);
+	struct task *task = task_of(jobs, job);
+	bool extended = hit_number(hit, POST_END);
+
+	if (!task)
+		return;
+	add_phase(jobs, task, "queue", hit, QUEUE_BEGIN);
+	add_phase(jobs, task, "prepare", hit, PREPARE_BEGIN);
+	add_phase(jobs, task, hit_number(hit, VPU) ? "vpu1" : "vpu0", hit, VPU_BEGIN);
+	add_phase(jobs, task, "post", hit, POST_BEGIN);
+	if (job->timed || (!extended && task->end_ns != TIME_UNKNOWN))
+		return;
+	task->begin_ns = time_of(jobs, jobs->job_clock, hit, extended ? PREPARE_BEGIN : VPU_BEGIN);
+	task->end_ns = time_of(jobs, jobs->job_clock, hit, extended ? POST_END : VPU_BEGIN + 1);
+}
+
+/* The camera's tasks have no job id: as in the rings, their fence names them. */
+static struct task *camera_task(struct jobs *jobs, const struct hit *hit)
+{
+	struct fence fence = fence_of(hit);
+	const struct engine_class *class;
+	struct task *task;
+
+	if (!hit_has_number(hit, CAMERA_CLASS) || !hit_has_number(hit, THRESHOLD) ||
+	    !(class = class_of(jobs, hit_number(hit, CAMERA_CLASS))))
+		return NULL;
+	choose_clock(jobs, &jobs->camera_clock, hit, CAMERA_TICKS);
+	task = tracker_open(jobs->router->outlet, class->engine,
+			    (struct task_key){ fence.context, fence.value });
+	tracker_signals(task, fence);
+	return task;
+}
+
+static void on_camera_submit(void *state, const struct hit *hit)
+{
+	struct task *task = camera_task(state, hit);
+
+	if (!task)
+		return;
+	task->submit_ns = hit->time_ns;
+	task->owner = hit->owner;
+	if (hit_has_number(hit, CAMERA_PID)) {
+		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PID);
+		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_TID);
+	}
+}
+
+static void on_camera_begin(void *state, const struct hit *hit)
+{
+	struct jobs *jobs = state;
+	struct task *task = camera_task(jobs, hit);
+
+	if (task)
+		task->begin_ns = time_of(jobs, jobs->camera_clock, hit, CAMERA_TICKS);
+}
+
+static void on_camera_end(void *state, const struct hit *hit)
+{
+	struct jobs *jobs = state;
+	struct task *task = camera_task(jobs, hit);
+
+	if (task)
+		task->end_ns = time_of(jobs, jobs->camera_clock, hit, CAMERA_TICKS);
+}
+
+static void close_jobs(struct interpreter *interpreter)
+{
+	struct jobs *jobs = container_of(interpreter, struct jobs, interpreter);
+
+	hmfree(jobs->classes);
+	free(jobs->buckets);
+	free(jobs);
+}
+
+static const struct wanted_field submit_fields[] = {
+	{ "job_id", "id" },
+	{ "class_id", "class", true },
+	{ "num_fences", "fences" },
+	{ "hw_timestamp", "ts" },
+	{ 0 },
+};
+static const struct wanted_field fence_fields[] = {
+	{ "job_id" },
+	{ "syncpt_id" },
+	{ "threshold" },
+	{ 0 },
+};
+static const struct wanted_field time_fields[] = { { "job_id" }, { "begin" }, { "end" }, { 0 } };
+static const struct wanted_field phase_fields[] = {
+	{ "job_id" },
+	{ "vpu_id" },
+	{ "vpu_begin_timestamp", "vpu_begin" },
+	{ "vpu_end_timestamp", "vpu_end" },
+	{ "queue_begin_timestamp", "queue_begin" },
+	{ "queue_end_timestamp", "queue_end" },
+	{ "prepare_begin_timestamp", "prepare_begin" },
+	{ "prepare_end_timestamp", "prepare_end" },
+	{ "post_begin_timestamp", "post_begin" },
+	{ "post_end_timestamp", "post_end" },
+	{ 0 },
+};
+static const struct wanted_field camera_fields[] = {
+	{ "class_id" }, { "syncpt_id" }, { "syncpt_thresh" }, { "tstamp" }, { "pid" },
+	{ "tid" },	{ 0 },
+};
+
+struct interpreter *tegra_jobs_open(struct router *router)
+{
+	struct jobs *jobs = xcalloc(1, sizeof(*jobs));
+	const struct subscription subscriptions[] = {
+		/* These four are in each of the drivers' systems. */
+		{ NULL, "job_submit", submit_fields, on_submit, jobs },
+		{ NULL, "job_prefence", fence_fields, on_prefence, jobs },
+		{ NULL, "job_postfence", fence_fields, on_postfence, jobs },
+		{ NULL, "job_timestamps", time_fields, on_timestamps, jobs },
+		{ "tegra_pva", "pva_job_base_event", phase_fields, on_pva_phases, jobs },
+		{ "tegra_pva", "pva_job_ext_event", phase_fields, on_pva_phases, jobs },
+		{ "camera_common", "vi_task_submit", camera_fields, on_camera_submit, jobs },
+		{ "camera_common", "isp_task_submit", camera_fields, on_camera_submit, jobs },
+		{ "tegra_rtcpu", "vi_frame_begin", camera_fields, on_camera_begin, jobs },
+		{ "tegra_rtcpu", "vi_frame_end", camera_fields, on_camera_end, jobs },
+		{ "tegra_rtcpu", "isp_task_begin", camera_fields, on_camera_begin, jobs },
+		{ "tegra_rtcpu", "isp_task_end", camera_fields, on_camera_end, jobs },
+	};
+
+	jobs->interpreter = (struct interpreter){ .close = close_jobs };
+	jobs->router = router;
+	for (size_t i = 0; i < ARRAY_SIZE(subscriptions); i++)
+		router_subscribe(router, subscriptions[i]);
+	return &jobs->interpreter;
+}
