@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "analysis/figures.h"
-#include "base/buffer.h"
 
 enum { DETAIL, COMPARABLE };
 
@@ -19,15 +18,20 @@ static char name_character(char c)
 	return isalnum((uint8_t)c) || c == '.' || c == ':' ? c : '_';
 }
 
+static const char *as_name(struct arena *arena, const char *subject, const char *suffix)
+{
+	char *name = arena_printf(arena, "%s%s", subject, suffix);
+
+	for (char *c = name; *c; c++)
+		*c = name_character(*c);
+	return name;
+}
+
 static void begin_subject(struct lister *lister, const char *kind, const char *subject)
 {
-	char *prefix = arena_printf(lister->arena, "%s.", subject);
-
-	for (char *c = prefix; *c; c++)
-		*c = name_character(*c);
 	lister->kind = kind;
 	lister->subject = subject;
-	lister->prefix = prefix;
+	lister->prefix = as_name(lister->arena, subject, ".");
 }
 
 static struct named_figure *add(struct lister *lister, const char *what, double value,
@@ -87,30 +91,49 @@ static void add_engine(struct lister *lister, const struct report_engine *engine
 	add_stats(lister, "run_ns", &engine->run);
 }
 
-/* Labels join the name only where it has namesakes: "cpu.load:3". */
-static const char *counter_subject(const struct report *report, const struct series *series,
-				   struct arena *arena)
-{
-	struct buffer subject = { 0 };
-	size_t namesakes = 0;
-	const char *kept;
+/* What a counter's bare name stands for. Where labels split it, rates add up, and the highest level
+ * counts. */
+struct family {
+	const char *key; /* the counters' interned name */
+	size_t members;
+	bool has_total;
+	double value;
+};
 
-	array_each(counter, report->counters)
-		namesakes += counter->series->name == series->name;
-	buffer_puts(&subject, series->name);
-	for (size_t i = 0; namesakes > 1 && i < SERIES_MAX_LABELS && series->labels[i].key; i++)
-		buffer_printf(&subject, ":%s", series->labels[i].value);
-	kept = arena_string(arena, buffer_string(&subject));
-	buffer_free(&subject);
-	return kept;
+static void join_family(struct family **families, const struct report_counter *counter)
+{
+	const struct series *series = counter->series;
+	struct family family = hmgets(*families, series->name);
+	double value = series->kind == SERIES_AMOUNT ? counter->rate : counter->mean;
+
+	if (!family.members++ || series->aggregate || (isnan(family.value) && !family.has_total))
+		family.value = value;
+	else if (!family.has_total && !isnan(value))
+		family.value = series->kind == SERIES_AMOUNT ? family.value + value
+							     : fmax(family.value, value);
+	family.key = series->name;
+	family.has_total |= series->aggregate;
+	hmputs(*families, family);
 }
 
-static void add_counter(struct lister *lister, const struct report *report,
-			const struct report_counter *counter)
+/* Labels join the name only where it has namesakes: "cpu.load:3". */
+static const char *counter_subject(const struct series *series, bool has_namesakes,
+				   struct arena *arena)
+{
+	const char *subject = series->name;
+
+	for (size_t i = 0; has_namesakes && i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		subject = arena_printf(arena, "%s:%s", subject, series->labels[i].value);
+	return subject;
+}
+
+static void add_counter(struct lister *lister, const struct report_counter *counter,
+			bool has_namesakes)
 {
 	const char *unit = counter->series->unit;
 
-	begin_subject(lister, "counter", counter_subject(report, counter->series, lister->arena));
+	begin_subject(lister, "counter",
+		      counter_subject(counter->series, has_namesakes, lister->arena));
 	if (counter->series->kind == SERIES_AMOUNT) {
 		const char *per_second = arena_printf(lister->arena, "%s/s", unit ? unit : "");
 
@@ -124,6 +147,22 @@ static void add_counter(struct lister *lister, const struct report *report,
 	add(lister, "max", counter->max, unit, DETAIL);
 	if (counter->series->kind == SERIES_LEVEL)
 		add(lister, "last", counter->last, unit, DETAIL);
+}
+
+static void add_counters(struct lister *lister, const struct report *report)
+{
+	struct family *families = NULL;
+
+	array_each(counter, report->counters)
+		join_family(&families, counter);
+	array_each(counter, report->counters)
+		add_counter(lister, counter, hmgets(families, counter->series->name).members > 1);
+	for (ptrdiff_t i = 0; i < hmlen(families); i++) {
+		lister->subject = families[i].key;
+		lister->prefix = as_name(lister->arena, families[i].key, "");
+		add(lister, "", families[i].value, NULL, DETAIL);
+	}
+	hmfree(families);
 }
 
 static void add_totals(struct lister *lister, const struct report *report)
@@ -151,8 +190,7 @@ struct named_figure *figures_of(struct report *report)
 		add_stream(&lister, stream);
 	array_each(engine, report->engines)
 		add_engine(&lister, engine);
-	array_each(counter, report->counters)
-		add_counter(&lister, report, counter);
+	add_counters(&lister, report);
 	add_totals(&lister, report);
 	return lister.figures;
 }
@@ -168,10 +206,24 @@ static bool is_named(const struct named_figure *figure, const char *name)
 	return !*own && !*name;
 }
 
-const struct named_figure *figure_named(const struct named_figure *figures, const char *name)
+const struct named_figure *figure_named(const struct named_figure *figures, const char *name,
+					struct error *error)
 {
+	struct nearest nearest = { name };
+	const char *longer = NULL;
+
 	array_each(figure, figures)
 		if (is_named(figure, name))
 			return figure;
+	array_each(figure, figures) {
+		nearest_offer(&nearest, figure->name);
+		if (!longer && text_starts(text_of(figure->name), name))
+			longer = figure->name;
+	}
+	if (longer || nearest.best)
+		error_format(error, "there is no figure '%s'; did you mean '%s'?", name,
+			     longer ? longer : nearest.best);
+	else
+		error_format(error, "there is no figure '%s'", name);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "base/error.h"
 
 struct named_figure {
 	const char *name;    /* "video0.latency_ns.p95": letters, digits and "_.:" only */
@@ -17,5 +18,9 @@ struct named_figure {
 
 /* An stb_ds array for the caller to free. Its strings last as long as the report. */
 struct named_figure *figures_of(struct report *report);
-/* Ignores case, and takes any character that a name cannot have for '_'. NULL if there is none. */
-const struct named_figure *figure_named(const struct named_figure *figures, const char *name);
+/*
+ * Ignores case, and takes any character that a name cannot have for '_'. The error for an unknown
+ * name suggests the nearest.
+ */
+const struct named_figure *figure_named(const struct named_figure *figures, const char *name,
+					struct error *error);

@@ -3,7 +3,6 @@
 
 #include "analysis/report.h"
 #include "base/error.h"
-#include "timeline/registry.h"
 
 /* Start from { 0 }. */
 struct trigger {
@@ -18,7 +17,7 @@ struct firing {
 	char cause[256];
 };
 
-/* "drop", "late", or an expression over counters' names. */
+/* "drop", "late", or a condition on the report's figures. */
 int trigger_add(struct trigger *trigger, const char *condition, struct error *error);
 void trigger_free(struct trigger *trigger);
 
@@ -27,8 +26,6 @@ static inline bool trigger_is_set(const struct trigger *trigger)
 	return trigger->on_drop || trigger->on_late || trigger->expressions;
 }
 
-bool trigger_fires(const struct trigger *trigger, const struct report *report,
-		   struct firing *firing);
-/* Fails, with the nearest name, if an expression names a counter that the registry lacks. */
-int trigger_check_names(const struct trigger *trigger, const struct registry *registry,
-			struct error *error);
+bool trigger_fires(const struct trigger *trigger, struct report *report, struct firing *firing);
+/* Fails, with the nearest name, if an expression names a figure that the report lacks. */
+int trigger_check_names(const struct trigger *trigger, struct report *report, struct error *error);

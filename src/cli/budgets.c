@@ -3,7 +3,7 @@
 static int parse_budget(void *target, const char *argument, struct error *error)
 {
 	struct budgets *budgets = target;
-	const struct expression *condition = budget_compile(&budgets->arena, argument, error);
+	const struct expression *condition = condition_compile(&budgets->arena, argument, error);
 
 	if (!condition)
 		return -1;
@@ -29,17 +29,20 @@ void budgets_init(struct budgets *budgets, struct invocation *invocation)
 void budgets_check(struct budgets *budgets, struct report *old, struct report *new)
 {
 	struct named_figure *old_figures, *new_figures;
-	struct error error;
+	struct error why;
 
 	if (!budgets->conditions)
 		return;
 	old_figures = old ? figures_of(old) : NULL;
 	new_figures = figures_of(new);
 	array_each(condition, budgets->conditions) {
-		if (budget_check(*condition, old_figures, new_figures, &error) < 0) {
-			complain("%s", error.text);
-			budgets->exceeded = true;
-		}
+		enum outcome outcome = condition_judge(*condition, old_figures, new_figures, &why);
+
+		if (outcome != OUTCOME_TRUE)
+			complain("the budget '%s' %s: %s", (*condition)->text,
+				 outcome == OUTCOME_FALSE ? "is exceeded" : "cannot be checked",
+				 why.text);
+		budgets->exceeded |= outcome != OUTCOME_TRUE;
 	}
 	arrfree(old_figures);
 	arrfree(new_figures);

@@ -1,7 +1,7 @@
 /* The options of the commands that judge a report: --deadline and --budget. */
 #pragma once
 
-#include "analysis/budget.h"
+#include "analysis/condition.h"
 #include "cli/command.h"
 
 struct budgets {

@@ -100,14 +100,12 @@ void flight_close(struct flight *flight)
 }
 
 /* Better to learn now than in the morning that a trigger can never fire. */
-static int check_names(struct flight *flight, struct error *error)
+static int check_names(struct flight *flight, struct report *report, struct error *error)
 {
-	const struct registry *registry = pipeline_registry(flight->measuring->pipeline);
-
-	flight->names_checked = true;
-	if ((flight->trigger.on_drop || flight->trigger.on_late) && !registry->frame_streams)
+	if ((flight->trigger.on_drop || flight->trigger.on_late) && !report->frame_streams)
 		complain("no frames so far; --trigger needs the kernel's v4l2 and vb2 events");
-	if (trigger_check_names(&flight->trigger, registry, error) < 0)
+	flight->names_checked = true;
+	if (!flight->names_seen && trigger_check_names(&flight->trigger, report, error) < 0)
 		return error_place(error, "--trigger");
 	return 0;
 }
@@ -116,13 +114,19 @@ static int judge_interval(struct flight *flight, bool ended, struct error *error
 {
 	struct report *report = analysis_report(flight->analysis);
 	bool warm = ended || report->from_ns >= WARM_UP_NS;
+	int result = 0;
 
 	flight->fired = trigger_fires(&flight->trigger, report, &flight->firing);
+	/* A slow counter is absent from most intervals. */
+	if (!flight->names_seen)
+		flight->names_seen = trigger_check_names(&flight->trigger, report, error) == 0;
 	if (flight->fired)
 		flight->firing.time_ns = report->start_ns + MAX(flight->firing.time_ns, 0);
+	else if (warm && !flight->names_checked)
+		result = check_names(flight, report, error);
 	report_free(report);
 	analysis_restart(flight->analysis);
-	return warm && !flight->fired && !flight->names_checked ? check_names(flight, error) : 0;
+	return result;
 }
 
 int flight_check(struct flight *flight, bool ended, struct error *error)

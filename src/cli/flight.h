@@ -17,6 +17,7 @@ struct flight {
 	struct analysis *analysis;
 	struct libevent_event *signal;
 	bool names_checked;
+	bool names_seen;
 	bool fired;
 	struct firing firing; /* with its time on CLOCK_MONOTONIC */
 };

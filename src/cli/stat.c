@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
+#include "cli/budgets.h"
 #include "cli/measuring.h"
 #include "output/report.h"
 #include "output/report_csv.h"
@@ -8,6 +9,7 @@
 struct stat_run {
 	struct measuring measuring;
 	struct analysis *analysis;
+	struct budgets budgets;
 	const struct stat_format *format;
 	struct writer *writer;
 	uint64_t reports; /* written so far */
@@ -46,12 +48,14 @@ static const struct stat_format formats[] = {
 	{ "csv", write_csv },
 };
 
-static void write_report(struct stat_run *run)
+static void write_report(struct stat_run *run, bool judged)
 {
 	struct report *report = analysis_report(run->analysis);
 
 	run->format->write(run, report);
 	run->reports++;
+	if (judged)
+		budgets_check(&run->budgets, NULL, report);
 	report_free(report);
 	writer_drain(run->writer);
 }
@@ -60,21 +64,22 @@ static int on_interval(struct measuring *measuring, struct error *error)
 {
 	struct stat_run *run = container_of(measuring, struct stat_run, measuring);
 
-	write_report(run);
+	write_report(run, true);
 	analysis_restart(run->analysis);
 	return 0;
 }
 
-static int measure(struct stat_run *run, int64_t deadline_ns, struct error *error)
+static int measure(struct stat_run *run, struct error *error)
 {
 	int result;
 
 	if (measuring_open(&run->measuring, error) < 0)
 		return -1;
-	run->analysis = analysis_new(measuring_pipeline(&run->measuring), deadline_ns);
+	run->analysis = analysis_new(measuring_pipeline(&run->measuring), run->budgets.deadline_ns);
 	result = measuring_run(&run->measuring, error);
+	/* What is left after the last whole interval may be too short to judge. */
 	if (result == 0)
-		write_report(run);
+		write_report(run, !run->reports);
 	analysis_free(run->analysis);
 	return result;
 }
@@ -83,18 +88,16 @@ static int run_stat(struct invocation *invocation)
 {
 	struct stat_run run = { .format = formats };
 	struct measuring *measuring = &run.measuring;
-	int64_t deadline_ns = 0;
 	struct error error;
 	const struct option_spec options[] = {
 		{ "interval", 'I', "MS", "report on each interval of this many milliseconds",
 		  parse_interval, &measuring->interval_ns },
-		{ "deadline", 0, "TIME",
-		  "a frame that waits longer is late; by default, its stream's period",
-		  parse_period, &deadline_ns },
 	};
+	int status;
 
 	measuring_init(measuring, invocation);
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	budgets_init(&run.budgets, invocation);
 	invocation_parse(invocation);
 	while (!invocation_format_is(invocation, run.format->name))
 		run.format++;
@@ -102,8 +105,8 @@ static int run_stat(struct invocation *invocation)
 	measuring->activity = "measuring";
 	measuring->owns_stdout = run.writer->fd == STDOUT_FILENO && run.format->write != write_text;
 	measuring->on_interval = on_interval;
-	return measuring_close(measuring,
-			       measure(&run, deadline_ns, &error) < 0 ? fail(&error) : STATUS_DONE);
+	status = measure(&run, &error) < 0 ? fail(&error) : STATUS_DONE;
+	return budgets_close(&run.budgets, measuring_close(measuring, status));
 }
 
 const struct command stat_command = {

@@ -175,6 +175,19 @@ static bool has_decimal_comma(struct text line)
 	return false;
 }
 
+/* A logger's prefix ends where a padded time, or the word that stands for one, begins. */
+static struct text without_prefix(struct text line)
+{
+	for (struct text rest = line, word; text_take_word(&rest, &word);) {
+		const char *start = word.data;
+
+		if ((take_fixed(&word, ".", TIME_DECIMALS) || text_take(&word, "summary")) &&
+		    word.size && strchr(",;|", *word.data))
+			return text_between(start, text_end(line));
+	}
+	return line;
+}
+
 enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena)
 {
 	const struct perf_row blank = { TIME_UNKNOWN, .percent_running = 100 };
@@ -189,7 +202,7 @@ enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct are
 		return PERF_ROW;
 	for (const char *separator = ",;\t|"; !brace && *separator; separator++) {
 		*row = blank;
-		if (parse_csv(line, *separator, row))
+		if (parse_csv(without_prefix(line), *separator, row))
 			return PERF_ROW;
 	}
 	if ((timed || counted || text_find(line, "100,00")) && has_decimal_comma(line))
