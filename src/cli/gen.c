@@ -37,11 +37,10 @@ const struct command gen_command = {
 	.name = "gen",
 	.summary = "write a C header from an EventProvider or Adreno description",
 	.operands = "FILE",
-	.details = "From an EventProvider file: a packed struct and an id for each event type, "
-		   "under its\n"
-		   "StructPrefix and MacroPrefix. From an Adreno perfcntrs file and the register "
-		   "XML beside it:\n"
-		   "tables of each group's slots, addresses and countables.\n",
+	.details = "From an EventProvider file: a packed struct and an id for each event type,\n"
+		   "under its StructPrefix and MacroPrefix, and a function that emits it through\n"
+		   "libsocscope-emit. From an Adreno perfcntrs file and the register XML beside\n"
+		   "it: tables of each group's slots, addresses and countables.\n",
 	.examples = "  socscope gen nvhost_events.json -o nvhost_events.h\n"
 		    "  socscope gen registers/adreno/a8xx_perfcntrs.json -o a8xx_perfcntrs.h\n",
 	.run = run,

@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "dialect/description.h"
-#include "output/c_header.h"
+#include "output/emitter_header.h"
 
 #define C_KEYWORDS                                                                                 \
 	"auto break case char const continue default do double else enum extern float for goto "   \
@@ -141,7 +141,7 @@ static void put_structs(struct buffer *out, const struct provider *provider)
 
 int write_provider_header(struct buffer *out, const struct provider *provider, struct error *error)
 {
-	if (check_names(provider, error) < 0)
+	if (check_names(provider, error) < 0 || check_emitter_names(provider, error) < 0)
 		return -1;
 	buffer_printf(out,
 		      "/* Written by `socscope gen`: edit the description, not this file. */\n"
@@ -149,6 +149,7 @@ int write_provider_header(struct buffer *out, const struct provider *provider, s
 		      provider->macro_prefix, provider->macro_prefix);
 	put_constants(out, provider);
 	put_structs(out, provider);
+	put_emitter(out, provider);
 	buffer_puts(out, "\n#endif\n");
 	return 0;
 }
