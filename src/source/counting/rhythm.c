@@ -31,13 +31,13 @@ struct trial {
 /* Written out, since the operator calls a library function to care for infinities. */
 static inline double complex multiply(double complex a, double complex b)
 {
-	return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
-		     creal(a) * cimag(b) + cimag(a) * creal(b));
+	return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
+				 creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
 static double complex turned(double angle)
 {
-	return CMPLX(cos(angle), sin(angle));
+	return __builtin_complex(cos(angle), sin(angle));
 }
 
 static double power(double complex value)
