@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "cli/budgets.h"
 #include "cli/measuring.h"
+#include "output/prometheus.h"
 #include "output/report.h"
 #include "output/report_csv.h"
 
@@ -12,6 +13,7 @@ struct stat_run {
 	struct budgets budgets;
 	const struct stat_format *format;
 	struct writer *writer;
+	struct prometheus *metrics;
 	uint64_t reports; /* written so far */
 };
 
@@ -42,10 +44,21 @@ static void write_csv(struct stat_run *run, const struct report *report)
 	report_write_csv(report, run->writer);
 }
 
+static void write_prometheus(struct stat_run *run, const struct report *report)
+{
+	if (run->reports)
+		buffer_putc(&run->writer->buffer, '\n');
+	else
+		run->metrics = prometheus_new();
+	prometheus_add(run->metrics, report);
+	prometheus_write(run->metrics, &run->writer->buffer);
+}
+
 static const struct stat_format formats[] = {
 	{ "text", write_text },
 	{ "json", write_json },
 	{ "csv", write_csv },
+	{ "prometheus", write_prometheus },
 };
 
 static void write_report(struct stat_run *run, bool judged)
@@ -80,6 +93,7 @@ static int measure(struct stat_run *run, struct error *error)
 	/* What is left after the last whole interval may be too short to judge. */
 	if (result == 0)
 		write_report(run, !run->reports);
+	prometheus_free(run->metrics);
 	analysis_free(run->analysis);
 	return result;
 }
@@ -119,6 +133,6 @@ const struct command stat_command = {
 	.examples = "  socscope stat --duration 5s\n"
 		    "  socscope stat -M 'imx8mp_ddr_*' -- ./camera-app\n"
 		    "  socscope stat -I 100 -e '{cpu-clock,cs}' -f csv\n",
-	.formats = "text|json|csv",
+	.formats = "text|json|csv|prometheus",
 	.run = run_stat,
 };
