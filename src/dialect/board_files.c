@@ -7,7 +7,7 @@
 #define SECTION "files"
 #define RULE_KEYS                                                                                  \
 	FIGURE_KEYS " facts where unless same_as hardware if_missing disturbs switches pattern "   \
-		    "with totals wrap_bits since_read unknown"
+		    "with totals wrap_bits since_read mean optional unknown"
 
 enum { MAX_FACTS = 6 };
 
@@ -136,6 +136,9 @@ static void check_rule(struct description *file, json_t *json, const struct file
 		check_field(file, json, "unless", test->name, buffer_string(&known));
 	check_pattern(file, json, "same_as", rule->same_as, buffer_string(&known));
 	check_pattern(file, json, "name", rule->figure.name, buffer_string(&known));
+	/* The name must be known before the file is read. */
+	if (!rule->figure.name && rule->figure.engines)
+		check_pattern(file, json, "engine", rule->figure.engines[0], buffer_string(&known));
 	define_files(file, json, "with", rule->companions, &known);
 
 	add_known(&known, text_of(rule->patterns ? "row" : "value"));
@@ -180,6 +183,8 @@ static struct file_rule *read_rule(struct description *file, json_t *json)
 	wrap_bits = member_unsigned(file, json, "wrap_bits", 0);
 	rule->wrap = wrap_bits ? ldexp(1, MIN(wrap_bits, 64)) : 0;
 	rule->since_read = member_bool(file, json, "since_read", false);
+	rule->mean = member_bool(file, json, "mean", false);
+	rule->optional = member_bool(file, json, "optional", false);
 	rule->placeholders = read_placeholders(file, member_array(file, json, "unknown"));
 	check_rule(file, json, rule);
 

@@ -49,6 +49,8 @@ struct file_rule {
 	const struct file_total *totals;
 	double wrap; /* the totals' modulus, or 0 */
 	bool since_read;
+	bool mean;
+	bool optional;
 	const struct file_placeholder *placeholders;
 };
 

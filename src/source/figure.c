@@ -68,7 +68,7 @@ const struct series *figure_series(const struct figure_rule *rule, const struct 
 	template.name = outlet_intern(outlet, buffer_text(&text));
 	figure_engine(rule, fields, &text);
 	template.engine = text.size ? outlet_intern(outlet, buffer_text(&text)) : NULL;
-	template.aggregate = globs_match(rule->aggregates, buffer_text(&text));
+	template.aggregate |= globs_match(rule->aggregates, buffer_text(&text));
 	for (const struct named_list *label = rule->labels; label->name; label++)
 		if (pattern_expand(label->values[0], fields, &text))
 			*next++ = (struct label){ label->name,
@@ -102,7 +102,7 @@ double field_number(struct text text)
 	struct text rest = text = text_trim(text);
 	double number;
 
-	if (text_take_real(&rest, &number) && !rest.size)
+	if (text_take_real(&rest, &number) && (!rest.size || text_is(text_trim(rest), "%")))
 		return number;
 	if (text_is(text, "Y") || text_is(text, "active") || text_is(text, "suspending") ||
 	    text_is(text, "resuming"))

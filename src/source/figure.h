@@ -15,7 +15,7 @@ void figure_key(const struct figure_rule *rule, const struct fields *fields, str
 const struct series *figure_series(const struct figure_rule *rule, const struct fields *fields,
 				   const struct outlet *outlet, struct series template);
 
-/* One number, which may be grouped by commas or be a word for on or off; else NAN. */
+/* One number, which may end in %, be grouped by commas or be a word for on or off; else NAN. */
 double field_number(struct text text);
 /* NAN if a field that it uses is no number. */
 double fields_evaluate(const struct fields *fields, const struct expression *formula);

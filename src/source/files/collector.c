@@ -1,6 +1,10 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "source/files/files.h"
 #include "source/files/gator.h"
-#include "source/files/readers.h"
+#include "source/readers.h"
 #include "source/selection.h"
 #include "source/settings.h"
 
@@ -20,16 +24,35 @@ static struct files_collector *self_of(struct collector *collector)
 	return container_of(collector, struct files_collector, collector);
 }
 
+/* This may outlive the root, so it is given the paths on this machine. */
+static int read_file(void *real_paths, size_t number, struct buffer *contents)
+{
+	int fd = open(((char **)real_paths)[number], O_RDONLY | O_CLOEXEC | O_NOCTTY), error = 0;
+
+	if (fd < 0)
+		return errno;
+	if (read_to_end(fd, FILE_SIZE_LIMIT, contents) < 0 && errno != EFBIG)
+		error = errno;
+	contents->size = error ? 0 : MIN(contents->size, FILE_SIZE_LIMIT);
+	close(fd);
+	return error;
+}
+
+static void free_paths(void *real_paths)
+{
+	paths_free(real_paths);
+}
+
 static void put_reading(void *context, const struct reading *reading)
 {
 	struct files_collector *self = context;
-	struct gator_filter *filter = self->filters[reading->file];
+	struct gator_filter *filter = self->filters[reading->job];
 	int64_t age_us;
 
 	if (!self->packet.size)
 		self->now_ns = monotonic_now();
 	age_us = MAX(self->now_ns - reading->time_ns, 0) / NS_PER_US;
-	buffer_put_u32(&self->packet, reading->file);
+	buffer_put_u32(&self->packet, reading->job);
 	buffer_put_u32(&self->packet, reading->error);
 	buffer_put_u32(&self->packet, MIN(age_us, (int64_t)UINT32_MAX));
 	buffer_put_sized(&self->packet, filter && !reading->error
@@ -123,6 +146,7 @@ static bool prepare(struct files_collector *self, const struct root *root,
 {
 	struct buffer chosen = { 0 };
 	const char **paths = NULL;
+	char **real_paths = NULL;
 
 	array_each(gauge, gauges->list) {
 		bool named = selection_claim(selection, gauge->name);
@@ -136,10 +160,13 @@ static bool prepare(struct files_collector *self, const struct root *root,
 	if (!chosen.size)
 		return false;
 	buffer_put_u32(&self->layout, arrlenu(paths));
-	array_each(path, paths)
+	array_each(path, paths) {
 		buffer_put_sized(&self->layout, text_of(*path));
+		arrput(real_paths, root_path(root, *path));
+	}
 	buffer_put_text(&self->layout, buffer_text(&chosen));
-	self->readers = readers_new(root, paths, arrlenu(paths));
+	self->readers = readers_new(
+		(struct read_jobs){ arrlenu(paths), read_file, free_paths, real_paths });
 	buffer_free(&chosen);
 	arrfree(paths);
 	return true;

@@ -115,7 +115,10 @@ static bool blame_formula(struct judgement *judgement, const struct expression *
 		return unknown(judgement, "it needs %s, which is not to be found%s", path,
 			       strstr(path, "/debug/") ? "; run socscope as root" : "");
 	}
-	return blame_file(judgement, meter->files[0]);
+	if (!meter->rule->patterns)
+		return blame_file(judgement, meter->files[0]);
+	return unknown(judgement, "%s gives '%s', which makes no figure", meter->files[0]->path,
+		       quote(judgement->text).text);
 }
 
 static bool is_real(struct judgement *judgement)
@@ -204,7 +207,9 @@ static void judge(struct judgement *judgement)
 static struct row *row_for(struct meter *meter, const struct fields *fields, size_t likely)
 {
 	const struct metered_file *file = meter->files[0];
-	struct series template = { .method = file ? file->path : NULL };
+	struct series template = { .method = file ? file->path : NULL,
+				   .aggregate = meter->rule->mean &&
+						!fields_get(fields, text_of("row")).size };
 	size_t count = arrlenu(meter->rows);
 	char instance[NUMBER_SIZE];
 	struct row row = { 0 };
@@ -239,6 +244,23 @@ static void measure_row(struct meter *meter, size_t index, struct fields *fields
 	judgement.sample = (struct sample){ row->series, TIME_UNKNOWN };
 	judge(&judgement);
 	outlet_sample(meter->outlet, time_ns, judgement.sample);
+	meter->mean.value += judgement.sample.value;
+	meter->mean.begin_ns = judgement.sample.begin_ns;
+}
+
+static void emit_mean(struct meter *meter, const struct fields *fields, size_t count,
+		      int64_t time_ns)
+{
+	struct row *row = row_for(meter, fields, count);
+
+	/* A lone row that has no labels is the whole already. */
+	if (!row || row->round == meter->round)
+		return;
+	row->round = meter->round;
+	meter->mean.series = row->series;
+	meter->mean.value /= count;
+	meter->mean.reason = isnan(meter->mean.value) ? "one of its parts is unknown" : NULL;
+	outlet_sample(meter->outlet, time_ns, meter->mean);
 }
 
 /* Returns whether the pattern found a row. */
@@ -249,6 +271,7 @@ static bool measure_rows(struct meter *meter, const char *pattern, struct fields
 	size_t shared = fields->count, index = 0;
 	char number[NUMBER_SIZE];
 
+	meter->mean.value = 0;
 	for (; index <= MAX_ROWS && pattern_take_row(pattern, &rest, fields); index++) {
 		const char *from =
 			fields->count > shared ? fields->list[shared].value.data : rest.data;
@@ -259,6 +282,8 @@ static bool measure_rows(struct meter *meter, const char *pattern, struct fields
 		fields->count = shared;
 	}
 	fields->count = shared;
+	if (index && meter->rule->mean)
+		emit_mean(meter, fields, index, time_ns);
 	return index;
 }
 
@@ -292,7 +317,7 @@ static void miss_rows(struct meter *meter, struct fields *fields, bool found_som
 		unknown(&judgement, "%s does not list it now", meter->files[0]->path);
 	else if (is_real(&judgement))
 		blame_file(&judgement, meter->files[0]);
-	if (!meter->rows)
+	if (!meter->rows && !meter->rule->optional)
 		row_for(meter, fields, 0);
 	array_each(row, meter->rows) {
 		/* The stand-in for rows that were not known yet has done its job. */

@@ -23,7 +23,8 @@ struct meter {
 
 	bool pending; /* its own file was read, but a companion not yet */
 	uint64_t round;
-	struct row *rows; /* stb_ds array */
+	struct sample mean; /* of this round's rows; a sum until the round ends */
+	struct row *rows;   /* stb_ds array */
 	struct buffer key;
 };
 

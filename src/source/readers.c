@@ -1,41 +1,40 @@
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "source/files/files.h"
-#include "source/files/readers.h"
+#include "source/readers.h"
+#include "timeline/clock.h"
 
 #define SLOW_NS NS_PER_MS	     /* a read that takes longer is not waited for next time */
 #define ROUND_NS (4 * NS_PER_MS)     /* the longest that a round holds up its caller */
 #define FINISH_NS (250 * NS_PER_MS)  /* the same for the last round */
-#define BLOCKING_NS (20 * NS_PER_MS) /* a file this slow is left out of the last round */
+#define BLOCKING_NS (20 * NS_PER_MS) /* a job this slow is left out of the last round */
 #define HUNG_NS (2 * NS_PER_S)
 
 enum { MAX_THREADS = 64 };
 
-enum file_state { FILE_IDLE, FILE_QUEUED, FILE_READING, FILE_READ };
+enum job_state { JOB_IDLE, JOB_QUEUED, JOB_READING, JOB_READ };
 
-struct file {
-	char *path;
-	enum file_state state;
+struct job {
+	enum job_state state;
 	int64_t since_ns; /* when it was queued, or its read began or ended */
 	int64_t took_ns;
 	bool answered;
-	/* The reading thread's own while the state is FILE_READING. */
+	/* The reading thread's own while the state is JOB_READING. */
 	int error;
 	struct buffer contents;
 };
 
 struct readers {
+	struct read_jobs client;
 	pthread_mutex_t lock;
 	pthread_cond_t work;
 	pthread_cond_t done;
-	struct file *files; /* stb_ds array */
-	size_t *queue;	    /* stb_ds array, taken from its end */
-	size_t awaited;	    /* quick files that are queued or being read */
+	struct job *jobs; /* stb_ds array */
+	size_t *queue;	  /* stb_ds array, taken from its end */
+	size_t awaited;	  /* quick jobs that are queued or being read */
 	unsigned threads;
 	unsigned idle_threads;
 	bool caller_waits;
@@ -45,9 +44,9 @@ struct readers {
 
 static void wake_thread(struct readers *readers);
 
-static bool is_slow(const struct file *file)
+static bool is_slow(const struct job *job)
 {
-	return file->took_ns >= SLOW_NS;
+	return job->took_ns >= SLOW_NS;
 }
 
 /* Drops the lock, and frees the readers if nobody else needs them. */
@@ -58,48 +57,36 @@ static void leave(struct readers *readers)
 	pthread_mutex_unlock(&readers->lock);
 	if (!last)
 		return;
-	array_each(file, readers->files) {
-		free(file->path);
-		buffer_free(&file->contents);
-	}
-	arrfree(readers->files);
+	readers->client.release(readers->client.state);
+	array_each(job, readers->jobs)
+		buffer_free(&job->contents);
+	arrfree(readers->jobs);
 	arrfree(readers->queue);
 	close(readers->fd);
 	free(readers);
 }
 
-static void read_file(struct file *file)
-{
-	int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-
-	file->contents.size = 0;
-	file->error = 0;
-	if (fd < 0 || (read_to_end(fd, FILE_SIZE_LIMIT, &file->contents) < 0 && errno != EFBIG))
-		file->error = errno;
-	file->contents.size = file->error ? 0 : MIN(file->contents.size, FILE_SIZE_LIMIT);
-	if (fd >= 0)
-		close(fd);
-}
-
 static void read_next(struct readers *readers)
 {
-	struct file *file = &readers->files[arrpop(readers->queue)];
+	struct job *job = &readers->jobs[arrpop(readers->queue)];
 	int64_t end_ns;
 
-	file->state = FILE_READING;
-	file->since_ns = monotonic_now();
-	if (is_slow(file))
+	job->state = JOB_READING;
+	job->since_ns = monotonic_now();
+	if (is_slow(job))
 		wake_thread(readers);
 	pthread_mutex_unlock(&readers->lock);
-	read_file(file);
+	job->contents.size = 0;
+	job->error =
+		readers->client.read(readers->client.state, job - readers->jobs, &job->contents);
 	end_ns = monotonic_now();
 	pthread_mutex_lock(&readers->lock);
 
-	readers->awaited -= !is_slow(file);
-	file->state = FILE_READ;
-	file->took_ns = end_ns - file->since_ns;
-	file->since_ns = end_ns;
-	if (readers->awaited && !is_slow(file))
+	readers->awaited -= !is_slow(job);
+	job->state = JOB_READ;
+	job->took_ns = end_ns - job->since_ns;
+	job->since_ns = end_ns;
+	if (readers->awaited && !is_slow(job))
 		return;
 	if (readers->caller_waits)
 		pthread_cond_signal(&readers->done);
@@ -148,7 +135,7 @@ static void wake_thread(struct readers *readers)
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-struct readers *readers_new(const struct root *root, const char *const *paths, size_t count)
+struct readers *readers_new(struct read_jobs jobs)
 {
 	struct readers *readers = xcalloc(1, sizeof(*readers));
 
@@ -156,8 +143,9 @@ struct readers *readers_new(const struct root *root, const char *const *paths, s
 	pthread_cond_init(&readers->work, NULL);
 	pthread_cond_init(&readers->done, NULL);
 	readers->fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	for (size_t i = 0; i < count; i++)
-		arrput(readers->files, ((struct file){ root_path(root, paths[i]) }));
+	readers->client = jobs;
+	for (size_t i = 0; i < jobs.count; i++)
+		arrput(readers->jobs, (struct job){ 0 });
 	return readers;
 }
 
@@ -176,18 +164,18 @@ int readers_fd(const struct readers *readers)
 	return readers->fd;
 }
 
-/* Slow files go in first, and so are taken last. */
-static void queue_files(struct readers *readers, int64_t slowest_ns, int64_t now_ns)
+/* Slow jobs go in first, and so are taken last. */
+static void queue_jobs(struct readers *readers, int64_t slowest_ns, int64_t now_ns)
 {
 	for (int slow = 1; slow >= 0; slow--) {
-		for (size_t i = arrlenu(readers->files); i--;) {
-			struct file *file = &readers->files[i];
+		for (size_t i = arrlenu(readers->jobs); i--;) {
+			struct job *job = &readers->jobs[i];
 
-			if (file->state != FILE_IDLE || is_slow(file) != slow ||
-			    file->took_ns > slowest_ns)
+			if (job->state != JOB_IDLE || is_slow(job) != slow ||
+			    job->took_ns > slowest_ns)
 				continue;
-			file->state = FILE_QUEUED;
-			file->since_ns = now_ns;
+			job->state = JOB_QUEUED;
+			job->since_ns = now_ns;
 			readers->awaited += !slow;
 			arrput(readers->queue, i);
 		}
@@ -198,10 +186,10 @@ static void queue_files(struct readers *readers, int64_t slowest_ns, int64_t now
 /* Stops waiting for the reads that have turned out slow, and lets another thread go on. */
 static void pass_slow_reads(struct readers *readers, int64_t now_ns)
 {
-	array_each(file, readers->files) {
-		if (file->state == FILE_READING && !is_slow(file) &&
-		    now_ns - file->since_ns >= SLOW_NS) {
-			file->took_ns = SLOW_NS;
+	array_each(job, readers->jobs) {
+		if (job->state == JOB_READING && !is_slow(job) &&
+		    now_ns - job->since_ns >= SLOW_NS) {
+			job->took_ns = SLOW_NS;
 			readers->awaited--;
 			wake_thread(readers);
 		}
@@ -219,20 +207,20 @@ static void wait_a_little(struct readers *readers)
 	pass_slow_reads(readers, monotonic_now());
 }
 
-static bool is_pending(const struct file *file)
+static bool is_pending(const struct job *job)
 {
-	return file->state == FILE_QUEUED || file->state == FILE_READING;
+	return job->state == JOB_QUEUED || job->state == JOB_READING;
 }
 
 static void hand_over(struct readers *readers, reading_handler *handle, void *context)
 {
-	array_each(file, readers->files) {
-		if (file->state != FILE_READ)
+	array_each(job, readers->jobs) {
+		if (job->state != JOB_READ)
 			continue;
-		handle(context, &(struct reading){ file - readers->files, file->error,
-						   file->since_ns, buffer_text(&file->contents) });
-		file->state = FILE_IDLE;
-		file->answered = true;
+		handle(context, &(struct reading){ job - readers->jobs, job->error, job->since_ns,
+						   buffer_text(&job->contents) });
+		job->state = JOB_IDLE;
+		job->answered = true;
 	}
 }
 
@@ -240,10 +228,10 @@ static void report_hung(struct readers *readers, bool last, reading_handler *han
 {
 	int64_t now_ns = monotonic_now();
 
-	array_each(file, readers->files)
-		if (is_pending(file) &&
-		    (now_ns - file->since_ns > HUNG_NS || (last && !file->answered)))
-			handle(context, &(struct reading){ file - readers->files, ETIME, now_ns });
+	array_each(job, readers->jobs)
+		if (is_pending(job) &&
+		    (now_ns - job->since_ns > HUNG_NS || (last && !job->answered)))
+			handle(context, &(struct reading){ job - readers->jobs, ETIME, now_ns });
 }
 
 void readers_gather(struct readers *readers, reading_handler *handle, void *context)
@@ -261,7 +249,7 @@ void readers_sample(struct readers *readers, reading_handler *handle, void *cont
 	int64_t begin_ns = monotonic_now();
 
 	pthread_mutex_lock(&readers->lock);
-	queue_files(readers, INT64_MAX, begin_ns);
+	queue_jobs(readers, INT64_MAX, begin_ns);
 	while (readers->awaited && monotonic_now() - begin_ns < ROUND_NS)
 		wait_a_little(readers);
 	hand_over(readers, handle, context);
@@ -273,9 +261,9 @@ static bool is_worth_waiting(const struct readers *readers)
 {
 	int64_t now_ns = monotonic_now();
 
-	array_each(file, readers->files)
-		if (is_pending(file) && now_ns - file->since_ns < FINISH_NS &&
-		    file->took_ns <= BLOCKING_NS)
+	array_each(job, readers->jobs)
+		if (is_pending(job) && now_ns - job->since_ns < FINISH_NS &&
+		    job->took_ns <= BLOCKING_NS)
 			return true;
 	return false;
 }
@@ -283,7 +271,7 @@ static bool is_worth_waiting(const struct readers *readers)
 void readers_finish(struct readers *readers, reading_handler *handle, void *context)
 {
 	pthread_mutex_lock(&readers->lock);
-	queue_files(readers, BLOCKING_NS, monotonic_now());
+	queue_jobs(readers, BLOCKING_NS, monotonic_now());
 	while (is_worth_waiting(readers))
 		wait_a_little(readers);
 	hand_over(readers, handle, context);
