@@ -1,0 +1,302 @@
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "source/fdinfo/clients.h"
+#include "source/fdinfo/fdinfo.h"
+
+#define LOOK_PERIOD_NS (900 * NS_PER_MS)
+
+enum {
+	/* Descriptors and folders that one look spends on processes that are not young. */
+	LOOK_BUDGET = 200,
+	/* A process is looked into at the ages 0, 1, 2, 4 and so on up to this, in looks. */
+	YOUTH = 16,
+};
+
+struct process {
+	uint32_t pid;
+	uint32_t age;
+	bool hidden;
+};
+
+struct open_file {
+	uint32_t pid;
+	uint32_t fd;
+	char device[64];
+};
+
+struct clients {
+	struct root root;
+	char *prefix;
+
+	/* The looking thread's own. */
+	DIR *proc;
+	struct process *processes; /* stb_ds array, by pid */
+	struct process *listed;	   /* the next one */
+	uint32_t resume_pid;
+	int64_t looked_ns;
+	struct buffer looked_at;
+
+	pthread_mutex_t lock;
+	struct open_file *found; /* stb_ds array; may repeat what `files` has */
+	size_t hidden_count;
+
+	/* The reading thread's own. */
+	struct open_file *files; /* stb_ds array, by pid and fd */
+	struct buffer text;
+	struct buffer name;
+};
+
+static bool parse_id(const char *name, uint32_t *id)
+{
+	uint64_t number;
+
+	if (!text_to_u64(text_of(name), &number) || number > UINT32_MAX)
+		return false;
+	*id = number;
+	return true;
+}
+
+static bool read_fdinfo(const struct root *root, const struct open_file *file, struct buffer *text)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/fdinfo/%u", file->pid, file->fd);
+	return root_read(root, path, FDINFO_SIZE_LIMIT, text) == 0 &&
+	       text_find(buffer_text(text), "drm-driver:");
+}
+
+/* A device has several nodes; sysfs leads from each to the one name. */
+static void name_device(const struct root *root, struct open_file *file)
+{
+	char path[320], node[256], device[256];
+
+	snprintf(path, sizeof(path), "/proc/%u/fd/%u", file->pid, file->fd);
+	if (root_readlink(root, path, node, sizeof(node)) < 0)
+		return;
+	snprintf(path, sizeof(path), "/sys/class/%s/%s/device",
+		 strstr(node, "/accel/") ? "accel" : "drm", basename(node));
+	if (root_readlink(root, path, device, sizeof(device)) == 0)
+		text_copy(text_of(basename(device)), file->device, sizeof(file->device));
+}
+
+/*
+ * This goes past the root's observer, which need not learn of every file that anyone has open. A
+ * copied tree may have no links; then the text decides.
+ */
+static bool may_be_drm(const struct clients *clients, const struct open_file *file)
+{
+	char path[64], target[256];
+	ssize_t size;
+
+	snprintf(path, sizeof(path), "%u/fd/%u", file->pid, file->fd);
+	size = readlinkat(dirfd(clients->proc), path, target, sizeof(target) - 1);
+	if (size < 0)
+		return *clients->prefix;
+	target[size] = '\0';
+	return strstr(target, "/dev/dri/") || strstr(target, "/dev/accel/");
+}
+
+static DIR *open_descriptors(const struct clients *clients, struct process *process)
+{
+	char path[64];
+	int fd;
+
+	snprintf(path, sizeof(path), "%u/%s", process->pid, *clients->prefix ? "fdinfo" : "fd");
+	fd = openat(dirfd(clients->proc), path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	process->hidden = fd < 0 && errno == EACCES;
+	return fd < 0 ? NULL : fdopendir(fd);
+}
+
+/* Returns the cost. */
+static size_t look_into(struct clients *clients, struct process *process)
+{
+	DIR *descriptors = open_descriptors(clients, process);
+	size_t cost = 1;
+
+	if (!descriptors)
+		return cost;
+	for (const struct dirent *entry; (entry = readdir(descriptors)); cost++) {
+		struct open_file file = { process->pid };
+
+		if (!parse_id(entry->d_name, &file.fd) || !may_be_drm(clients, &file) ||
+		    !read_fdinfo(&clients->root, &file, &clients->looked_at))
+			continue;
+		name_device(&clients->root, &file);
+		pthread_mutex_lock(&clients->lock);
+		if (arrlen(clients->found) < FDINFO_MAX_FILES)
+			arrput(clients->found, file);
+		pthread_mutex_unlock(&clients->lock);
+	}
+	closedir(descriptors);
+	return cost;
+}
+
+static int compare_processes(const void *a, const void *b)
+{
+	return ORDER(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+}
+
+static void list_processes(struct clients *clients)
+{
+	struct process *before = clients->processes, *now = clients->listed;
+
+	arrsetlen(now, 0);
+	rewinddir(clients->proc);
+	for (const struct dirent *entry; (entry = readdir(clients->proc));) {
+		struct process process = { 0 }, *known = NULL;
+
+		if (!parse_id(entry->d_name, &process.pid))
+			continue;
+		if (before)
+			known = bsearch(&process, before, arrlenu(before), sizeof(process),
+					compare_processes);
+		if (known) {
+			process = *known;
+			process.age += process.age <= YOUTH;
+		}
+		arrput(now, process);
+	}
+	array_sort(now, compare_processes);
+	clients->processes = now;
+	clients->listed = before;
+}
+
+static void look(struct clients *clients)
+{
+	size_t spent = 0, hidden = 0;
+	uint32_t from_pid = clients->resume_pid;
+
+	list_processes(clients);
+	clients->resume_pid = 0;
+	array_each(process, clients->processes) {
+		if (process->age <= YOUTH && !(process->age & (process->age - 1)))
+			look_into(clients, process);
+		else if (process->pid >= from_pid && spent < LOOK_BUDGET)
+			spent += look_into(clients, process);
+		else if (process->pid >= from_pid && !clients->resume_pid)
+			clients->resume_pid = process->pid;
+		hidden += process->hidden;
+	}
+	pthread_mutex_lock(&clients->lock);
+	clients->hidden_count = hidden;
+	pthread_mutex_unlock(&clients->lock);
+}
+
+void clients_look(struct clients *clients)
+{
+	int64_t now_ns = monotonic_now();
+
+	if (now_ns - clients->looked_ns < LOOK_PERIOD_NS)
+		return;
+	clients->looked_ns = now_ns;
+	look(clients);
+}
+
+struct clients *clients_open(const struct root *root)
+{
+	int fd = root_open(root, "/proc", O_RDONLY | O_DIRECTORY);
+	struct buffer first = { 0 };
+	struct clients *clients;
+
+	if (fd < 0)
+		return NULL;
+	clients = xcalloc(1, sizeof(*clients));
+	pthread_mutex_init(&clients->lock, NULL);
+	clients->proc = fdopendir(fd);
+	clients->prefix = xstrdup(root->prefix);
+	clients->root = *root;
+	clients->looked_ns = monotonic_now();
+	look(clients);
+	clients_read(clients, &first);
+	buffer_free(&first);
+	array_each(process, clients->processes)
+		process->age = YOUTH;
+	/* Threads may outlive the root, and its observer is not made for them. */
+	clients->root = (struct root){ clients->prefix };
+	return clients;
+}
+
+void clients_close(struct clients *clients)
+{
+	if (!clients)
+		return;
+	closedir(clients->proc);
+	free(clients->prefix);
+	arrfree(clients->processes);
+	arrfree(clients->listed);
+	arrfree(clients->found);
+	arrfree(clients->files);
+	buffer_free(&clients->looked_at);
+	buffer_free(&clients->text);
+	buffer_free(&clients->name);
+	free(clients);
+}
+
+static int compare_files(const void *a, const void *b)
+{
+	const struct open_file *first = a, *second = b;
+
+	return first->pid != second->pid ? ORDER(first->pid, second->pid)
+					 : ORDER(first->fd, second->fd);
+}
+
+static void take_found(struct clients *clients)
+{
+	pthread_mutex_lock(&clients->lock);
+	while (arrlen(clients->found)) {
+		struct open_file file = arrpop(clients->found);
+		size_t count = arrlenu(clients->files), at = 0;
+
+		while (at < count && compare_files(&clients->files[at], &file) < 0)
+			at++;
+		if (at < count && compare_files(&clients->files[at], &file) == 0)
+			clients->files[at] = file;
+		else if (count < FDINFO_MAX_FILES)
+			arrins(clients->files, at, file);
+	}
+	pthread_mutex_unlock(&clients->lock);
+}
+
+void clients_read(struct clients *clients, struct buffer *packet)
+{
+	size_t kept = 0;
+	char path[64];
+
+	take_found(clients);
+	buffer_put_u32(packet, clients_hidden_count(clients));
+	array_each(file, clients->files) {
+		if (!read_fdinfo(&clients->root, file, &clients->text))
+			continue;
+		if (!kept || clients->files[kept - 1].pid != file->pid) {
+			snprintf(path, sizeof(path), "/proc/%u/comm", file->pid);
+			root_read(&clients->root, path, KIB, &clients->name);
+		}
+		buffer_put_u32(packet, file->pid);
+		buffer_put_u32(packet, file->fd);
+		buffer_put_sized(packet, text_trim(buffer_text(&clients->name)));
+		buffer_put_sized(packet, text_of(file->device));
+		buffer_put_sized(packet, buffer_text(&clients->text));
+		clients->files[kept++] = *file;
+	}
+	arrsetlen(clients->files, kept);
+}
+
+size_t clients_file_count(const struct clients *clients)
+{
+	return arrlenu(clients->files);
+}
+
+size_t clients_hidden_count(struct clients *clients)
+{
+	size_t count;
+
+	pthread_mutex_lock(&clients->lock);
+	count = clients->hidden_count;
+	pthread_mutex_unlock(&clients->lock);
+	return count;
+}

@@ -1,0 +1,22 @@
+/*
+ * Finds the files that processes hold open on DRM and accel devices, and reads their fdinfo.
+ * Looking and reading may run on two threads at once.
+ */
+#pragma once
+
+#include "base/root.h"
+
+struct clients;
+
+/* Looks into every process once. NULL if there is no /proc. */
+struct clients *clients_open(const struct root *root);
+void clients_close(struct clients *clients);
+
+/* Now and then, looks into new processes and a few of the others. */
+void clients_look(struct clients *clients);
+/* Appends what a packet holds after its age, and forgets files that were closed. */
+void clients_read(struct clients *clients, struct buffer *packet);
+
+/* As of the last reading. */
+size_t clients_file_count(const struct clients *clients);
+size_t clients_hidden_count(struct clients *clients);

@@ -1,0 +1,256 @@
+#include "source/fdinfo/fdinfo.h"
+#include "base/units.h"
+#include "catalog/catalog.h"
+#include "source/fdinfo/clients.h"
+#include "source/readers.h"
+#include "source/selection.h"
+#include "source/settings.h"
+
+enum { JOB_READ, JOB_LOOK, JOB_COUNT };
+
+static const struct item figures[] = {
+	{ DRM_LOAD, .quantity = "load", .unit = "%",
+	  .description = "Time in which a DRM device's queue worked for any process" },
+	{ DRM_FREQUENCY, .quantity = "frequency", .unit = "Hz",
+	  .description = "A DRM device's clock, if its driver tells its clients" },
+	{ DRM_MEMORY, .quantity = "memory", .unit = "bytes",
+	  .description = "Buffers that all processes hold on a DRM device" },
+	{ DRM_PROCESS_LOAD, .quantity = "load", .unit = "%",
+	  .description = "Time in which a DRM device's queue worked for each process" },
+	{ DRM_PROCESS_MEMORY, .quantity = "memory", .unit = "bytes",
+	  .description = "Buffers that each process holds on a DRM device" },
+};
+
+/* Drivers that count engine time only while their file `profiling` has a bit set. */
+static const struct profiling_switch {
+	const char *driver;
+	const char *value;
+	unsigned time_bit;
+} switches[] = {
+	{ "panfrost", "1", 1 },
+	{ "panthor", "3", 2 },
+};
+
+struct fdinfo_collector {
+	struct collector collector;
+	struct stream stream;
+	struct buffer layout;
+	struct buffer packet;
+	struct packet_sink *sink;
+	struct readers *readers;
+	struct settings settings;
+};
+
+/* The path of a switch that is off, for the caller to free; or NULL. */
+static char *switch_that_is_off(const struct root *root, const struct profiling_switch *wanted)
+{
+	char *glob = xasprintf("/sys/bus/platform/drivers/%s/*/profiling", wanted->driver);
+	char **paths = root_glob(root, glob), *off = NULL, line[32];
+
+	array_each(path, paths)
+		if (!off && root_read_line(root, *path, line, sizeof(line)) == 0 &&
+		    !(strtoul(line, NULL, 0) & wanted->time_bit))
+			off = xstrdup(*path);
+	paths_free(paths);
+	free(glob);
+	return off;
+}
+
+/* NULL if there is nothing to watch: no device, and in a copied tree no client either. */
+static struct clients *open_clients(const struct root *root)
+{
+	bool has_nodes = root_exists(root, "/dev/dri") || root_exists(root, "/dev/accel");
+	struct clients *clients = has_nodes || *root->prefix ? clients_open(root) : NULL;
+
+	if (clients && !has_nodes && !clients_file_count(clients)) {
+		clients_close(clients);
+		return NULL;
+	}
+	return clients;
+}
+
+static void probe_fdinfo(const struct context *context, struct probe *probe)
+{
+	struct clients *clients = open_clients(&context->root);
+	size_t files, hidden;
+
+	if (!clients) {
+		probe_set(probe, PROBE_ABSENT, "there is no /dev/dri or /dev/accel");
+		return;
+	}
+	files = clients_file_count(clients);
+	hidden = clients_hidden_count(clients);
+	clients_close(clients);
+	probe_set(probe, PROBE_WORKS, "%zu open file%s with usage figures%s", files, plural(files),
+		  hidden ? "; other users' processes are hidden" : "");
+	if (hidden)
+		probe_remedy(probe, "run socscope as root");
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
+		char *path = switch_that_is_off(&context->root, &switches[i]);
+
+		if (path) {
+			probe_set(probe, PROBE_BLOCKED,
+				  "%s reports only memory while profiling is off",
+				  switches[i].driver);
+			probe_remedy(probe, "as root, add --enable or write %s to %s",
+				     switches[i].value, path);
+		}
+		free(path);
+	}
+}
+
+static int survey(const struct context *context, struct error *error)
+{
+	struct clients *clients = open_clients(&context->root);
+
+	for (size_t i = 0; clients && i < ARRAY_SIZE(figures); i++) {
+		struct item item = figures[i];
+
+		item.class = CLASS_ABSOLUTE;
+		item.source = item.group = item.scope = "fdinfo";
+		item_set_reason(catalog_add(context->catalog, &item), NULL);
+	}
+	clients_close(clients);
+	return 0;
+}
+
+static int run_job(void *clients, size_t job, struct buffer *contents)
+{
+	if (job == JOB_READ)
+		clients_read(clients, contents);
+	else
+		clients_look(clients);
+	return 0;
+}
+
+static void release_clients(void *clients)
+{
+	clients_close(clients);
+}
+
+static void put_reading(void *context, const struct reading *reading)
+{
+	struct fdinfo_collector *self = context;
+	int64_t now_ns = monotonic_now();
+
+	if (reading->job != JOB_READ)
+		return;
+	if (reading->error) {
+		packet_put(self->sink, packet_loss(&self->stream, now_ns, 1,
+						   "reading a DRM client's fdinfo hangs"));
+		return;
+	}
+	self->packet.size = 0;
+	buffer_put_u32(&self->packet, (now_ns - reading->time_ns) / NS_PER_US);
+	buffer_put_text(&self->packet, reading->contents);
+	packet_put(self->sink, packet_data(&self->stream, now_ns, buffer_text(&self->packet)));
+}
+
+static struct fdinfo_collector *self_of(struct collector *collector)
+{
+	return container_of(collector, struct fdinfo_collector, collector);
+}
+
+static void poll_clients(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
+{
+	struct fdinfo_collector *self = self_of(collector);
+
+	self->sink = sink;
+	(now_ns >= collector->deadline_ns ? readers_sample : readers_gather)(self->readers,
+									     put_reading, self);
+}
+
+static void stop(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
+{
+	self_of(collector)->sink = sink;
+	readers_finish(self_of(collector)->readers, put_reading, self_of(collector));
+}
+
+static void close_collector(struct collector *collector)
+{
+	struct fdinfo_collector *self = self_of(collector);
+
+	readers_free(self->readers);
+	settings_restore(&self->settings);
+	buffer_free(&self->layout);
+	buffer_free(&self->packet);
+	free(self);
+}
+
+/* Turns the switch on if that is allowed, or else tells the decoder why times are missing. */
+static void handle_switch(struct fdinfo_collector *self, const struct root *root,
+			  const struct profiling_switch *wanted, bool enable)
+{
+	char *path = switch_that_is_off(root, wanted);
+	struct error why;
+
+	if (!path)
+		return;
+	error_format(&why, "%s's profiling is off; as root, add --enable or write %s to %s",
+		     wanted->driver, wanted->value, path);
+	if (!enable || settings_change(&self->settings, root, path, wanted->value, &why) < 0) {
+		buffer_put_sized(&self->layout, text_of(wanted->driver));
+		buffer_put_sized(&self->layout, text_of(why.text));
+	}
+	free(path);
+}
+
+/* Returns the selected figures' names, for the caller to free. */
+static struct buffer claim(struct selection *selection)
+{
+	struct buffer names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		if (selection_claim(selection, figures[i].name) || selection_is_default(selection))
+			buffer_printf(&names, "%s ", figures[i].name);
+	return names;
+}
+
+static bool is_wanted(const struct selection *selection)
+{
+	array_each(term, selection->terms)
+		for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+			if (item_matches(&figures[i], term->text))
+				return true;
+	return selection_is_default(selection);
+}
+
+static int collect(const struct context *context, struct selection *selection,
+		   struct collector **collector, struct error *error)
+{
+	struct clients *clients = is_wanted(selection) ? open_clients(&context->root) : NULL;
+	struct fdinfo_collector *self;
+	struct buffer names;
+
+	if (!clients)
+		return 0;
+	self = xcalloc(1, sizeof(*self));
+	names = claim(selection);
+	buffer_put_sized(&self->layout, buffer_text(&names));
+	buffer_free(&names);
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		handle_switch(self, &context->root, &switches[i], selection->enable);
+	self->readers =
+		readers_new((struct read_jobs){ JOB_COUNT, run_job, release_clients, clients });
+	self->stream = (struct stream){ "fdinfo", FDINFO_ENCODING, "clients", CLOCK_NAME_MONO,
+					.layout = buffer_text(&self->layout) };
+	self->collector = (struct collector){
+		.period_ns = selection->period_ns,
+		.fd = readers_fd(self->readers),
+		.poll = poll_clients,
+		.stop = stop,
+		.close = close_collector,
+	};
+	*collector = &self->collector;
+	return 0;
+}
+
+const struct source fdinfo_source = {
+	.name = "fdinfo",
+	.summary = "GPU and NPU time and memory by process, from DRM drivers",
+	.validation = "against the samples in the kernel's documentation, and made-up trees",
+	.probe = probe_fdinfo,
+	.survey = survey,
+	.collect = collect,
+	.decode = fdinfo_decode,
+};

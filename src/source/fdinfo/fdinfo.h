@@ -1,0 +1,29 @@
+/*
+ * The source "fdinfo": engine time and memory by process, from what DRM and accel drivers put in
+ * /proc/PID/fdinfo.
+ *
+ * The layout of "fdinfo/1" is a string of the selected series' names, parted by blanks, and then
+ * pairs of strings: a driver, and why it reports no engine time.
+ *
+ * A packet is the reading's age in microseconds and the number of processes that could not be
+ * looked into, then for each open file its pid, its descriptor, the process's name, the device's
+ * name and the fdinfo text. Numbers are u32, and strings are a u32 length and bytes.
+ */
+#pragma once
+
+#include "source/source.h"
+
+#define FDINFO_ENCODING "fdinfo/1"
+#define FDINFO_SIZE_LIMIT (16 * KIB)
+
+enum { FDINFO_MAX_FILES = 4096 };
+
+/* The series' names, which -e takes too. */
+#define DRM_LOAD "drm.load"
+#define DRM_MEMORY "drm.memory"
+#define DRM_FREQUENCY "drm.frequency"
+#define DRM_PROCESS_LOAD "drm.process.load"
+#define DRM_PROCESS_MEMORY "drm.process.memory"
+
+struct decoder *fdinfo_decode(const struct context *context, const struct stream *stream,
+			      const struct outlet *outlet, struct error *error);
