@@ -34,19 +34,23 @@ static void put_elements(struct buffer *buffer, const struct field *field)
 /* Seconds with nine decimals, right-aligned in `width`. */
 static void put_seconds(struct buffer *buffer, int64_t ns, size_t width)
 {
-	uint64_t rest = ns < 0 ? -(uint64_t)ns : (uint64_t)ns;
-	char digits[32], *end = digits + sizeof(digits), *at = end;
+	uint64_t magnitude = ns < 0 ? -(uint64_t)ns : (uint64_t)ns, seconds = magnitude / NS_PER_S;
+	uint32_t fraction = magnitude % NS_PER_S;
+	size_t length = strlen("0.123456789") + (ns < 0);
+	char *at;
 
-	for (int place = 0; rest || place < 10; place++, rest /= 10) {
-		if (place == 9)
-			*--at = '.';
-		*--at = '0' + rest % 10;
-	}
+	for (uint64_t bound = 10; seconds >= bound; bound *= 10)
+		length++;
+	for (; length < width; length++)
+		buffer_putc(buffer, ' ');
 	if (ns < 0)
-		*--at = '-';
-	while ((size_t)(end - at) < width)
-		*--at = ' ';
-	buffer_put(buffer, at, end - at);
+		buffer_putc(buffer, '-');
+	buffer_put_decimal(buffer, seconds);
+	at = buffer_reserve(buffer, 10);
+	at[0] = '.';
+	for (int place = 9; place; place--, fraction /= 10)
+		at[place] = '0' + fraction % 10;
+	buffer->size += 10;
 }
 
 static void put_field_text(struct buffer *buffer, const struct field *field)

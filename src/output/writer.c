@@ -50,21 +50,53 @@ static size_t printable_length(struct text text)
 	return bytes[0] < ' ' || bytes[0] == 0x7f || c1_control ? 0 : length;
 }
 
-void put_visible(struct buffer *buffer, struct text text)
+/* Whether all eight bytes are printable ASCII. */
+static bool is_plain_word(uint64_t word)
+{
+	const uint64_t ones = UINT64_MAX / 255;
+
+	return !((word | (word + ones) | (word - ones * ' ')) & ones * 0x80);
+}
+
+/* Most text is short and plain, and a dump has millions: move it in words, which may overlap. */
+static bool copy_if_plain(char *to, struct text text)
+{
+	uint64_t word;
+
+	if (text.size < sizeof(word)) {
+		bool plain = true;
+
+		for (size_t i = 0; i < text.size; i++)
+			plain &= (uint8_t)((to[i] = text.data[i]) - ' ') < 0x7f - ' ';
+		return plain;
+	}
+	for (size_t at = 0;; at = MIN(at + sizeof(word), text.size - sizeof(word))) {
+		word = load_u64(text.data + at);
+		store_u64(to + at, word);
+		if (!is_plain_word(word) || at + sizeof(word) == text.size)
+			return is_plain_word(word);
+	}
+}
+
+static __attribute__((noinline)) void put_escaped(struct buffer *buffer, struct text text)
 {
 	while (text.size) {
-		size_t length = 0;
+		size_t length = printable_length(text);
 
-		while (length < text.size && (uint8_t)(text.data[length] - ' ') < 0x7f - ' ')
-			length++;
-		if (!length)
-			length = printable_length(text);
 		if (length)
 			buffer_put(buffer, text.data, length);
 		else
 			buffer_printf(buffer, "\\x%02x", (uint8_t)text.data[length++]);
 		text = text_after(text, length);
 	}
+}
+
+void put_visible(struct buffer *buffer, struct text text)
+{
+	if (copy_if_plain(buffer_reserve(buffer, text.size), text))
+		buffer->size += text.size;
+	else
+		put_escaped(buffer, text);
 }
 
 size_t visible_width(struct text text)

@@ -86,8 +86,9 @@ static struct event_type *resolve(struct binary_events *events, uint16_t id)
 static struct owner owner_of(struct binary_events *events, const struct format *format,
 			     struct text event)
 {
-	struct field pid = format_field_read(&format->pid, event);
+	struct field pid;
 
+	format_field_read(&format->pid, event, &pid);
 	if (pid.type != FIELD_SIGNED)
 		return NO_OWNER;
 	return (struct owner){ pid.signed_number, pid.signed_number,
@@ -118,7 +119,7 @@ static void emit_record(struct binary_events *events, const struct format *forma
 {
 	arrsetlen(events->fields, arrlenu(format->fields));
 	for (size_t i = 0; i < arrlenu(format->fields); i++)
-		events->fields[i] = format_field_read(&format->fields[i], event);
+		format_field_read(&format->fields[i], event, &events->fields[i]);
 	if (format->name[0] == 'b')
 		expand_printk(events, format, event);
 	emitted->owner = owner_of(events, format, event);
@@ -137,8 +138,10 @@ static void call(struct binary_events *events, const struct binding *binding,
 	hit.time_ns = time_ns;
 	hit.owner = owner_of(events, format, event);
 	for (size_t i = 0; i < binding->field_count; i++)
-		hit.fields[i] = binding->fields[i] ? format_field_read(binding->fields[i], event)
-						   : (struct field){ 0 };
+		if (binding->fields[i])
+			format_field_read(binding->fields[i], event, &hit.fields[i]);
+		else
+			hit.fields[i] = (struct field){ 0 };
 	binding->subscription->handle(binding->subscription->state, &hit);
 }
 

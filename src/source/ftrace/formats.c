@@ -170,29 +170,39 @@ const struct format_field *format_field_named(const struct format *format, const
 	return NULL;
 }
 
-struct field format_field_read(const struct format_field *field, struct text event)
+/* Where the field's bytes are. Returns false if they are not all in the event. */
+static bool locate(const struct format_field *field, struct text event, struct text *bytes)
 {
-	struct field value = { field->name, field->type, field->element_size, field->is_signed };
-	struct cursor cursor = { event };
-	struct text bytes;
+	size_t offset = field->offset, size = field->size;
 
-	cursor_bytes(&cursor, field->offset);
-	bytes = cursor_bytes(&cursor, field->size ? field->size : cursor.rest.size);
-	if (field->place != FIELD_IN_PLACE && !cursor.overrun) {
-		uint32_t location = load_u32(bytes.data);
+	if (offset + size > event.size)
+		return false;
+	if (field->place != FIELD_IN_PLACE) {
+		uint32_t location = load_u32(event.data + offset);
 
-		if (field->place == FIELD_DATA_LOC)
-			cursor.rest = event;
-		cursor_bytes(&cursor, location & 0xffff);
-		bytes = cursor_bytes(&cursor, location >> 16);
+		offset = (field->place == FIELD_REL_LOC ? offset + size : 0) + (location & 0xffff);
+		size = location >> 16;
+	} else if (!size) {
+		size = event.size - offset;
 	}
-	if (cursor.overrun)
-		value.type = FIELD_NULL;
-	else if (field->type == FIELD_SIGNED)
-		value.signed_number = load_signed(bytes.data, bytes.size);
-	else if (field->type == FIELD_UNSIGNED || field->type == FIELD_HEX)
-		value.number = load_unsigned(bytes.data, bytes.size);
+	if (offset + size > event.size)
+		return false;
+	*bytes = (struct text){ event.data + offset, size };
+	return true;
+}
+
+void format_field_read(const struct format_field *field, struct text event, struct field *value)
+{
+	struct text bytes = { 0 };
+
+	value->name = field->name;
+	value->type = locate(field, event, &bytes) ? field->type : FIELD_NULL;
+	value->element_size = field->element_size;
+	value->element_signed = field->is_signed;
+	if (value->type == FIELD_SIGNED)
+		value->signed_number = load_signed(bytes.data, bytes.size);
+	else if (value->type == FIELD_UNSIGNED || value->type == FIELD_HEX)
+		value->number = load_unsigned(bytes.data, bytes.size);
 	else
-		value.bytes = field->type == FIELD_TEXT ? text_until_nul(bytes) : bytes;
-	return value;
+		value->bytes = value->type == FIELD_TEXT ? text_until_nul(bytes) : bytes;
 }

@@ -39,4 +39,4 @@ void formats_free(struct formats *formats);
 bool format_parse(const struct formats *formats, struct format *format);
 const struct format_field *format_field_named(const struct format *format, const char *name);
 /* FIELD_NULL if the event is too short to hold it. */
-struct field format_field_read(const struct format_field *field, struct text event);
+void format_field_read(const struct format_field *field, struct text event, struct field *value);
