@@ -27,7 +27,7 @@ static bool is_tracepoint_term(const struct selection_term *term)
 bool events_may_be_selected(const struct selection *selection)
 {
 	array_each(term, selection->terms)
-		if (is_tracepoint_term(term))
+		if (is_tracepoint_term(term) || strncasecmp(term->text, "ftrace_", 7) == 0)
 			return true;
 	return selection_is_default(selection);
 }
@@ -44,13 +44,35 @@ static bool claim(struct selection *selection, struct text name)
 	return matched;
 }
 
-static void choose_named(struct chosen_events *chosen, struct selection *selection)
+/* gator's ftrace_* counters name their tracepoint as "system/event". */
+static bool claim_counters(struct selection *selection, struct item **counters, struct text name)
+{
+	char string[MAX_NAME_SIZE];
+	bool matched = false;
+
+	text_copy(name, string, sizeof(string));
+	if (strchr(string, ':'))
+		*strchr(string, ':') = '/';
+	array_each(counter, counters)
+		if (same_string(item_attribute(*counter, "tracepoint"), string) ||
+		    same_string(item_attribute(*counter, "enable"), string))
+			matched |= selection_claim(selection, (*counter)->name);
+	return matched;
+}
+
+static void choose_named(struct chosen_events *chosen, const struct context *context,
+			 struct selection *selection)
 {
 	struct text rest = buffer_text(&chosen->available), name;
+	struct item **items = catalog_items(context->catalog), **counters = NULL;
 
+	array_each(item, items)
+		if ((*item)->origin == ORIGIN_VENDOR && item_is_from(*item, "ftrace"))
+			arrput(counters, *item);
 	while (text_take_line(&rest, &name))
-		if (claim(selection, name))
+		if (claim_counters(selection, counters, name) + claim(selection, name))
 			arrput(chosen->names, name);
+	arrfree(counters);
 	chosen->frequent = chosen->named = true;
 }
 
@@ -97,7 +119,7 @@ int events_choose(struct chosen_events *chosen, const struct context *context,
 	if (selection_is_default(selection))
 		choose_default(chosen, context);
 	else
-		choose_named(chosen, selection);
+		choose_named(chosen, context, selection);
 	return 0;
 }
 

@@ -21,6 +21,7 @@ struct hit {
 	/* In the order asked for; FIELD_NULL if absent. Text may hold a name in place of a number.
 	 */
 	struct field fields[HIT_MAX_FIELDS];
+	struct text line; /* in text only: all that follows the event's name */
 };
 
 static inline bool hit_has_number(const struct hit *hit, size_t field)

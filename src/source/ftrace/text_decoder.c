@@ -116,7 +116,7 @@ static struct field pick(const struct wanted_field *wanted, const struct field *
 static void call(struct text_decoder *decoder, const struct subscription *subscription,
 		 const struct text_line *line)
 {
-	struct hit hit = { NULL, decoder->time_ns, owner_of(decoder, line) };
+	struct hit hit = { NULL, decoder->time_ns, owner_of(decoder, line), .line = line->body };
 	struct field fields[LINE_MAX_FIELDS];
 	size_t count = text_line_fields(line, fields);
 
