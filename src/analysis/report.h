@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <math.h>
+
 #include "base/arena.h"
 #include "timeline/event.h"
 
@@ -103,6 +105,13 @@ struct report_counter {
 	uint64_t count;
 	double variance;
 };
+
+/* Unknown only because nothing happened in the share of the time for which it was watched. */
+static inline bool counter_is_unseen(const struct report_counter *counter)
+{
+	return counter->series->kind == SERIES_AMOUNT && isnan(counter->total) &&
+	       counter->estimated && counter->coverage > 0;
+}
 
 struct report_late_frame {
 	uint32_t sequence;

@@ -4,6 +4,7 @@
 #include "cli/workload.h"
 
 #define MIN_PERIOD_NS (100 * NS_PER_US)
+#define MAX_SETTLE_NS (40 * NS_PER_MS)
 
 static int parse_events(void *target, const char *argument, struct error *error)
 {
@@ -172,8 +173,9 @@ static void announce(const struct measuring *measuring)
 
 int measuring_run(struct measuring *measuring, struct error *error)
 {
+	int64_t settle_ns = MIN(MAX_SETTLE_NS, measuring->interval_ns / 4);
 	struct sampler_plan plan = { measuring->duration_ns, measuring->interval_ns,
-				     measuring->buffer_size };
+				     measuring->buffer_size, measuring->patient ? settle_ns : 0 };
 	char **command = measuring->invocation->operands;
 	struct libevent_event *batches;
 

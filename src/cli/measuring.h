@@ -30,6 +30,7 @@ struct measuring {
 	const char *activity; /* "recording": if set, the start is announced on standard error */
 	bool owns_stdout;     /* so COMMAND's output goes to standard error */
 	struct packet_sink *sink; /* sees every packet, before the pipeline does */
+	bool patient;		  /* intervals end a little late, so that slow reads are in them */
 	/* After each whole interval, with the pipeline flushed. Not for what is left at the end. */
 	measuring_callback *on_interval;
 

@@ -28,6 +28,7 @@ struct sampler {
 	int64_t period_ns;
 	int64_t interval_ns;
 	int64_t interval_end_ns;
+	int64_t settle_ns;
 	int64_t end_ns;
 	int64_t handed_over_ns;
 	size_t queued;
@@ -151,6 +152,7 @@ static void change_pace(struct sampler *sampler, int64_t interval_ns)
 			feed->collector->deadline_ns = sampler->interval_end_ns;
 		}
 	}
+	sampler->interval_end_ns += sampler->settle_ns;
 	sampler->period_ns = sampler->interval_ns = interval_ns;
 }
 
@@ -214,7 +216,9 @@ int sampler_start(struct sampler *sampler, struct sampler_plan plan, struct erro
 	sampler->watched = xcalloc(arrlenu(sampler->feeds) + 1, sizeof(*sampler->watched));
 	start_ns = monotonic_now();
 	sampler->interval_ns = plan.interval_ns;
-	sampler->interval_end_ns = plan.interval_ns ? start_ns + plan.interval_ns : NEVER;
+	sampler->settle_ns = plan.settle_ns;
+	sampler->interval_end_ns =
+		plan.interval_ns ? start_ns + plan.interval_ns + plan.settle_ns : NEVER;
 	sampler->end_ns = plan.duration_ns ? start_ns + plan.duration_ns : NEVER;
 	array_each(feed, sampler->feeds)
 		if (feed_start(feed, &sampler->queue, timebase, start_ns, error) < 0)

@@ -14,6 +14,7 @@ struct sampler_plan {
 	int64_t duration_ns; /* 0 runs until sampler_stop() */
 	int64_t interval_ns; /* between QUEUE_INTERVAL items; 0 for none */
 	size_t queue_size;
+	int64_t settle_ns; /* intervals end this long after their last sample, for slow reads */
 };
 
 /* Opens the sources. Fails if a name is unknown, or a source that has one of the names fails. */
