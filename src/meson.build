@@ -12,9 +12,9 @@ foreach folder : ['data', 'web']
 		command: [embed, 'embedded_' + folder, '@OUTPUT@', '@INPUT@'])
 endforeach
 
-# Its hash functions shift into the sign bit.
+# Its hash functions shift into the sign bit, and its string blocks outgrow their declared size.
 stb_ds = static_library('stb_ds', 'base/stb_ds.c',
-	c_args: ['-w', '-fno-sanitize=shift'], include_directories: headers, dependencies: libraries)
+	c_args: ['-w', '-fno-sanitize=shift,bounds'], include_directories: headers, dependencies: libraries)
 
 core_library = static_library('core', core_sources,
 	include_directories: headers, dependencies: libraries, link_with: stb_ds)
