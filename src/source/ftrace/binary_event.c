@@ -135,6 +135,7 @@ static void call(struct binary_events *events, const struct binding *binding,
 	struct hit hit;
 
 	hit.system = format->system;
+	hit.line = (struct text){ 0 };
 	hit.time_ns = time_ns;
 	hit.owner = owner_of(events, format, event);
 	for (size_t i = 0; i < binding->field_count; i++)
