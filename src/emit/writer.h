@@ -6,6 +6,8 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "rings are little-endian");
 
+enum { PREFETCH_DISTANCE = 512 };
+
 struct region_header {
 	char magic[4];
 	uint32_t ring_count;
@@ -71,13 +73,13 @@ static inline char *writer_reserve(struct writer *writer, uint32_t type, uint32_
 	struct ring_header *ring = writer->ring;
 	uint32_t padded = (length + 7) & ~7U, size = padded + sizeof(struct message_frame);
 	uint32_t room = writer->length - writer->valid, at = writer->valid;
-	struct message_frame frame = { ticks, ++writer->sequence, length, type, size };
+	uint64_t sequence = ++writer->sequence;
 
 	if (size > room) {
 		writer->wraps++;
 		at = 0;
 	}
-	__atomic_store_n(&ring->next_sequence, writer->sequence + 1, __ATOMIC_RELAXED);
+	__atomic_store_n(&ring->next_sequence, sequence + 1, __ATOMIC_RELAXED);
 	__atomic_store_n(&ring->position, writer_position(writer, at + size), __ATOMIC_RELAXED);
 	__atomic_thread_fence(__ATOMIC_RELEASE);
 	if (size > room && room)
@@ -85,7 +87,10 @@ static inline char *writer_reserve(struct writer *writer, uint32_t type, uint32_
 		       8);
 	if (padded)
 		memset(ring->data + at + padded - 8, 0, 8);
-	memcpy(ring->data + at + padded, &frame, sizeof(frame));
+	*(struct message_frame *)(void *)(ring->data + at + padded) =
+		(struct message_frame){ ticks, sequence, length, type, size };
+	/* A reader has had these lines, and getting them back takes longer than an event. */
+	__builtin_prefetch(ring->data + at + PREFETCH_DISTANCE, 1);
 	writer->valid = at + size;
 	return ring->data + at;
 }

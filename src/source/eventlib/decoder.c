@@ -9,6 +9,7 @@ struct message_decoder {
 	struct decoder decoder;
 	const struct stream *stream;
 	const struct clock *clock; /* NULL until a live stream has had a message */
+	uint64_t tick_rate;
 	/* Where a tick is a whole number of ns, no record needs a division. */
 	uint64_t ns_per_tick;
 	uint64_t max_ticks;
@@ -20,7 +21,7 @@ static uint64_t ns_of(const struct message_decoder *decoder, uint64_t ticks)
 {
 	if (decoder->ns_per_tick && ticks < decoder->max_ticks)
 		return ticks * decoder->ns_per_tick;
-	return ticks_to_ns(ticks, decoder->stream->tick_rate);
+	return ticks_to_ns(ticks, decoder->tick_rate);
 }
 
 /* The newest message of a live packet was written a moment before the packet. */
@@ -85,12 +86,25 @@ static int use_layout(struct message_decoder *decoder, const struct context *con
 	return 0;
 }
 
+static void use_rate(struct message_decoder *decoder, const struct context *context)
+{
+	uint64_t stored = decoder->stream->tick_rate;
+
+	decoder->tick_rate = stored ? stored : tegra_tick_rate(context);
+	if (!stored && !context->clock_rate)
+		outlet_note(decoder->records.outlet, TEGRA_RATE_NOTE);
+	if (NS_PER_S % decoder->tick_rate == 0) {
+		decoder->ns_per_tick = NS_PER_S / decoder->tick_rate;
+		decoder->max_ticks = TIME_LIMIT / decoder->ns_per_tick;
+	}
+}
+
 struct decoder *message_decoder_new(const struct context *context, const struct stream *stream,
 				    const struct outlet *outlet, struct error *error)
 {
 	struct message_decoder *decoder;
 
-	if (strcmp(stream->encoding, EVENTLIB_MESSAGES) != 0 || !stream->tick_rate)
+	if (strcmp(stream->encoding, EVENTLIB_MESSAGES) != 0)
 		return source_unknown_encoding(stream, error);
 	decoder = xcalloc(1, sizeof(*decoder));
 	decoder->decoder = (struct decoder){ .decode = decode, .close = close_decoder };
@@ -98,10 +112,7 @@ struct decoder *message_decoder_new(const struct context *context, const struct 
 	decoder->records.outlet = outlet;
 	if (strcmp(stream->clock, CLOCK_NAME_COUNTER) == 0)
 		decoder->clock = outlet_clock(outlet, CLOCK_NAME_COUNTER);
-	if (NS_PER_S % stream->tick_rate == 0) {
-		decoder->ns_per_tick = NS_PER_S / stream->tick_rate;
-		decoder->max_ticks = TIME_LIMIT / decoder->ns_per_tick;
-	}
+	use_rate(decoder, context);
 	if (use_layout(decoder, context, error) == 0)
 		return &decoder->decoder;
 	close_decoder(&decoder->decoder);

@@ -3,6 +3,7 @@
  *
  * EVENTLIB_MESSAGES. The layout is the provider's EventProvider JSON, and is empty if that is not
  * known. A packet is a run of messages: u64 ticks, u32 type, and the payload after its u32 length.
+ * A tick rate of 0 says that the recorder could not learn it.
  *
  * EMIT_MESSAGES. The layout is the same, and a stream serves every process that has that schema. A
  * packet starts with a heading: u32 ring (below EMIT_MAX_RINGS, and used again once that ring has

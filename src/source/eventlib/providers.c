@@ -13,7 +13,6 @@
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
 #include "source/eventlib/mapping.h"
-#include "source/eventlib/tegra.h"
 #include "source/selection.h"
 
 #define DIRECTORY "/sys/kernel/eventlib"
@@ -83,17 +82,19 @@ static struct provider *read_schema(const struct root *root, const char *name,
 	return provider;
 }
 
-/* The rate of this machine's counter, if the ring is this machine's; or else 0. */
-static uint64_t own_tick_rate(int fd)
+/* The rate of this machine's counter, if the rings are this machine's; or else 0. */
+static uint64_t own_tick_rate(const struct root *root)
 {
+	char *path = root_path(root, DIRECTORY);
 	struct statfs system;
 	uint64_t rate = 0;
 
-	if (fstatfs(fd, &system) < 0 || system.f_type != SYSFS_MAGIC)
-		return 0;
-#if defined(__aarch64__)
-	__asm__ volatile("mrs %0, cntfrq_el0" : "=r"(rate));
+	if (statfs(path, &system) == 0 && system.f_type == SYSFS_MAGIC) {
+#ifdef __aarch64__
+		__asm__ volatile("mrs %0, cntfrq_el0" : "=r"(rate));
 #endif
+	}
+	free(path);
 	return (uint32_t)rate;
 }
 
@@ -113,6 +114,7 @@ static struct device *device_for(struct providers *providers, const char *name, 
 		.encoding = EVENTLIB_MESSAGES,
 		.name = arena_string(&providers->arena, name),
 		.clock = CLOCK_NAME_MONO,
+		.tick_rate = own_tick_rate(&providers->context->root),
 		.layout = { arena_text(&providers->arena, layout), layout.size },
 	};
 	device->destination =
@@ -150,12 +152,9 @@ static struct device *identify(struct providers *providers, const char *name,
 
 static int map_device(struct providers *providers, struct device *device, struct error *error)
 {
-	const struct context *context = providers->context;
 	struct stat file;
-	int result, fd = open_events(&context->root, device->stream.name, &file);
+	int result, fd = open_events(&providers->context->root, device->stream.name, &file);
 
-	if (!device->stream.tick_rate && !context->clock_rate)
-		device->stream.tick_rate = own_tick_rate(fd);
 	if (fd < 0)
 		return error_errno(error, "cannot open its events");
 	device->inode = file.st_ino;
@@ -178,11 +177,6 @@ static void attach(struct providers *providers, const char *name, bool skip_hist
 	}
 	skip_history |= device->failed;
 	result = map_device(providers, device, &error);
-	if (!device->stream.tick_rate) {
-		device->stream.tick_rate = tegra_tick_rate(providers->context);
-		if (!providers->context->clock_rate)
-			packet_put(sink, packet_note(NULL, TEGRA_RATE_NOTE));
-	}
 	if (result < 0 && !device->failed)
 		destination_lose(&device->destination, sink, 0, error.text);
 	device->failed = result < 0;
