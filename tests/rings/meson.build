@@ -1,0 +1,1 @@
+executable('application', 'application.c', event_header.process('application.json'), dependencies: emit)
