@@ -1,6 +1,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "catalog/memory.h"
 #include "dialect/board.h"
 
 enum { BOARD_VERSION = 1 };
@@ -33,13 +34,28 @@ static void load_symbols(struct description *file, json_t *section)
 		load_symbol_table(file, table, member_object(file, section, table));
 }
 
+static void load_memory(struct description *file, json_t *section)
+{
+	double *peak = catalog_memory_peak(file->catalog);
+
+	if (!expect_object(file, section, "peak", "") || (file->builtin && *peak))
+		return;
+	*peak = member_real(file, section, "peak", 0);
+	if (*peak < 0)
+		error_at(file, line_of_key(file, section, "peak"), "'peak' must not be negative");
+}
+
 static const struct {
 	const char *name;
 	board_section_loader *load;
 } sections[] = {
-	{ "symbols", load_symbols },	 { "pmus", board_pmus_load },
-	{ "adreno", board_adreno_load }, { "items", board_items_load },
-	{ "files", board_files_load },	 { "tracepoints", board_tracepoints_load },
+	{ "symbols", load_symbols },
+	{ "memory", load_memory },
+	{ "pmus", board_pmus_load },
+	{ "adreno", board_adreno_load },
+	{ "items", board_items_load },
+	{ "files", board_files_load },
+	{ "tracepoints", board_tracepoints_load },
 };
 
 void board_load(struct description *file)

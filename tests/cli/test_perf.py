@@ -122,6 +122,13 @@ def test_an_imx8mp_needs_no_flags(allowed, tmp_path):
     gpu = named(counters, "imx8mp_ddr_read.3d")
     assert (gpu["engine"], gpu["unit"]) == ("GPU 3D", "bytes")
     assert named(counters, "context-switches")["total"] is not None
+    assert gpu["peak"] is None
+
+    make_tree(root, {"proc/device-tree/compatible": "fsl,imx8mp-evk\0fsl,imx8mp\0"})
+    slower = "--describe", board(tmp_path / "slower.json", memory={"peak": 12.8e9})
+    for arguments, peak in ((), 16e9), (slower, 12.8e9):
+        counters = stat("--root", root, *arguments, "--duration", "100ms")["counters"]
+        assert named(counters, "imx8mp_ddr_read.3d")["peak"] == peak
 
 
 def test_gator_counters(allowed, tmp_path):
@@ -143,7 +150,7 @@ def test_gator_counters(allowed, tmp_path):
     ("-e", "cs:D", "modifier 'D'"),
     ("-e", "cycles", "no PMU for its CPU"),
     ("-e", "imx8_ddr0/cycles/", "no PMU 'imx8_ddr0'"),
-    ("-M", "imx8mp_ddr_*", "no imx8_ddr PMU"),
+    ("-M", "imx8mp_ddr_*", "no imx8_ddr PMU; on hardware that has one, load its driver"),
 ])
 def test_a_bad_name_gets_its_cause(bus, flag, term, message):
     error = run("stat", *bus, flag, term, "--duration", "1ms", status=1).stderr

@@ -97,7 +97,10 @@ static int why_not_offered(const struct pmus *pmus, const struct item *item, str
 	if (!similar && !item->pmu)
 		return error_set(error, "this machine has no PMU for its CPU");
 	if (!similar)
-		return error_set(error, "this machine has no %s PMU", item->pmu);
+		return error_set(
+			error,
+			"this machine has no %s PMU; on hardware that has one, load its driver",
+			item->pmu);
 	if (pmu_is_compatible(similar, item->compat))
 		return error_set(error, "it is for another kind of CPU");
 	return error_set(error, "it is for %s, but %s is %s", item->compat, similar->name,
