@@ -5,10 +5,6 @@
 
 enum { TIME_WIDTH = 14 };
 
-static const char *const state_names[] = { [TASK_COMPLETE] = "complete",
-					   [TASK_SUBMIT_ONLY] = "submit_only",
-					   [TASK_TRUNCATED] = "truncated" };
-
 static void put_hex(struct buffer *buffer, struct text bytes)
 {
 	for (size_t i = 0; i < bytes.size; i++) {
@@ -121,7 +117,7 @@ static void put_task_text(struct buffer *buffer, const struct task *task)
 {
 	buffer_putc(buffer, ' ');
 	put_visible(buffer, text_of(task->engine->name));
-	buffer_printf(buffer, " task %" PRIu64 ": %s", task->id, state_names[task->state]);
+	buffer_printf(buffer, " task %" PRIu64 ": %s", task->id, task_state_name(task->state));
 	if (task->owner.pid != PID_UNKNOWN)
 		buffer_printf(buffer, " pid=%" PRId64, task->owner.pid);
 	put_moment_text(buffer, "submit", task->submit_ns);
@@ -222,7 +218,7 @@ static void put_task_json(struct json_out *json, const struct task *task)
 	put_unsigned(json, "id", task->id);
 	put_string(json, "engine", task->engine->name);
 	put_unsigned(json, "unit", task->unit);
-	put_string(json, "state", state_names[task->state]);
+	put_string(json, "state", task_state_name(task->state));
 	put_id(json, "pid", task->owner.pid, task->owner.pid != PID_UNKNOWN);
 	put_id(json, "tid", task->owner.tid, task->owner.tid != PID_UNKNOWN);
 	put_time(json, "submit_ns", task->submit_ns);

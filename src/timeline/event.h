@@ -70,6 +70,13 @@ enum task_state {
 	TASK_TRUNCATED,	  /* lacks its begin or its end */
 };
 
+static inline const char *task_state_name(enum task_state state)
+{
+	if (state == TASK_COMPLETE)
+		return "complete";
+	return state == TASK_SUBMIT_ONLY ? "submit_only" : "truncated";
+}
+
 struct task_phase {
 	const char *name;
 	int64_t begin_ns;
