@@ -1,5 +1,5 @@
 #include "cli/capture_file.h"
-#include "cli/reading.h"
+#include "cli/export_timeline.h"
 
 struct export_format {
 	const char *name;
@@ -76,6 +76,8 @@ static int write_mcap(struct reading *reading, struct error *error)
 }
 
 static const struct export_format formats[] = {
+	{ "perfetto", export_perfetto },
+	{ "csv", export_csv },
 	{ "mcap", write_mcap },
 };
 
@@ -104,8 +106,12 @@ const struct command export_command = {
 	.summary = "convert files for other tools, or into one capture",
 	.operands = "FILE...",
 	.details = "Reads what 'report' reads, and writes it in another format:\n"
+		   "  perfetto  the timeline, for ui.perfetto.dev and its SQL\n"
+		   "  csv       a row for each task, span, frame, sample and loss\n"
 		   "  mcap      one capture, which gives the same report as the files do\n",
-	.examples = "  socscope export -f mcap -o run.mcap trace.dat kernel.log\n",
-	.formats = "mcap",
+	.examples = "  socscope export -f perfetto -o run.pftrace socscope.mcap\n"
+		    "  socscope export -f csv --time 2,3.5 trace.dat > events.csv\n"
+		    "  socscope export -f mcap -o run.mcap trace.dat kernel.log\n",
+	.formats = "perfetto|csv|mcap",
 	.run = run_export,
 };

@@ -1,18 +1,22 @@
 #include "output/report.h"
 #include "cli/budgets.h"
-#include "cli/reading.h"
+#include "cli/report_html.h"
 
-static void write_report(const struct report *report, struct invocation *invocation)
+static int write_report(const struct report *report, struct reading *reading, struct error *error)
 {
+	struct invocation *invocation = reading->invocation;
 	struct writer *writer = invocation_output(invocation);
 	struct json_out json = { &writer->buffer, .spread_depth = 3 };
 
+	if (invocation_format_is(invocation, "html"))
+		return report_write_html(report, reading, error);
 	if (invocation_format_is(invocation, "json")) {
 		report_write_json(report, &json, NULL);
 		buffer_putc(&writer->buffer, '\n');
 	} else {
 		report_write_text(report, writer);
 	}
+	return 0;
 }
 
 static int run(struct invocation *invocation)
@@ -26,14 +30,16 @@ static int run(struct invocation *invocation)
 	budgets_init(&budgets, invocation);
 	reading_init(&reading, invocation);
 	invocation_parse(invocation);
+	reading.repeatable = invocation_format_is(invocation, "html");
 	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) == 0)
 		report = reading_report(&reading, budgets.deadline_ns, &error);
-	if (report) {
-		write_report(report, invocation);
+	if (report && write_report(report, &reading, &error) == 0) {
 		writer_flush(&invocation->writer);
 		budgets_check(&budgets, NULL, report);
+		status = reading_status(&reading);
+	} else {
+		status = fail(&error);
 	}
-	status = report ? reading_status(&reading) : fail(&error);
 	report_free(report);
 	reading_close(&reading);
 	return budgets_close(&budgets, status);
@@ -48,7 +54,8 @@ const struct command report_command = {
 		   "by its content; - is standard input.\n",
 	.examples = "  socscope report trace.dat\n"
 		    "  socscope report --describe schema pva0.bin nvdla0.bin\n"
+		    "  socscope report -f html -o report.html socscope.mcap\n"
 		    "  socscope report -f json --time 2,3.5 trace.txt | jq .frame_streams\n",
-	.formats = "text|json",
+	.formats = "text|json|html",
 	.run = run,
 };
