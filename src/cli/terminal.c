@@ -60,7 +60,7 @@ bool terminal_has_blocks(void)
 	       strcmp(type, "linux") != 0;
 }
 
-static void enter(struct terminal *terminal)
+static void set_modes(const struct terminal *terminal)
 {
 	struct termios modes = terminal->modes;
 
@@ -68,6 +68,11 @@ static void enter(struct terminal *terminal)
 	modes.c_cc[VMIN] = 1;
 	modes.c_cc[VTIME] = 0;
 	tcsetattr(terminal->keyboard, TCSANOW, &modes);
+}
+
+static void enter(struct terminal *terminal)
+{
+	set_modes(terminal);
 	buffer_puts(&terminal->writer->buffer, ENTER);
 }
 
@@ -105,12 +110,12 @@ static void on_signal(evutil_socket_t number, short what, void *argument)
 	case SIGTSTP:
 		leave(terminal);
 		raise(SIGSTOP);
-		break;
-	case SIGCONT:
 		enter(terminal);
 		redraw(terminal);
 		break;
+	case SIGCONT: /* after SIGSTOP, a shell has had the terminal */
 	case SIGWINCH:
+		set_modes(terminal);
 		redraw(terminal);
 		break;
 	default:

@@ -174,7 +174,7 @@ static struct row *process_row(struct dashboard *dashboard, int64_t pid, const c
 			       const char *engine)
 {
 	struct row row = blank_row(arena_printf(&dashboard->arena, "%" PRId64 " %s", pid, engine),
-				   name ? name : "-", "%");
+				   name ? name : "", "%");
 
 	row.pid = pid;
 	row.engine = engine;

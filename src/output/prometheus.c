@@ -201,10 +201,10 @@ static void set_series_labels(struct prometheus *self, const struct series *seri
 	add_label(self, "aggregate", series->aggregate ? "true" : NULL);
 }
 
-static void add_busy(struct prometheus *self, bool of_process, double percent, double seconds)
+static void add_busy(struct prometheus *self, bool of_process, double seconds)
 {
 	add(self, of_process ? "process_busy_seconds_total" : "busy_seconds_total",
-	    percent / 100 * seconds,
+	    seconds,
 	    of_process ? "Load of the processes of one name, summed over time."
 		       : "Load summed over time, so that its rate is the mean load.");
 }
@@ -255,7 +255,7 @@ static void add_counter(struct prometheus *self, const struct report_counter *co
 	set_series_labels(self, series, unit);
 	add_value(self, counter, unit, of_process);
 	if (is_load)
-		add_busy(self, of_process, counter->mean, seconds);
+		add_busy(self, of_process, counter->mean / 100 * seconds);
 	if (counter->estimated && !of_process)
 		add(self, "estimate_coverage_ratio", counter->coverage,
 		    "Marks an estimate: the share of the last period for which it was watched.");
@@ -273,12 +273,12 @@ static double total_seconds(const struct stats *stats)
 	return stats->count ? stats->mean * stats->count / NS_PER_S : NAN;
 }
 
-static void add_engine(struct prometheus *self, const struct report_engine *engine, double seconds)
+static void add_engine(struct prometheus *self, const struct report_engine *engine)
 {
 	set_engine_labels(self, engine->engine);
 	add(self, "load_ratio", engine->busy_percent / 100,
 	    "Share of the time for which an engine was busy (mean of the last period).");
-	add_busy(self, false, engine->busy_percent, seconds);
+	add_busy(self, false, engine->busy_ns / NS_PER_S / MAX(engine->engine->capacity, 1));
 	count(self, "tasks_total", engine->tasks, "Tasks that an engine was given.");
 	count(self, "task_wait_seconds_total", total_seconds(&engine->wait),
 	      "Time that tasks spent between their submission and their start.");
@@ -333,7 +333,7 @@ void prometheus_add(struct prometheus *self, const struct report *report)
 	array_each(stream, report->frame_streams)
 		add_frames(self, stream);
 	array_each(engine, report->engines)
-		add_engine(self, engine, seconds);
+		add_engine(self, engine);
 	array_each(counter, report->counters)
 		add_counter(self, counter, seconds);
 }
