@@ -72,15 +72,6 @@ static void take_sample(struct measuring *measuring, struct examination *examina
 	analysis_free(analysis);
 }
 
-static size_t count_known(const struct report *sample)
-{
-	size_t known = 0;
-
-	array_each(counter, sample->counters)
-		known += isfinite(counter->total) || isfinite(counter->mean);
-	return known;
-}
-
 static void write_fact(struct writer *writer, const char *lead, const char *text)
 {
 	if (text && *text)
@@ -122,17 +113,31 @@ static void write_verdict(const struct verdict *verdict, struct writer *writer)
 
 static void write_sample(const struct report *sample, struct writer *writer)
 {
-	size_t known = count_known(sample), unknown = arrlenu(sample->counters) - known;
+	struct report faults = { 0 };
+	size_t known = 0, unseen = 0;
 
+	array_each(counter, sample->counters) {
+		if (isfinite(counter->total) || isfinite(counter->mean))
+			known++;
+		else if (counter_is_unseen(counter))
+			unseen++;
+		else
+			arrput(faults.counters, *counter);
+	}
 	writer_line(writer, STYLE_PLAIN, "  In %s, %zu figure%s could be read, and %zu could not.",
-		    format_duration(sample->duration_ns).text, known, plural(known), unknown);
+		    format_duration(sample->duration_ns).text, known, plural(known),
+		    arrlenu(faults.counters));
+	if (unseen)
+		writer_line(writer, STYLE_PLAIN, "  Another %zu can be, but saw no activity.",
+			    unseen);
 	array_each(finding, sample->findings)
 		writer_paragraph(writer, "  Finding: ", finding->text);
 	array_each(loss, sample->losses)
 		writer_paragraph(writer, "  Lost: ", loss->reason);
 	array_each(note, sample->notes)
 		writer_paragraph(writer, "  Note: ", note->text);
-	write_unknown_table(sample, writer);
+	write_unknown_table(&faults, writer);
+	arrfree(faults.counters);
 }
 
 static void write_text(const struct examination *examination, struct writer *writer)

@@ -238,7 +238,7 @@ static void read_link(const struct root *root, const char *path, struct buffer *
 
 	root_readlink(root, path, text, sizeof(text));
 	if (is_descriptor(path)) {
-		buffer_puts(target, text_starts(text_of(text), "/dev/") ? text : "private");
+		buffer_puts(target, strstr(text, "/dev/") ? text : "private");
 		return;
 	}
 	for (const char *c = path + 1; *text == '/' && *c; c++)

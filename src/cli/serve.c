@@ -226,6 +226,7 @@ static int run_serve(struct invocation *invocation)
 		die_usage(invocation, "serve writes no file; 'stat -f prometheus -o FILE' does");
 	measuring->default_period_ns = NS_PER_S;
 	measuring->interval_ns = MAX(NS_PER_S, measuring->selection.period_ns);
+	measuring->patient = true;
 	measuring->on_interval = on_interval;
 	return measuring_close(measuring, serve(&server, deadline_ns, &error) < 0 ? fail(&error)
 										  : STATUS_DONE);

@@ -181,6 +181,7 @@ static int watch(struct top *top, struct error *error)
 	int result;
 
 	measuring->default_period_ns = measuring->interval_ns = top->view.period_ns;
+	measuring->patient = true;
 	measuring->on_interval = on_interval;
 	if (measuring_open(measuring, error) < 0)
 		return -1;

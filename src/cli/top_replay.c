@@ -205,7 +205,7 @@ int top_replay(struct top *top, struct error *error)
 	    !(replay.pipeline = reading_begin(reading, error)))
 		return -1;
 	reading->after_packet = after_packet;
-	top->view.title = input_name(reading->files[0].input);
+	top->view.title = basename(input_name(reading->files[0].input));
 	top->analysis = analysis_new(replay.pipeline, top->deadline_ns);
 	top->replay = &replay;
 	if (terminal_is_capable(top->writer->fd)) {

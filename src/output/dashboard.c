@@ -53,6 +53,7 @@ static void add_unknown(struct dashboard *dashboard, const char *name, const cha
 static void explain_counter(struct dashboard *dashboard, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
+	const char *reason = counter->reason ? counter->reason : "no reading in this period";
 	struct buffer name = { 0 };
 
 	if (isfinite(counter->rate) || isfinite(counter->mean))
@@ -61,7 +62,10 @@ static void explain_counter(struct dashboard *dashboard, const struct report_cou
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
 		buffer_printf(&name, " %s=%s", series->labels[i].key, series->labels[i].value);
 	add_unknown(dashboard, buffer_string(&name),
-		    counter->reason ? counter->reason : "no reading in this period");
+		    counter_is_unseen(counter)
+			    ? "nothing was seen in its turns on the hardware, so "
+			      "it was idle or came in bursts"
+			    : reason);
 	buffer_free(&name);
 }
 

@@ -29,7 +29,6 @@ struct trend {
 struct row {
 	const char *key;
 	const char *name;
-	const char *qualifier;	     /* tells it from others of that name */
 	const struct series *series; /* the first behind it, or NULL */
 	double value;
 	const char *unit;
@@ -47,6 +46,7 @@ struct row {
 	/* Traffic. */
 	double read;
 	double written;
+	bool partial; /* one of the two is unknown, so the value is a lower bound */
 	/* Streams; the counts are since the start. */
 	uint64_t dropped;
 	uint64_t late;

@@ -61,14 +61,13 @@ static struct row blank_row(const char *key, const char *name, const char *unit)
 static struct row counter_row(struct arena *arena, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
-	const char *labels = label_values(arena, series, true), *unit = series->unit;
+	const char *unit = series->unit;
 	struct row row;
 
 	if (series->kind == SERIES_AMOUNT)
 		unit = same_string(unit, "bytes") ? "bytes/s" : "/s";
 	row = blank_row(arena_printf(arena, "%" PRIu32, series->subject.id),
 			series->engine ? series->engine : series->name, unit);
-	row.qualifier = *labels ? labels : series->name;
 	row.series = series;
 	row.value = value_of(counter);
 	row.peak = series->peak ? series->peak : row.peak;
@@ -96,7 +95,6 @@ static void add_engine_counter(struct dashboard *dashboard, struct row row)
 
 	whole.key =
 		arena_printf(&dashboard->arena, "engine %s %s %s", row.name, series->name, labels);
-	whole.qualifier = *labels ? labels : series->name;
 	found = find_or_add(&dashboard->rows[PANEL_ENGINES], whole);
 	if (core) {
 		row.name = arena_printf(&dashboard->arena, "  core %s", core);
@@ -220,33 +218,33 @@ static int64_t pid_of(const struct series *series)
 	return label && text_to_u64(text_of(label), &pid) ? (int64_t)pid : PID_UNKNOWN;
 }
 
+/* An engine's queues overlap in time, so the busiest stands for the process. */
 static void add_process_load(struct dashboard *dashboard, const struct report_counter *counter)
+{
+	const struct series *series = counter->series;
+	const char *engine = series->engine ? series->engine : series->name;
+	const char *queue = label_value(series, "queue");
+	struct row *row =
+		process_row(dashboard, pid_of(series), label_value(series, "process"), engine);
+
+	if (queue && counter->mean > fmax(row->value, 0))
+		row->engine = arena_printf(&dashboard->arena, "%s %s", engine, queue);
+	row->value = fmax(row->value, counter->mean);
+	row->estimated |= counter->estimated;
+}
+
+static double add_known(double a, double b)
+{
+	return isnan(a) ? b : isnan(b) ? a : a + b;
+}
+
+static void add_process_memory(struct dashboard *dashboard, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
 	struct row *row = process_row(dashboard, pid_of(series), label_value(series, "process"),
 				      series->engine ? series->engine : series->name);
 
-	row->value = fmax(row->value, counter->mean);
-	row->estimated |= counter->estimated;
-}
-
-/* A driver's kinds of memory overlap, so the largest stands for the process. */
-static void add_process_memory(struct dashboard *dashboard, const struct report_counter *counter)
-{
-	const struct series *series = counter->series;
-	int64_t pid = pid_of(series);
-	bool joined = false;
-
-	array_each(row, dashboard->rows[PANEL_PROCESSES]) {
-		if (row->pid == pid) {
-			row->memory = fmax(row->memory, counter->mean);
-			joined = true;
-		}
-	}
-	if (!joined)
-		process_row(dashboard, pid, label_value(series, "process"),
-			    series->engine ? series->engine : "")
-			->memory = counter->mean;
+	row->memory = add_known(row->memory, counter->mean);
 }
 
 /* Two counters whose names differ only in "read" and "write" share a row. */
@@ -261,13 +259,14 @@ static void add_traffic(struct dashboard *dashboard, struct row row)
 		row.key = arena_printf(&dashboard->arena, "traffic %.*s%s %s", (int)(word - name),
 				       name, word + strlen(read ? "read" : "write"),
 				       label_values(&dashboard->arena, row.series, true));
-		row.value = 0;
+		row.value = NAN;
 	}
 	found = find_or_add(&dashboard->rows[PANEL_TRAFFIC], row);
 	if (!word)
 		return;
 	*(read ? &found->read : &found->written) = half.value;
-	found->value += half.value;
+	found->value = add_known(found->value, half.value);
+	found->partial |= isnan(half.value);
 	found->estimated |= half.estimated;
 }
 
@@ -286,15 +285,12 @@ static void add_plain(struct dashboard *dashboard, struct row row)
 {
 	const struct series *series = row.series;
 	const char *labels = label_values(&dashboard->arena, series, true);
+	const char *pid = label_value(series, "pid");
 	enum panel panel = panel_of(series);
 
-	if (panel == PANEL_OTHERS) {
-		row.name = arena_printf(&dashboard->arena, "%s %s", series->name, labels);
-		row.qualifier = label_value(series, "pid");
-	} else if (*labels && !series->engine) {
-		row.name = labels;
-		row.qualifier = series->name;
-	}
+	if (panel == PANEL_OTHERS)
+		row.name = arena_printf(&dashboard->arena, "%s %s%s%s", series->name, labels,
+					pid ? " pid " : "", pid ? pid : "");
 	arrput(dashboard->rows[panel], row);
 }
 
@@ -331,7 +327,35 @@ static void add_counter(struct dashboard *dashboard, const struct report_counter
 		add_plain(dashboard, row);
 }
 
-static void qualify_namesakes(struct arena *arena, struct row *rows)
+/* The last label is the finest: a queue or a region rather than its device. */
+static const char *finest_label(const struct row *row)
+{
+	const char *value = NULL;
+
+	for (size_t i = 0; i < SERIES_MAX_LABELS && row->series->labels[i].key; i++)
+		if (!row->cores || strcmp(row->series->labels[i].key, "core") != 0)
+			value = row->series->labels[i].value;
+	return value;
+}
+
+static const char *device_or_name(const struct row *row)
+{
+	const char *device = label_value(row->series, "device");
+
+	return device && device != finest_label(row) ? device : row->series->name;
+}
+
+/* Of a platform device such as "fdbd0000.rkvenc-core", the address tells enough. */
+static int brief_size(const char *qualifier)
+{
+	size_t address_size = strspn(qualifier, "0123456789abcdef");
+
+	return address_size >= 6 && qualifier[address_size] == '.' ? address_size
+								   : strlen(qualifier);
+}
+
+static void qualify_namesakes(struct arena *arena, struct row *rows,
+			      const char *(*qualifier)(const struct row *row))
 {
 	struct {
 		const char *key;
@@ -343,9 +367,13 @@ static void qualify_namesakes(struct arena *arena, struct row *rows)
 
 		shput(counts, row->name, count + 1);
 	}
-	array_each(row, rows)
-		if (row->qualifier && shget(counts, row->name) > 1)
-			row->name = arena_printf(arena, "%s %s", row->name, row->qualifier);
+	array_each(row, rows) {
+		const char *added = row->series ? qualifier(row) : NULL;
+
+		if (added && shget(counts, row->name) > 1)
+			row->name =
+				arena_printf(arena, "%s %.*s", row->name, brief_size(added), added);
+	}
 	shfree(counts);
 }
 
@@ -366,6 +394,8 @@ void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 	}
 	array_each(stream, report->frame_streams)
 		add_stream(dashboard, stream);
-	for (size_t panel = 0; panel < PANEL_COUNT; panel++)
-		qualify_namesakes(&dashboard->arena, dashboard->rows[panel]);
+	for (size_t panel = 0; panel < PANEL_COUNT; panel++) {
+		qualify_namesakes(&dashboard->arena, dashboard->rows[panel], finest_label);
+		qualify_namesakes(&dashboard->arena, dashboard->rows[panel], device_or_name);
+	}
 }

@@ -203,8 +203,7 @@ static void set_series_labels(struct prometheus *self, const struct series *seri
 
 static void add_busy(struct prometheus *self, bool of_process, double seconds)
 {
-	add(self, of_process ? "process_busy_seconds_total" : "busy_seconds_total",
-	    seconds,
+	add(self, of_process ? "process_busy_seconds_total" : "busy_seconds_total", seconds,
 	    of_process ? "Load of the processes of one name, summed over time."
 		       : "Load summed over time, so that its rate is the mean load.");
 }
@@ -244,7 +243,7 @@ static void add_counter(struct prometheus *self, const struct report_counter *co
 	const struct unit *unit = units;
 
 	first_label(self, "source", series->subject.source);
-	add(self, "unknown_figures", !known,
+	add(self, "unknown_figures", !known && !counter_is_unseen(counter),
 	    "Figures that could not be read in the last period; 'socscope doctor' says why.");
 	/* Two processes' queue depths, say, have no sum. */
 	if (!known || (of_process && series->kind != SERIES_AMOUNT && !is_load &&

@@ -31,7 +31,10 @@ static struct figure value_text(const struct row *row)
 	struct figure figure;
 
 	snprintf(figure.text, sizeof(figure.text), "%s%s",
-		 row->estimated && !isnan(row->value) ? "~" : "",
+		 isnan(row->value) ? ""
+		 : row->partial	   ? ">"
+		 : row->estimated  ? "~"
+				   : "",
 		 format_quantity(row->value, row->unit).text);
 	return figure;
 }
@@ -69,8 +72,7 @@ static void end_with_history(struct screen *screen, const struct row *row, doubl
 static void begin_row(const struct layout *layout, const struct row *row, enum ink ink,
 		      double share)
 {
-	screen_cell(layout->screen, row->aggregate ? INK_BOLD : INK_PLAIN, -layout->name_width,
-		    row->name);
+	screen_cell(layout->screen, INK_PLAIN, -layout->name_width, row->name);
 	screen_bar(layout->screen, ink, layout->bar_width, share);
 	screen_cell(layout->screen, row->value > 0 ? INK_BOLD : INK_DIM, VALUE_WIDTH,
 		    value_text(row).text);
@@ -187,19 +189,23 @@ static const struct panel_kind {
 	[PANEL_OTHERS] = { "COUNTER", { "", "", "VALUE" }, draw_other },
 };
 
-static void draw_heading(const struct layout *layout, const struct panel_kind *kind, size_t hidden)
+static void draw_heading(const struct layout *layout, const struct panel_kind *kind, size_t hidden,
+			 size_t unknown)
 {
 	struct screen *screen = layout->screen;
 	char more[32] = "";
 
 	if (hidden)
-		snprintf(more, sizeof(more), "%zu more", hidden);
+		snprintf(more, sizeof(more), "%zu more", hidden + unknown);
+	else if (unknown)
+		snprintf(more, sizeof(more), "%zu unknown", unknown);
 	screen_cell(screen, INK_HEADING, -layout->name_width, kind->title);
 	screen_cell(screen, INK_DIM, -layout->bar_width, more);
 	screen_cell(screen, INK_ACCENT, VALUE_WIDTH, kind->columns[0]);
 	screen_cell(screen, INK_ACCENT, CLOCK_WIDTH, kind->columns[1]);
 	screen_cell(screen, INK_ACCENT, DETAIL_WIDTH, kind->columns[2]);
-	screen_put(screen, INK_ACCENT, "HISTORY");
+	if (screen->column + (int)strlen("HISTORY") <= screen->width)
+		screen_put(screen, INK_ACCENT, "HISTORY");
 	screen_end_line(screen);
 }
 
@@ -224,6 +230,13 @@ static int by_name(const void *left, const void *right)
 	return order ? order : ORDER(a->place, b->place);
 }
 
+/* Most of a board's masters never show any traffic, and would crowd out those that do. */
+static bool is_listed(const struct row *row, enum panel panel)
+{
+	return panel != PANEL_TRAFFIC || row->aggregate ||
+	       !isnan(highest_of_last(row->history, HISTORY_LENGTH));
+}
+
 /* The `count` rows that were busiest of late, in the order to show them. The caller frees it. */
 static struct ranked *choose_rows(const struct row *rows, size_t count, enum panel panel,
 				  enum top_sort sort)
@@ -236,7 +249,8 @@ static struct ranked *choose_rows(const struct row *rows, size_t count, enum pan
 		double rank =
 			by_memory ? row->memory : highest_of_last(row->history, RECENT_PERIODS);
 
-		arrput(chosen, ((struct ranked){ row, fmax(rank, -1), row - rows }));
+		if (is_listed(row, panel))
+			arrput(chosen, ((struct ranked){ row, fmax(rank, -1), row - rows }));
 	}
 	array_sort(chosen, by_rank);
 	if (count < arrlenu(chosen))
@@ -251,13 +265,23 @@ static struct ranked *choose_rows(const struct row *rows, size_t count, enum pan
 	return chosen;
 }
 
+static size_t count_listed(const struct row *rows, enum panel panel)
+{
+	size_t count = 0;
+
+	array_each(row, rows)
+		count += is_listed(row, panel);
+	return count;
+}
+
 static void draw_list(const struct layout *layout, const struct row *rows, enum panel panel,
 		      int height)
 {
+	size_t listed = count_listed(rows, panel);
 	struct ranked *chosen = choose_rows(rows, height - 1, panel, layout->view.sort);
 	int end = layout->screen->lines + height;
 
-	draw_heading(layout, &kinds[panel], arrlenu(rows) - arrlenu(chosen));
+	draw_heading(layout, &kinds[panel], listed - arrlenu(chosen), arrlenu(rows) - listed);
 	array_each(entry, chosen) {
 		kinds[panel].draw(layout, entry->row);
 		array_each(core, entry->row->cores)
@@ -337,7 +361,7 @@ static int lines_wanted(const struct layout *layout, const struct row *rows, enu
 {
 	struct screen trial = { layout->screen->width };
 	struct layout on_trial = { &trial, layout->view };
-	int lines = 1 + arrlen(rows);
+	int lines = 1 + count_listed(rows, panel);
 
 	if (!arrlen(rows))
 		return 0;
@@ -385,7 +409,7 @@ static struct layout lay_out(struct screen *screen, const struct dashboard *dash
 		int pid_width = panel == PANEL_PROCESSES ? strlen("1234567 ") : 0;
 
 		array_each(row, dashboard->rows[panel])
-			if (kinds[panel].draw)
+			if (kinds[panel].draw && is_listed(row, panel))
 				layout.name_width =
 					MAX(layout.name_width,
 					    pid_width + (int)visible_width(text_of(row->name)));

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "output/top_view.h"
 
-enum { ANY_HEIGHT = 100000, KEY_WIDTH = 12 };
+enum { ANY_HEIGHT = 100000, KEY_WIDTH = 12, MIN_HEIGHT_FOR_ALERTS = 6 };
 
 const char *const top_sort_names[SORT_COUNT] = { "usual", "load", "name", "memory" };
 
@@ -72,7 +72,7 @@ static void draw_help(struct screen *screen)
 	static const char *const lines[][2] = {
 		{ "KEYS" },
 		{ "h ?", "this help; Esc goes back" },
-		{ "w", "why: the reason for each unknown figure; losses, findings and notes" },
+		{ "w", "why figures are unknown; also losses, findings and notes" },
 		{ "p Space", "pause, and go on" },
 		{ "s", "sort: usual, by load, by name, or processes by memory" },
 		{ "+ -", "a longer or a shorter period" },
@@ -82,7 +82,7 @@ static void draw_help(struct screen *screen)
 		{ "q", "quit" },
 		{ "FIGURES" },
 		{ "-", "unknown, which is never shown as 0" },
-		{ "~", "an estimate" },
+		{ "~ >", "an estimate; a lower bound, as reads or writes are unknown" },
 		{ "LOAD", "the mean over the period, and over the engine's cores" },
 		{ "CLOCK", "the mean over the period, of the fastest core" },
 		{ "TASKS", "how many a second, and their mean run time" },
@@ -116,21 +116,46 @@ static bool draw_overview(struct screen *screen, const struct dashboard *dashboa
 	return whole;
 }
 
-/* The latest loss and the latest finding, a line each. */
-static void draw_alerts(struct screen *screen, const struct dashboard *dashboard)
+static void end_alert(struct screen *screen, const char *text, bool wrapped)
+{
+	if (wrapped) {
+		screen_paragraph(screen, INK_PLAIN, 2, text);
+		return;
+	}
+	screen_skip(screen, 1);
+	screen_cell(screen, INK_PLAIN, -MAX(screen->width - screen->column, 1), text);
+	screen_end_line(screen);
+}
+
+/* The latest finding and the latest loss. */
+static void draw_alerts(struct screen *screen, const struct dashboard *dashboard, bool wrapped)
 {
 	if (arrlen(dashboard->findings)) {
-		screen_printf(screen, INK_WARM, "At %s: ", arrlast(dashboard->findings).subject);
-		screen_cell(screen, INK_PLAIN, -MAX(screen->width - screen->column, 1),
-			    arrlast(dashboard->findings).text);
-		screen_end_line(screen);
+		screen_printf(screen, INK_WARM, "At %s:", arrlast(dashboard->findings).subject);
+		end_alert(screen, arrlast(dashboard->findings).text, wrapped);
 	}
 	if (arrlen(dashboard->losses)) {
 		put_lost(screen, &arrlast(dashboard->losses));
-		screen_skip(screen, 1);
-		screen_cell(screen, INK_PLAIN, -MAX(screen->width - screen->column, 1),
-			    arrlast(dashboard->losses).text);
-		screen_end_line(screen);
+		end_alert(screen, arrlast(dashboard->losses).text, wrapped);
+	}
+}
+
+/* Alerts are cut to a line each before any row is left out. Says whether every row is shown. */
+static bool fit_overview(struct screen *body, struct screen *alerts,
+			 const struct dashboard *dashboard, const struct top_view *view, int height)
+{
+	for (bool wrapped = !view->scroll;; wrapped = false) {
+		int room;
+		bool whole;
+
+		body->text.size = alerts->text.size = 0;
+		body->lines = alerts->lines = 0;
+		if (height > MIN_HEIGHT_FOR_ALERTS)
+			draw_alerts(alerts, dashboard, wrapped);
+		room = view->scroll ? ANY_HEIGHT : height - alerts->lines;
+		whole = draw_overview(body, dashboard, view->panels, MAX(room, 0));
+		if (!wrapped || !alerts->lines || (whole && body->lines <= room))
+			return whole;
 	}
 }
 
@@ -188,18 +213,15 @@ void top_draw_page(struct screen *screen, const struct dashboard *dashboard, str
 	bool whole = true;
 	int room, first;
 
-	if (view->page == PAGE_OVERVIEW && height > 8)
-		draw_alerts(&alerts, dashboard);
-	room = MAX(height - 2 - alerts.lines, 0);
 	if (view->page == PAGE_OVERVIEW)
-		whole = draw_overview(&body, dashboard, view->panels,
-				      view->scroll ? ANY_HEIGHT : room);
+		whole = fit_overview(&body, &alerts, dashboard, view, height - 2);
 	else if (view->page == PAGE_HELP)
 		draw_help(&body);
 	else
 		draw_reasons(&body, dashboard);
 	if (!body.lines)
 		screen_paragraph(&body, INK_DIM, 0, "Nothing is unknown, and nothing was lost.");
+	room = MAX(height - 2 - alerts.lines, 0);
 	first = view->scroll = MAX(0, MIN(view->scroll, body.lines - room));
 	draw_title(screen, dashboard, view);
 	copy_lines(screen, &body, first, room);
