@@ -276,6 +276,9 @@ static bool measure_rows(struct meter *meter, const char *pattern, struct fields
 		const char *from =
 			fields->count > shared ? fields->list[shared].value.data : rest.data;
 
+		/* For quoting, the row starts with the word that holds its first field. */
+		while (from > meter->files[0]->contents.data && (uint8_t)from[-1] > ' ')
+			from--;
 		snprintf(number, sizeof(number), "%zu", index);
 		fields_set(fields, text_of("row"), text_of(number));
 		measure_row(meter, index, fields, text_between(from, rest.data), time_ns);

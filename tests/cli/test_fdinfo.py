@@ -1,0 +1,135 @@
+"""Engine time and memory by process, from DRM fdinfo."""
+
+import json
+import random
+import struct
+
+import pytest
+
+import mcap
+from descriptions import tree, write
+from harness import report, run, shared
+from live import running
+
+MS = 1_000_000
+EVERYTHING = "drm.load drm.frequency drm.memory drm.process.load drm.process.memory"
+
+
+def fdinfo(client, driver="msm", **values):
+    lines = {"driver": driver, "client-id": client, **values}
+    return "pos:\t0\n" + "".join(f"drm-{key.replace('_', '-')}:\t{value}\n"
+                                 for key, value in lines.items())
+
+
+def packet(files, hidden=0):
+    return b"\0" + struct.pack("<II", 0, hidden) + b"".join(
+        struct.pack("<II", pid, 3 + number) + mcap.sized(name) + mcap.sized("") + mcap.sized(text)
+        for number, (pid, name, text) in enumerate(files))
+
+
+def decoded(*packets):
+    """The report on readings that lie 100 ms apart."""
+    messages = [mcap.message(1, n, n * 100 * MS, each) for n, each in enumerate(packets)]
+    stream = mcap.stream(1, "fdinfo", "fdinfo/1", mcap.sized(EVERYTHING))
+    return report("-", stdin=mcap.capture(stream, *messages))
+
+
+def figures(result, name, label, statistic="mean"):
+    return {each["labels"].get(label): each[statistic]
+            for each in result["counters"] if each["name"] == name}
+
+
+def test_client_under_many_descriptors_and_processes_counts_once():
+    def reading(step):
+        game = fdinfo(7, engine_gpu=f"{step * 30 * MS} ns", resident_memory="2 MiB")
+        return packet([(1, "systemd", game), (20, "game", game), (20, "game", game),
+                       (21, "child", game),
+                       (30, "ui", fdinfo(8, engine_gpu=f"{step * 5 * MS} ns", total_memory=4096)),
+                       (30, "ui", fdinfo(9, engine_gpu=f"{step * 5 * MS} ns", memory_memory="4 KiB"))])
+
+    result = decoded(*map(reading, range(3)))
+    assert figures(result, "drm.process.load", "process") == pytest.approx({"game": 30, "ui": 10})
+    assert figures(result, "drm.load", "queue") == pytest.approx({"gpu": 40})
+    assert figures(result, "drm.process.memory", "pid") == {"20": 2 << 20, "30": 8192}
+
+
+def test_capacity_cycles_and_times_that_step_back():
+    def reading(step, busy_ms):
+        return packet([(5, "a", fdinfo(
+            1, "xe", engine_video=f"{busy_ms * MS} ns", engine_capacity_video=2,
+            cycles_rcs=step * 250, total_cycles_rcs=step * 1000,
+            cycles_npu=step * 10**7, maxfreq_npu="500 MHz"))])
+
+    result = decoded(*map(reading, range(4), [0, 100, 40, 120]))
+    assert figures(result, "drm.load", "queue") == pytest.approx({"video": 20, "rcs": 25, "npu": 20})
+    assert figures(result, "drm.load", "queue", "min")["video"] == 0
+    assert not figures(result, "drm.memory", "region")
+
+
+def test_late_client_brings_no_past_and_a_device_without_clients_is_idle():
+    old = [packet([(5, "a", fdinfo(1, engine_gpu=f"{ms * MS} ns"))]) for ms in (9000, 9050)]
+    result = decoded(packet([]), *old, packet([]))
+    assert figures(result, "drm.load", "queue", "max") == pytest.approx({"gpu": 50})
+    assert figures(result, "drm.load", "queue", "last") == {"gpu": 0}
+    result = decoded(*old, packet([], hidden=3))
+    assert figures(result, "drm.load", "queue", "last") == pytest.approx({"gpu": 50})
+    assert "as root" in json.dumps(result)
+
+
+def test_impossible_time_is_null_and_quoted():
+    result = decoded(*[packet([(5, "a", fdinfo(1, engine_gpu=f"{ns} ns"))]) for ns in (0, 2**63)])
+    assert figures(result, "drm.process.load", "pid") == {"5": None}
+    assert [each for each in result["findings"] if str(2**63) in each["text"]]
+
+
+@pytest.mark.parametrize("driver, engine, size", [
+    ("panfrost", "GPU", 36496), ("panthor", "GPU", 16480), ("amdxdna", "NPU", 67632)])
+def test_samples_from_the_kernels_documentation(tmp_path, driver, engine, size):
+    tree(tmp_path, {"proc/9/fdinfo/4": shared(f"corpus/linux/fdinfo/{driver}.txt").read_text()})
+    result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms", "-e",
+                            "drm.process.memory").stdout)
+    assert [(each["engine"], each["mean"]) for each in result["counters"]] == [(engine, size * 1024)]
+
+
+def open_node(root, pid, fd, target, text):
+    write(root / f"proc/{pid}/comm", f"app{pid}\n")
+    (root / f"proc/{pid}/fd").mkdir(exist_ok=True)
+    (root / f"proc/{pid}/fd/{fd}").symlink_to(target)
+    write(root / f"proc/{pid}/fdinfo/{fd}", text)
+
+
+def test_files_are_found_when_opened_later_and_forgotten_when_closed(tmp_path):
+    def until(pids):
+        for _ in range(300):
+            result = json.loads(tool.stdout.readline())
+            if set(figures(result, "drm.process.memory", "pid")) == pids:
+                return result
+        pytest.fail(f"never saw just {pids}")
+
+    tree(tmp_path, {"dev/dri/renderD128": "", "sys/class/drm/renderD128/dev": ""})
+    (tmp_path / "sys/class/drm/renderD128/device").symlink_to("../../../fb000000.gpu")
+    open_node(tmp_path, 10, 3, "/home/notes.txt", fdinfo(1, total_memory=1))
+    with running("stat", "-f", "json", "-I", "100", "--root", tmp_path) as tool:
+        open_node(tmp_path, 10, 4, "/dev/dri/renderD128", fdinfo(2, total_memory=20))
+        open_node(tmp_path, 11, 4, "/dev/dri/renderD128", fdinfo(3, total_memory=300))
+        assert figures(until({"10", "11"}), "drm.memory", "device", "last") == {"fb000000.gpu": 320}
+        (tmp_path / "proc/10/fdinfo/4").unlink()
+        until({"11"})
+
+
+def test_mali_profiling_switch(tmp_path):
+    switch = write(tmp_path / "sys/bus/platform/drivers/panthor/fb000000.gpu/profiling", "1\n")
+    tree(tmp_path, {"proc/9/fdinfo/4": fdinfo(1, "panthor")})
+    result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms").stdout)
+    assert "write 3 to /sys/bus/platform" in figures(result, "drm.load", "device", "reason")["panthor"]
+    assert run("stat", "--root", tmp_path, "--enable", "--", "cat", switch).stdout.startswith("3")
+    assert switch.read_text().strip() == "1"
+
+
+def test_damaged_packets_are_losses():
+    chance = random.Random(1)
+    whole = packet([(5, "a", fdinfo(1, engine_gpu="5 ns", cycles_x=1, maxfreq_x=0, total_m="1 MiB"))])
+    packets = [bytearray(whole) for _ in range(1000)]
+    for each in packets:
+        each[chance.randrange(1, len(whole))] = chance.choice(b"\0\xff9:\n-")
+    assert decoded(*map(bytes, packets))["losses"]
