@@ -119,10 +119,15 @@ def test_without_a_schema_records_stay_raw_unless_one_is_given(root, schema):
     assert named(result["engines"], "DLA0")["completed"] == 1
 
 
+def point_outside(ring):
+    ring.valid = 0xfffff8
+    ring.set_position(ring.valid)
+
+
 @pytest.mark.parametrize("fault, reason", [
     (lambda ring: ring.file.truncate(0), "cut short"),
     (lambda ring: shutil.rmtree(ring.path.parent), "vanished"),
-    (lambda ring: ring.set_position(0xfffff8), None),
+    (point_outside, "damaged"),
     (lambda ring: ring.write(1, 0, b"", stated_size=12), "damaged"),
 ])
 def test_a_fault_of_one_provider_spares_the_others(root, fault, reason):
@@ -131,8 +136,8 @@ def test_a_fault_of_one_provider_spares_the_others(root, fault, reason):
         fault(faulty)
         sound.write_all(dla_task(1))
     assert named(result["engines"], "DLA0")["completed"] == 1
-    reasons = [loss["reason"] for loss in data_losses(result)]
-    assert [reason in text and text.startswith("a: ") for text in reasons] == [True] * bool(reason)
+    (loss,) = data_losses(result)
+    assert loss["reason"].startswith("a: ") and reason in loss["reason"]
 
 
 def test_a_damaged_record_is_counted_and_its_neighbours_are_kept(root):
