@@ -93,10 +93,12 @@ struct entry {
 	const struct author *author;
 };
 
-static uint64_t value_of(const struct entry *entry, enum column column)
+static inline uint64_t value_of(const struct entry *entry, enum column column)
 {
 	const struct provider_field *field = entry->role->columns[column];
 
+	if (field && field->size == sizeof(uint32_t))
+		return load_u32(entry->payload + field->offset);
 	return field ? load_unsigned(entry->payload + field->offset, field->size) : 0;
 }
 
