@@ -146,11 +146,10 @@ void top_show_period(struct top *top, const struct report *report)
 void top_show_rest(struct top *top)
 {
 	struct report *report = analysis_report(top->analysis);
-	bool has_figures = report->counters || report->engines || report->frame_streams;
 
 	top->ended = top->terminal;
 	if (!top->dashboard.periods ||
-	    (has_figures && report->duration_ns >= top->view.period_ns / 2)) {
+	    (top_has_figures(report) && report->duration_ns >= top->view.period_ns / 2)) {
 		top_show_period(top, report);
 	} else {
 		bool news = dashboard_tally(&top->dashboard, report);

@@ -23,6 +23,11 @@ struct top {
 	bool quitting;
 };
 
+static inline bool top_has_figures(const struct report *report)
+{
+	return report->counters || report->engines || report->frame_streams;
+}
+
 /* Takes the terminal over, if the output is one. */
 int top_open_terminal(struct top *top, struct event_base *loop, struct error *error);
 /* Shows the report, and begins the next period. */

@@ -20,7 +20,6 @@ struct replay {
 	struct pipeline *pipeline;
 	int64_t boundary_ns; /* where the period ends, on the timeline */
 	int64_t limit_ns;
-	bool had_counters;
 	struct error *error;
 	int result;
 
@@ -36,7 +35,7 @@ struct replay {
 	int64_t shown_ns;
 };
 
-/* Readings may come more seldom than pictures, and then the period lasts until there are some. */
+/* Packets may come more seldom than pictures, and then the period lasts until it has figures. */
 static void end_period(struct replay *replay)
 {
 	struct top *top = replay->top;
@@ -47,10 +46,8 @@ static void end_period(struct replay *replay)
 
 		pipeline_flush(replay->pipeline);
 		report = analysis_report(top->analysis);
-		if (report->counters || report->engines || report->frame_streams ||
-		    report->losses || !replay->had_counters)
+		if (top_has_figures(report) || report->losses)
 			top_show_period(top, report);
-		replay->had_counters |= arrlen(report->counters) > 0;
 		report_free(report);
 	}
 	replay->boundary_ns += (late_ns / top->view.period_ns + 1) * top->view.period_ns;

@@ -230,6 +230,17 @@ static int by_name(const void *left, const void *right)
 	return order ? order : ORDER(a->place, b->place);
 }
 
+/* The engines that every SoC has come first, so that they are where the eye expects them. */
+static double prominence(const struct row *row, enum panel panel)
+{
+	static const char *const rising[] = { "DDR", "NPU", "GPU", "CPU" };
+
+	for (size_t i = 0; panel == PANEL_ENGINES && i < ARRAY_SIZE(rising); i++)
+		if (text_starts(text_of(row->name), rising[i]))
+			return i + 1;
+	return 0;
+}
+
 /* Most of a board's masters never show any traffic, and would crowd out those that do. */
 static bool is_listed(const struct row *row, enum panel panel)
 {
@@ -259,7 +270,8 @@ static struct ranked *choose_rows(const struct row *rows, size_t count, enum pan
 		if (panel == PANEL_TRAFFIC && entry->row->aggregate)
 			entry->rank = INFINITY;
 		else if (!by_memory)
-			entry->rank = by_load ? fmax(entry->row->value, -1) : 0;
+			entry->rank = by_load ? fmax(entry->row->value, -1)
+					      : prominence(entry->row, panel);
 	}
 	array_sort(chosen, sort == SORT_NAME ? by_name : by_rank);
 	return chosen;
@@ -279,14 +291,12 @@ static void draw_list(const struct layout *layout, const struct row *rows, enum 
 {
 	size_t listed = count_listed(rows, panel);
 	struct ranked *chosen = choose_rows(rows, height - 1, panel, layout->view.sort);
-	int end = layout->screen->lines + height;
 
 	draw_heading(layout, &kinds[panel], listed - arrlenu(chosen), arrlenu(rows) - listed);
 	array_each(entry, chosen) {
 		kinds[panel].draw(layout, entry->row);
 		array_each(core, entry->row->cores)
-			if (layout->view.cores &&
-			    layout->screen->lines + (&arrlast(chosen) - entry) < end)
+			if (layout->view.cores)
 				kinds[panel].draw(layout, core);
 	}
 	arrfree(chosen);

@@ -9,7 +9,7 @@ enum top_sort { SORT_USUAL, SORT_LOAD, SORT_NAME, SORT_MEMORY, SORT_COUNT };
 
 struct panel_view {
 	enum top_sort sort;
-	bool cores; /* each core has a line */
+	bool cores; /* each core has a line, for which the height must leave room */
 };
 
 /*

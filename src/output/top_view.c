@@ -111,7 +111,7 @@ static bool draw_overview(struct screen *screen, const struct dashboard *dashboa
 				 dashboard->periods
 					 ? "No figures in this period. 'socscope doctor' "
 					   "says what a board can measure."
-					 : "Waiting for the first period to end...");
+					 : "Waiting for the first figures...");
 	}
 	return whole;
 }
@@ -144,7 +144,9 @@ static void draw_alerts(struct screen *screen, const struct dashboard *dashboard
 static bool fit_overview(struct screen *body, struct screen *alerts,
 			 const struct dashboard *dashboard, const struct top_view *view, int height)
 {
-	for (bool wrapped = !view->scroll;; wrapped = false) {
+	bool uncut = view->scroll || view->panels.cores;
+
+	for (bool wrapped = !uncut;; wrapped = false) {
 		int room;
 		bool whole;
 
@@ -152,7 +154,7 @@ static bool fit_overview(struct screen *body, struct screen *alerts,
 		body->lines = alerts->lines = 0;
 		if (height > MIN_HEIGHT_FOR_ALERTS)
 			draw_alerts(alerts, dashboard, wrapped);
-		room = view->scroll ? ANY_HEIGHT : height - alerts->lines;
+		room = uncut ? ANY_HEIGHT : height - alerts->lines;
 		whole = draw_overview(body, dashboard, view->panels, MAX(room, 0));
 		if (!wrapped || !alerts->lines || (whole && body->lines <= room))
 			return whole;

@@ -107,8 +107,9 @@ def test_a_replay_counts_the_drops_that_the_report_does():
     assert run("top", "-", stdin=STALLS.read_bytes()).stdout.count("CAMERA") == text.count("CAMERA")
 
 
-def test_tasks_give_engines_and_processes():
-    text = run("top", *sorted(EXAMPLES.glob("traces/tegra-synthetic/*.bin"))).stdout
+@pytest.mark.parametrize("interval", [100, 1000])
+def test_tasks_give_engines_and_processes(interval):
+    text = run("top", "-I", interval, *sorted(EXAMPLES.glob("traces/tegra-synthetic/*.bin"))).stdout
     engine = named(report(*EXAMPLES.glob("traces/tegra-synthetic/*.bin"))["engines"], "DLA0")
     assert re.search(rf"^DLA0 .* {engine['busy_percent']:.1f}% ", text, re.M)
     assert re.search(r"^PROCESS .*\n\d+ .* DLA0 ", text, re.M)
