@@ -12,8 +12,6 @@
 #include "pipeline/sources.h"
 #include "pipeline/survey.h"
 
-#define SAMPLE_NS (300 * NS_PER_MS)
-
 struct examination {
 	struct identity board;
 	const char *root;
@@ -243,7 +241,7 @@ static int run_doctor(struct invocation *invocation)
 
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 	measuring_init(&measuring, invocation);
-	measuring.duration_ns = SAMPLE_NS;
+	measuring.duration_ns = NS_PER_S;
 	invocation_parse(invocation);
 	if (invocation->operand_count)
 		die_usage(invocation, "unexpected '%s'; a bundle is named with --bundle",

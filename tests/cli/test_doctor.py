@@ -8,8 +8,8 @@ from harness import named, run, shared
 from watching import write_tree
 
 
-def doctor(root, *arguments):
-    return json.loads(run("doctor", "-f", "json", "--root", root, *arguments).stdout)
+def doctor(root, *arguments, **options):
+    return run("doctor", "--duration", "0.2", "--root", root, *arguments, **options)
 
 
 def figures(root):
@@ -19,7 +19,7 @@ def figures(root):
 
 
 def unpacked_bundle(root, tmp_path):
-    run("doctor", "--root", root, "--bundle", tmp_path / "bundle.tar")
+    doctor(root, "--bundle", tmp_path / "bundle.tar")
     (tmp_path / "copy").mkdir()
     subprocess.run(["tar", "-xf", tmp_path / "bundle.tar", "-C", tmp_path / "copy"], check=True)
     return tmp_path / "copy"
@@ -31,13 +31,13 @@ def board(tmp_path):
 
 
 def test_it_names_the_board_and_why_a_figure_is_unknown(board):
-    text = run("doctor", "--root", board).stdout
+    text = doctor(board).stdout
     assert "Made-up board" in text and "made-up,board rockchip,rk3588" in text
     assert "thermal.off-thermal" in text and "the sensor is off" in text
 
 
 def test_every_source_has_a_verdict_and_a_validation(board):
-    sources = doctor(board)["sources"]
+    sources = json.loads(doctor(board, "-f", "json").stdout)["sources"]
     assert named(sources, "files")["state"] in ("works", "blocked")
     assert named(sources, "tegrastats")["state"] == "reader"
     assert named(sources, "ftrace")["state"] == "absent"
@@ -49,7 +49,7 @@ def test_every_source_has_a_verdict_and_a_validation(board):
 def test_a_switch_that_is_off_gets_its_remedy_and_stays_off(board):
     write_tree(board, {"proc/mpp_service/load": "please set load_interval first\n",
                        "proc/mpp_service/load_interval": "0\n"})
-    assert "--enable" in run("doctor", "--root", board).stdout
+    assert "--enable" in doctor(board).stdout
     assert (board / "proc/mpp_service/load_interval").read_text() == "0\n"
 
 
@@ -65,7 +65,7 @@ def test_a_bundle_replays_and_holds_only_what_was_read(board, tmp_path):
                                   "snapdragon-kgsl"])
 def test_the_sample_boards_replay(name, tmp_path):
     board = shared(f"vectors/boards/{name}")
-    run("doctor", "--root", board, "--bundle", f"{tmp_path}/copy/")
+    doctor(board, "--bundle", f"{tmp_path}/copy/")
     assert figures(tmp_path / "copy") == figures(board) != []
 
 
@@ -93,11 +93,11 @@ def test_a_file_that_blocks_holds_nothing_up(board, tmp_path):
 
 
 def test_a_bundle_can_be_piped(board):
-    archive = run("doctor", "--root", board, "--bundle", "-", binary=True).stdout
+    archive = doctor(board, "--bundle", "-", binary=True).stdout
     listing = subprocess.run(["tar", "-t"], input=archive, capture_output=True, check=True)
     assert b"proc/device-tree/compatible\n" in listing.stdout and not listing.stderr
 
 
 def test_a_bundle_that_cannot_be_written_fails(board):
-    assert "not empty" in run("doctor", "--root", board, "--bundle", board, status=1).stderr
-    assert "No space" in run("doctor", "--root", board, "--bundle", "/dev/full", status=1).stderr
+    assert "not empty" in doctor(board, "--bundle", board, status=1).stderr
+    assert "No space" in doctor(board, "--bundle", "/dev/full", status=1).stderr

@@ -8,7 +8,7 @@ import pytest
 from harness import REPO
 
 SCRIPT = """
-echo @snapshot; socscope top -n 1 -I 2000
+echo @snapshot; socscope top -n 3
 echo @metrics; socscope stat -f prometheus --duration 2
 echo @doctor; socscope doctor --bundle board.tar
 mkdir copy; tar -xf board.tar -C copy
