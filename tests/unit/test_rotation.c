@@ -220,7 +220,7 @@ static void score_period(struct score *score, struct estimator **estimators,
 			continue;
 		score->intervals++;
 		score->covered += fabs(estimate.total - truth) <= ci95;
-		if (truth > 0.02 * all)
+		if (pass != MASTERS && truth > 0.02 * all)
 			arrput(score->widths, ci95 / truth);
 	}
 }

@@ -13,7 +13,7 @@
 /* A pass that has never counted anything keeps this much of its share with each further turn. */
 #define FADING 0.85
 /* This much of the active passes' time is shared evenly, whatever their variance. */
-#define EVEN_SHARE 0.4
+#define EVEN_SHARE 0.7
 /* When no pass varies by more than this, turns are longer, which is cheaper. */
 #define STEADY_VARIATION 0.1
 #define STEADY_LENGTH 4.0
