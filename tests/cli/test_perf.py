@@ -83,6 +83,13 @@ def test_terms_scales_and_names(allowed, bus):
     assert (kilo["total"], kilo["unit"]) == (pytest.approx(raw["total"] / 1000), "things")
 
 
+def test_sysfs_serves_a_name_that_is_described_for_other_hardware(allowed, bus, tmp_path):
+    other = board(tmp_path / "other.json", items=[
+        {"name": "ticks", "source": "perf", "kind": "event", "pmu": "other", "terms": "event=1"}])
+    counters = stat(*bus, "--describe", other, "-e", "ticks", "--duration", "20ms")["counters"]
+    assert named(counters, "ticks")["total"] > 0
+
+
 def test_counters_that_do_not_fit_are_rotated(allowed, bus):
     counters = stat(*bus, "-M", "bus_*", "--duration", "1s")["counters"]
     moved, idle = named(counters, "bus_bytes"), named(counters, "bus_idle")

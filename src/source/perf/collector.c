@@ -8,6 +8,8 @@
 #define TURN_NS (4 * NS_PER_MS)
 #define PER_CPU_TURN_NS (10 * NS_PER_MS)
 #define REVIVE_NS NS_PER_S
+#define READ_SLACK_NS (300 * NS_PER_US)
+#define READ_TRIES 3
 
 /* A lane whose groups take turns. */
 struct carousel {
@@ -15,6 +17,7 @@ struct carousel {
 	struct rotation *rotation;
 	size_t current;
 	int64_t until_ns;
+	int64_t quickest_read_ns;
 };
 
 struct perf_collector {
@@ -49,8 +52,7 @@ static void send_packet(struct perf_collector *self, int64_t now_ns, struct pack
 	self->packet.size = 0;
 }
 
-static void read_group(struct perf_collector *self, struct group *group, uint16_t flags,
-		       struct packet_sink *sink)
+static void read_group(struct group *group, struct packet_sink *sink)
 {
 	/* On no stream, since the other CPUs' counts go on unbroken. */
 	if (group_read(group))
@@ -58,24 +60,37 @@ static void read_group(struct perf_collector *self, struct group *group, uint16_
 			   packet_loss(NULL, TIME_UNKNOWN, 0,
 				       "a CPU went offline or a PMU was removed, so its counts "
 				       "are missing until it is back"));
-	put_reading(self, group, flags);
 }
 
 static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
-	array_each(group, self->fixed)
-		read_group(self, *group, 0, sink);
+	array_each(group, self->fixed) {
+		read_group(*group, sink);
+		put_reading(self, *group, 0);
+	}
 	send_packet(self, now_ns, sink);
 }
 
-/* Returns the time of the reading. */
-static int64_t read_now(struct perf_collector *self, struct group *group, uint16_t flags,
-			struct packet_sink *sink)
+/*
+ * Reads the group whose turn it is, and returns when. A read that was preempted is repeated, since
+ * a wrong time would put the turn at the wrong place in a frame.
+ */
+static int64_t read_turn(struct perf_collector *self, struct carousel *carousel, uint16_t flags,
+			 struct packet_sink *sink)
 {
-	int64_t now_ns;
+	struct group *group = &carousel->lane->groups[carousel->current];
+	int64_t now_ns = monotonic_now();
 
-	read_group(self, group, flags, sink);
-	now_ns = monotonic_now();
+	for (int tries = 0; tries < READ_TRIES; tries++) {
+		int64_t before_ns = now_ns;
+
+		read_group(group, sink);
+		now_ns = monotonic_now();
+		carousel->quickest_read_ns = MIN(carousel->quickest_read_ns, now_ns - before_ns);
+		if (now_ns - before_ns <= carousel->quickest_read_ns + READ_SLACK_NS)
+			break;
+	}
+	put_reading(self, group, flags);
 	send_packet(self, now_ns, sink);
 	return now_ns;
 }
@@ -97,13 +112,10 @@ static void begin_turn(struct perf_collector *self, struct carousel *carousel,
 		       struct packet_sink *sink)
 {
 	struct turn turn = rotation_next(carousel->rotation);
-	struct group *group = &carousel->lane->groups[turn.pass];
-	int64_t now_ns;
 
-	group_enable(group, true);
-	now_ns = read_now(self, group, READING_BASELINE, sink);
 	carousel->current = turn.pass;
-	carousel->until_ns = now_ns + turn.length_ns;
+	group_enable(&carousel->lane->groups[turn.pass], true);
+	carousel->until_ns = read_turn(self, carousel, READING_BASELINE, sink) + turn.length_ns;
 }
 
 static void end_turn(struct perf_collector *self, struct carousel *carousel,
@@ -113,7 +125,7 @@ static void end_turn(struct perf_collector *self, struct carousel *carousel,
 	uint64_t running_ns = group->reading.running_ns;
 	double amount = sum_counts(group);
 
-	read_now(self, group, 0, sink);
+	read_turn(self, carousel, 0, sink);
 	group_enable(group, false);
 	rotation_observe(carousel->rotation, carousel->current, sum_counts(group) - amount,
 			 (int64_t)(group->reading.running_ns - running_ns));
@@ -225,7 +237,7 @@ static void close_collector(struct collector *collector)
 static void add_lane(struct perf_collector *self, struct lane *lane)
 {
 	bool per_cpu = lane->pmu->is_core || !lane->pmu->cpus;
-	struct carousel carousel = { lane };
+	struct carousel carousel = { lane, .quickest_read_ns = NS_PER_S };
 
 	if (arrlen(lane->groups) == 1) {
 		arrput(self->fixed, lane->groups);

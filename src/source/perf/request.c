@@ -223,7 +223,7 @@ static int select_term(struct requests *requests, struct selection_term *term, s
 	}
 	if (found)
 		return 0;
-	if (term->claimed || first_selected(catalog, term) || !is_event_spec(requests->pmus, term))
+	if (term->claimed || !is_event_spec(requests->pmus, term))
 		return refuse(requests, term, error);
 	term->claimed = true;
 	return add_event(requests, term->text, term->group, error);
