@@ -119,7 +119,8 @@ PVR = "Driver Status:   OK\nFirmware Status: OK\nGPU Utilisation: 37%\n"
     ("nvidia,tegra23x", {DEBUG + "vic/actmon_avg_norm": "125\n"}, "vic.load", {}, 12.5),
     ("nvidia,tegra234", {"sys/class/devfreq/15540000.nvjpg/cur_freq": "729600000\n"},
      "nvjpg1.frequency", {}, 729.6e6),
-    ("nvidia,tegra234", {DEBUG + "pva0/vpu_stats": "1260\n305\n"}, "pva0.load", {"core": "1"}, 3.05),
+    ("nvidia,tegra234", {DEBUG + "pva0/vpu_stats": "1260\n305\n"},
+     "pva0.load", {"core": "1"}, 3.05),
     ("nvidia,tegra234", {"sys/devices/platform/a/b/1588.nvdla1/power/runtime_status": "active\n"},
      "dla1.powered", {}, 100),
     ("rockchip,rk3568", {"proc/rknpu/load": "NPU load:  5%\n"}, "npu.load", {}, 5),
@@ -131,7 +132,8 @@ PVR = "Driver Status:   OK\nFirmware Status: OK\nGPU Utilisation: 37%\n"
     ("fsl,imx8mm", {DEBUG + "gc/load": "core      : 0\nload      : 9%\n\nNo counters.\n"},
      "gpu.load", {"core": "0"}, 9),
     ("qcom,kona", {KGSL + "gpu_busy_percentage": "8 %\n"}, "gpu.load", {}, 8),
-    ("ti,am625", {DEBUG + "pvr/status": PVR.replace("37", "110")}, "gpu.load", {"device": "0"}, 110),
+    ("ti,am625", {DEBUG + "pvr/status": PVR.replace("37", "110")},
+     "gpu.load", {"device": "0"}, 110),
     ("ti,am625", {DEBUG + "pvr/status": PVR + "DM Utilisation:  VM0\n      3D:   21%   0%\n"},
      "gpu.stage_load", {"stage": "3D"}, 21),
     ("any", {INA + "name": "ina226\n", INA + "power1_input": "2500000\n"},
@@ -184,7 +186,8 @@ def test_impossible_reading_is_null_and_quoted_and_spoils_no_other(tmp_path):
                    "cpu0 13 0 1 17 6 0 0\n"], "cpu.load", {"core": "0"}, (20, 75)),
     (DEBUG + "mali0/dvfs_utilization",
      [f"busy_time: {busy} idle_time: {idle} protm_time: 0\n"
-      for busy, idle in [(2**32 - 10, 500), (20, 570), (1, 1), (51, 51)]], "gpu.load", {}, (30, 50)),
+      for busy, idle in [(2**32 - 10, 500), (20, 570), (1, 1), (51, 51)]],
+     "gpu.load", {}, (30, 50)),
     ("sys/devices/platform/axi/1.v3d/gpu_stats",
      [f"queue\ttimestamp\tjobs\truntime\nrender\t{now}\t1\t{busy}\n"
       for now, busy in [(7_000_000_000_000, 10), (7_000_000_001_000, 260)]],
@@ -214,7 +217,7 @@ def test_hung_read_holds_up_neither_other_files_nor_the_exit(tmp_path):
     result = stat_while(tmp_path, "sys/class/thermal/thermal_zone1/temp",
                         [f"{degrees}000\n" for degrees in range(40, 50)])
     assert "hangs" in counter(result, "thermal.gpu")["reason"]
-    assert (counter(result, "thermal.cpu")["min"], counter(result, "thermal.cpu")["max"]) == (40, 49)
+    assert [counter(result, "thermal.cpu")[key] for key in ("min", "max")] == [40, 49]
 
 
 def test_read_that_disturbs_is_made_only_when_named(tmp_path):
@@ -249,10 +252,11 @@ def test_the_example_in_the_manual_works(tmp_path):
 
 
 def test_users_rule_replaces_the_built_in_one_for_its_file(tmp_path):
-    description = rules(tmp_path, {"engine": "Die", "quantity": "temperature", "value": "value / 900",
-                                   "path": "/sys/class/thermal/thermal_zone0/temp"})
+    description = rules(tmp_path, {"engine": "Die", "quantity": "temperature",
+                                   "path": "/sys/class/thermal/thermal_zone0/temp",
+                                   "value": "value / 900"})
     result = stat(tree(tmp_path, ZONE), "--describe", description)
-    assert [(each["name"], each["mean"]) for each in result["counters"]] == [("die.temperature", 50)]
+    assert {each["name"]: each["mean"] for each in result["counters"]} == {"die.temperature": 50}
 
 
 @pytest.mark.parametrize("change, severity, text", [
@@ -274,7 +278,7 @@ def test_lint(tmp_path, change, severity, text):
 
 def test_gators_filesystem_counters(tmp_path):
     def event(name, more):
-        return f'<event counter="filesystem_{name}" title="t" name="{name}" class="absolute" {more}/>'
+        return f'<event counter="filesystem_{name}" title="t" name="n" class="absolute" {more}/>'
 
     tree(tmp_path, {"a": "0x10\n", "b": "one 010\ntwo 7\n"})
     description = write(tmp_path / "events.xml", '<events><category name="Files">' + "".join([
@@ -305,8 +309,8 @@ def test_damaged_layouts_and_packets_never_crash(tmp_path):
         return bytes(data)
 
     for damage in [0] * 2 + [1] * 20:
-        packets = [bytes(12) + mcap.sized(f"c0 {n * 10} c1 {n}") + b"\1" + bytes(11) + mcap.sized("2")
-                   for n in range(100)]
+        packets = [bytes(12) + mcap.sized(f"c0 {n * 10} c1 {n}")
+                   + b"\1" + bytes(11) + mcap.sized("2") for n in range(100)]
         messages = [mcap.message(1, n, n * 1000, b"\0" + spoil(packet, n > 3))
                     for n, packet in enumerate(packets)]
         data = mcap.capture(mcap.stream(1, "files", "files/1", spoil(layout, damage)), *messages)

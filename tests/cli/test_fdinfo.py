@@ -41,11 +41,12 @@ def figures(result, name, label, statistic="mean"):
 
 def test_client_under_many_descriptors_and_processes_counts_once():
     def reading(step):
+        little = f"{step * 5 * MS} ns"
         game = fdinfo(7, engine_gpu=f"{step * 30 * MS} ns", resident_memory="2 MiB")
         return packet([(1, "systemd", game), (20, "game", game), (20, "game", game),
                        (21, "child", game),
-                       (30, "ui", fdinfo(8, engine_gpu=f"{step * 5 * MS} ns", total_memory=4096)),
-                       (30, "ui", fdinfo(9, engine_gpu=f"{step * 5 * MS} ns", memory_memory="4 KiB"))])
+                       (30, "ui", fdinfo(8, engine_gpu=little, total_memory=4096)),
+                       (30, "ui", fdinfo(9, engine_gpu=little, memory_memory="4 KiB"))])
 
     result = decoded(*map(reading, range(3)))
     assert figures(result, "drm.process.load", "process") == pytest.approx({"game": 30, "ui": 10})
@@ -61,7 +62,8 @@ def test_capacity_cycles_and_times_that_step_back():
             cycles_npu=step * 10**7, maxfreq_npu="500 MHz"))])
 
     result = decoded(*map(reading, range(4), [0, 100, 40, 120]))
-    assert figures(result, "drm.load", "queue") == pytest.approx({"video": 20, "rcs": 25, "npu": 20})
+    assert figures(result, "drm.load", "queue") == pytest.approx(
+        {"video": 20, "rcs": 25, "npu": 20})
     assert figures(result, "drm.load", "queue", "min")["video"] == 0
     assert not figures(result, "drm.memory", "region")
 
@@ -88,7 +90,7 @@ def test_samples_from_the_kernels_documentation(tmp_path, driver, engine, size):
     tree(tmp_path, {"proc/9/fdinfo/4": shared(f"corpus/linux/fdinfo/{driver}.txt").read_text()})
     result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms", "-e",
                             "drm.process.memory").stdout)
-    assert [(each["engine"], each["mean"]) for each in result["counters"]] == [(engine, size * 1024)]
+    assert [(each["engine"], each["mean"]) for each in result["counters"]] == [(engine, size << 10)]
 
 
 def open_node(root, pid, fd, target, text):
@@ -121,14 +123,15 @@ def test_mali_profiling_switch(tmp_path):
     switch = write(tmp_path / "sys/bus/platform/drivers/panthor/fb000000.gpu/profiling", "1\n")
     tree(tmp_path, {"proc/9/fdinfo/4": fdinfo(1, "panthor")})
     result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms").stdout)
-    assert "write 3 to /sys/bus/platform" in figures(result, "drm.load", "device", "reason")["panthor"]
+    assert "write 3 to /sys/bus/" in figures(result, "drm.load", "device", "reason")["panthor"]
     assert run("stat", "--root", tmp_path, "--enable", "--", "cat", switch).stdout.startswith("3")
     assert switch.read_text().strip() == "1"
 
 
 def test_damaged_packets_are_losses():
     chance = random.Random(1)
-    whole = packet([(5, "a", fdinfo(1, engine_gpu="5 ns", cycles_x=1, maxfreq_x=0, total_m="1 MiB"))])
+    text = fdinfo(1, engine_gpu="5 ns", cycles_x=1, maxfreq_x=0, total_m="1 MiB")
+    whole = packet([(5, "a", text)])
     packets = [bytearray(whole) for _ in range(1000)]
     for each in packets:
         each[chance.randrange(1, len(whole))] = chance.choice(b"\0\xff9:\n-")

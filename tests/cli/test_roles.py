@@ -10,6 +10,8 @@ from descriptions import findings, write
 from harness import REPO, named, report, shared
 from made_traces import MS, trace_line
 
+FIELD = re.compile(r"(\w+);\s+offset:(\d+);\s+size:(\d+)")
+
 
 def traced(events, *arguments):
     """The report on (ms, event, text[, thread]) tuples."""
@@ -85,7 +87,7 @@ def test_address_is_not_trusted_across_lost_events():
 def test_kgsl_uses_the_gpus_own_times_where_it_has_them():
     result = traced([
         (0, "adreno_cmdbatch_queued", "ctx=4 ctx_prio=8 ts=10 queued=1 flags=none", "game-42"),
-        (1, "adreno_cmdbatch_submitted", "ctx=4 ctx_prio=8 ts=10 inflight=1 flags=none ticks=192000"),
+        (1, "adreno_cmdbatch_submitted", "ctx=4 ctx_prio=8 ts=10 flags=none ticks=192000"),
         (9, "adreno_cmdbatch_retired", "ctx=4 ctx_prio=8 ts=10 inflight=0 recovery=none flags=none "
                                        "start=230400 retire=288000 rb_id=2, r/w=0/0"),
         (10, "adreno_cmdbatch_submitted", "ctx=5 ts=10 inflight=1"),
@@ -98,7 +100,7 @@ def test_kgsl_uses_the_gpus_own_times_where_it_has_them():
 def test_levels_hold_until_they_change():
     result = traced([
         (0, "devfreq_frequency", "dev_name=fb000000.gpu     freq=200000000    prev_freq=1  load=9"),
-        (30, "devfreq_monitor", "dev_name=fb000000.gpu      freq=600000000  polling_ms=50  load=7 "),
+        (30, "devfreq_monitor", "dev_name=fb000000.gpu   freq=600000000  polling_ms=50  load=7 "),
         (35, "thermal_temperature", "thermal_zone=soc id=0 temp_prev=1 temp=2147483647"),
         (40, "cdev_update", "type=devfreq-gpu target=2"),
     ])
@@ -124,14 +126,15 @@ def binary_trace(folder, system, events):
     """One ring page of (ms, event, fields), laid out by the kernel's own format files."""
     header = shared("vectors/v4l2/extra/formats/header_page").read_text()
     layout, body, last_ms = b"h" + mcap.sized("") + mcap.sized(header), b"", 0
-    formats = {name: shared(f"{folder}/{system}/{name}/format").read_text() for _, name, _ in events}
+    formats = {name: shared(f"{folder}/{system}/{name}/format").read_text()
+               for _, name, _ in events}
     for number, name in enumerate(formats, 1):
         formats[name] = re.sub(r"ID: \d+", f"ID: {number}", formats[name])
         layout += b"f" + mcap.sized(system) + mcap.sized(formats[name])
     for ms, name, values in events:
         record = bytearray(112)
         values = {"common_type": list(formats).index(name) + 1, "common_pid": 42, **values}
-        for field, offset, size in re.findall(r"(\w+);\s+offset:(\d+);\s+size:(\d+)", formats[name]):
+        for field, offset, size in FIELD.findall(formats[name]):
             value, offset, size = values.get(field, 0), int(offset), int(size)
             if isinstance(value, str):
                 record[96:96 + len(value)] = value.encode()
@@ -147,7 +150,8 @@ def binary_trace(folder, system, events):
 def test_binary_events_in_the_kernels_formats():
     new = {"fence_context": 5, "fence_seqno": 2**40, "name": "ring0"}
     result = binary_trace("corpus/linux/perfetto/formats/synthetic/events", "gpu_scheduler", [
-        (0, "drm_sched_job_queue", new), (1, "drm_sched_job_run", new), (4, "drm_sched_job_done", new)])
+        (0, "drm_sched_job_queue", new), (1, "drm_sched_job_run", new),
+        (4, "drm_sched_job_done", new)])
     assert summary(result, "ring0") == (1, 1, 3)
 
     old = {"fence": 0xffff800012345678, "id": 1, "name": "gp"}

@@ -3,23 +3,27 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 #include "source/fdinfo/clients.h"
 #include "source/fdinfo/fdinfo.h"
 
-#define LOOK_PERIOD_NS (900 * NS_PER_MS)
+/*
+ * Searching /proc is what costs, so it is done in earnest only after somebody has opened a device.
+ * The slow search in between finds descriptors that were inherited or passed on.
+ */
+#define ALERT_PERIOD_NS (900 * NS_PER_MS)
+#define QUIET_PERIOD_NS (5 * NS_PER_S)
+#define YOUTH_NS (30 * NS_PER_S) /* a process this young is the likeliest to have opened it */
 
-enum {
-	/* Descriptors and folders that one look spends on processes that are not young. */
-	LOOK_BUDGET = 200,
-	/* A process is looked into at the ages 0, 1, 2, 4 and so on up to this, in looks. */
-	YOUTH = 16,
-};
+/* Descriptors and folders that one look spends on the other processes. */
+enum { ALERT_BUDGET = 1000, QUIET_BUDGET = 200 };
 
 struct process {
 	uint32_t pid;
-	uint32_t age;
+	int64_t young_until_ns;
+	uint64_t look; /* the last that looked into it; 0 for none */
 	bool hidden;
 };
 
@@ -37,7 +41,12 @@ struct clients {
 	DIR *proc;
 	struct process *processes; /* stb_ds array, by pid */
 	struct process *listed;	   /* the next one */
-	uint32_t resume_pid;
+	size_t next;		   /* where the round goes on */
+	size_t spent; /* a process with many descriptors draws on later looks' budgets */
+	int watch;
+	uint64_t look;	      /* counts them */
+	uint64_t opened_look; /* the last that followed an open */
+	bool behind;	      /* some processes were not looked into since then */
 	int64_t looked_ns;
 	struct buffer looked_at;
 
@@ -118,6 +127,7 @@ static size_t look_into(struct clients *clients, struct process *process)
 	DIR *descriptors = open_descriptors(clients, process);
 	size_t cost = 1;
 
+	process->look = clients->look;
 	if (!descriptors)
 		return cost;
 	for (const struct dirent *entry; (entry = readdir(descriptors)); cost++) {
@@ -141,45 +151,58 @@ static int compare_processes(const void *a, const void *b)
 	return ORDER(((const struct process *)a)->pid, ((const struct process *)b)->pid);
 }
 
-static void list_processes(struct clients *clients)
+static void list_processes(struct clients *clients, int64_t now_ns)
 {
 	struct process *before = clients->processes, *now = clients->listed;
 
 	arrsetlen(now, 0);
 	rewinddir(clients->proc);
 	for (const struct dirent *entry; (entry = readdir(clients->proc));) {
-		struct process process = { 0 }, *known = NULL;
+		struct process process = { .young_until_ns = before ? now_ns + YOUTH_NS : 0 },
+			       *known = NULL;
 
 		if (!parse_id(entry->d_name, &process.pid))
 			continue;
 		if (before)
 			known = bsearch(&process, before, arrlenu(before), sizeof(process),
 					compare_processes);
-		if (known) {
-			process = *known;
-			process.age += process.age <= YOUTH;
-		}
-		arrput(now, process);
+		arrput(now, known ? *known : process);
 	}
 	array_sort(now, compare_processes);
 	clients->processes = now;
 	clients->listed = before;
 }
 
-static void look(struct clients *clients)
+/* Goes round the processes from where the last look stopped. */
+static void look_round(struct clients *clients, size_t budget)
 {
-	size_t spent = 0, hidden = 0;
-	uint32_t from_pid = clients->resume_pid;
+	size_t count = arrlenu(clients->processes);
 
-	list_processes(clients);
-	clients->resume_pid = 0;
-	array_each(process, clients->processes) {
-		if (process->age <= YOUTH && !(process->age & (process->age - 1)))
+	for (size_t i = 0; i < count && clients->spent < budget; i++) {
+		struct process *process = &clients->processes[clients->next++ % count];
+
+		if (process->look != clients->look)
+			clients->spent += look_into(clients, process);
+	}
+	clients->spent -= MIN(clients->spent, budget);
+	clients->next %= MAX(count, 1);
+}
+
+static void look(struct clients *clients, bool opened, int64_t now_ns)
+{
+	size_t hidden = 0;
+
+	clients->look++;
+	clients->looked_ns = now_ns;
+	clients->opened_look = opened ? clients->look : clients->opened_look;
+	list_processes(clients, now_ns);
+	array_each(process, clients->processes)
+		if (!process->look || (opened && now_ns < process->young_until_ns))
 			look_into(clients, process);
-		else if (process->pid >= from_pid && spent < LOOK_BUDGET)
-			spent += look_into(clients, process);
-		else if (process->pid >= from_pid && !clients->resume_pid)
-			clients->resume_pid = process->pid;
+	look_round(clients, opened || clients->behind ? ALERT_BUDGET : QUIET_BUDGET);
+	clients->behind = false;
+	array_each(process, clients->processes) {
+		clients->behind |= process->look < clients->opened_look;
 		hidden += process->hidden;
 	}
 	pthread_mutex_lock(&clients->lock);
@@ -187,14 +210,37 @@ static void look(struct clients *clients)
 	pthread_mutex_unlock(&clients->lock);
 }
 
+/* With no watch to tell, the answer is always yes. */
+static bool was_opened(const struct clients *clients)
+{
+	char events[4 * KIB];
+	bool opened = clients->watch < 0;
+
+	while (read(clients->watch, events, sizeof(events)) > 0)
+		opened = true;
+	return opened;
+}
+
 void clients_look(struct clients *clients)
 {
-	int64_t now_ns = monotonic_now();
+	int64_t now_ns = monotonic_now(), waited_ns = now_ns - clients->looked_ns;
+	bool opened = waited_ns >= ALERT_PERIOD_NS && was_opened(clients);
 
-	if (now_ns - clients->looked_ns < LOOK_PERIOD_NS)
-		return;
-	clients->looked_ns = now_ns;
-	look(clients);
+	if (opened || waited_ns >= (clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS))
+		look(clients, opened, now_ns);
+}
+
+/* -1 if opens cannot be watched, as in a copied tree. */
+static int watch_nodes(const struct root *root)
+{
+	int fd = *root->prefix ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	bool graphics = inotify_add_watch(fd, "/dev/dri", IN_OPEN) >= 0;
+	bool accelerators = inotify_add_watch(fd, "/dev/accel", IN_OPEN) >= 0;
+
+	if (graphics || accelerators)
+		return fd;
+	close(fd);
+	return -1;
 }
 
 struct clients *clients_open(const struct root *root)
@@ -210,12 +256,10 @@ struct clients *clients_open(const struct root *root)
 	clients->proc = fdopendir(fd);
 	clients->prefix = xstrdup(root->prefix);
 	clients->root = *root;
-	clients->looked_ns = monotonic_now();
-	look(clients);
+	clients->watch = watch_nodes(root);
+	look(clients, false, monotonic_now());
 	clients_read(clients, &first);
 	buffer_free(&first);
-	array_each(process, clients->processes)
-		process->age = YOUTH;
 	/* Threads may outlive the root, and its observer is not made for them. */
 	clients->root = (struct root){ clients->prefix };
 	return clients;
@@ -226,6 +270,7 @@ void clients_close(struct clients *clients)
 	if (!clients)
 		return;
 	closedir(clients->proc);
+	close(clients->watch);
 	free(clients->prefix);
 	arrfree(clients->processes);
 	arrfree(clients->listed);

@@ -12,7 +12,7 @@ struct clients;
 struct clients *clients_open(const struct root *root);
 void clients_close(struct clients *clients);
 
-/* Now and then, looks into new processes and a few of the others. */
+/* Looks into new processes and some of the others: soon after a device was opened, else seldom. */
 void clients_look(struct clients *clients);
 /* Appends what a packet holds after its age, and forgets files that were closed. */
 void clients_read(struct clients *clients, struct buffer *packet);
