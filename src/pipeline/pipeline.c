@@ -37,6 +37,7 @@ struct pipeline {
 	} * channels;
 	struct timebase *timebases;
 	struct registry registry;
+	uint64_t layouts_size;
 	uint64_t loss_count;
 };
 
@@ -173,7 +174,12 @@ static int open_decoder(struct pipeline *pipeline, struct channel *channel,
 {
 	const struct source *source = source_named(stream->source);
 
-	if (source && source->decode)
+	/* Streams of a file may share a layout, but each decoder parses it anew. */
+	pipeline->layouts_size += stream->layout.size;
+	if (pipeline->layouts_size > PIPELINE_MAX_LAYOUTS_SIZE)
+		error_format(error, "the streams' layouts are past the limit of %zu MiB in all",
+			     PIPELINE_MAX_LAYOUTS_SIZE / MIB);
+	else if (source && source->decode)
 		channel->decoder =
 			source->decode(pipeline->context, stream, &channel->outlet, error);
 	else

@@ -4,6 +4,8 @@
 #include "pipeline/filter.h"
 #include "source/source.h"
 
+#define PIPELINE_MAX_LAYOUTS_SIZE (128 * MIB)
+
 enum { PIPELINE_MAX_STREAMS = 1024, PIPELINE_MAX_TIMELINES = 256 };
 
 struct pipeline;
