@@ -22,7 +22,7 @@ const char *gauge_excuse(struct gauges *gauges, const struct gauge *gauge)
 /* 0, or why the file cannot be read. Nothing is opened, since even that may block. */
 static int access_error(const struct root *root, const char *path)
 {
-	char *real = root_path(root, path);
+	char *real = root_locate(root, path);
 	int number = faccessat(AT_FDCWD, real, R_OK, AT_EACCESS) < 0 ? errno : 0;
 
 	free(real);
@@ -31,7 +31,7 @@ static int access_error(const struct root *root, const char *path)
 
 static bool debugfs_is_empty(const struct root *root)
 {
-	char *real = root_path(root, DEBUGFS);
+	char *real = root_locate(root, DEBUGFS);
 	struct statfs status;
 	bool empty = statfs(real, &status) == 0 && status.f_type == SYSFS_MAGIC;
 
@@ -59,7 +59,7 @@ void gauge_explain_absence(struct gauges *gauges, struct gauge *gauge, const str
 /* A plain file in a tree that --root names has no device behind it. */
 static bool is_copy(const struct root *root, const char *path)
 {
-	char *real = root_path(root, path);
+	char *real = root_locate(root, path);
 	struct statfs system;
 	struct stat file;
 	bool copy = *root->prefix && stat(real, &file) == 0 && S_ISREG(file.st_mode) &&
