@@ -38,6 +38,14 @@ def cost(*command: str | Path, runs: int = 3) -> Cost:
     return min(costs)
 
 
+def growth(work: str, small: Cost, large: Cost) -> Result:
+    """For ten times the input. The margins are for noise, and for buffers that fill late."""
+    ratio = large.seconds / small.seconds
+    return Result(f"{work}, 10x the input",
+                  f"{ratio:.1f}x the time, {small.mib:.1f} to {large.mib:.1f} MiB",
+                  "10x, flat memory", ratio <= 13 and large.mib <= 1.25 * small.mib + 1)
+
+
 def finish(results: list[Result]) -> None:
     for result in results:
         print(f"{result.work:34} {result.measured:44} target: {result.target:22}"

@@ -18,6 +18,7 @@ struct sampler {
 	struct feed *feeds; /* the first is the clocks, whose packets mark the timeline's ends */
 	struct queue queue;
 	char boot_id[64];
+	bool copied_tree;
 	int requests[2]; /* a pipe of int64_t: a new interval, or 0 to stop */
 	int ready_fd;
 	pthread_t thread;
@@ -40,6 +41,7 @@ struct sampler *sampler_open(const struct context *context, struct selection *se
 	struct sampler *sampler = xcalloc(1, sizeof(*sampler));
 
 	sampler->period_ns = selection->period_ns;
+	sampler->copied_tree = *context->root.prefix;
 	sampler->requests[0] = sampler->requests[1] = -1;
 	sampler->ready_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	root_read_line(&context->root, "/proc/sys/kernel/random/boot_id", sampler->boot_id,
@@ -223,6 +225,10 @@ int sampler_start(struct sampler *sampler, struct sampler_plan plan, struct erro
 	array_each(feed, sampler->feeds)
 		if (feed_start(feed, &sampler->queue, timebase, start_ns, error) < 0)
 			return -1;
+	if (sampler->copied_tree)
+		packet_put(&sampler->feeds[0].sink,
+			   packet_note(NULL, "system files came from the tree given with --root, "
+					     "not from this machine"));
 	poll_due(sampler, start_ns);
 	hand_over(sampler, start_ns);
 	return start_thread(sampler, error);

@@ -115,3 +115,34 @@ def test_a_healthy_path_is_split_into_stages_and_is_no_finding():
         (5, 40), (10, 20)]
     assert (path["limit"], path["latency_ns"]["max"], path["period_ns"]) == ("PVA0", 75, 100)
     assert result["findings"] == []
+
+
+def with_changes(*changes):
+    """The stalled camera, whose gap is at 440 ms, among other events given as (ms, name, body)."""
+    camera = stalled_camera(sleeps)
+    for ms, event, body in changes:
+        camera.add(ms, event, body, thread="kworker-9")
+    lines = sorted(camera.lines, key=lambda line: float(line.split(":")[0].split()[-1]))
+    return findings(report("-", stdin="".join(lines).encode()), "coincidence")
+
+
+def clock(ms, mhz):
+    return ms, "devfreq_frequency", f"dev_name=13000000.gpu freq={mhz}000000 prev_freq=0 load=50"
+
+
+def test_a_clock_drop_at_a_gap_is_a_coincidence_and_no_cause():
+    (finding,) = with_changes(clock(5, 800), clock(420, 200), clock(700, 800))
+    assert "from 800 MHz to 200 MHz" in finding["text"] and "coincides with" in finding["text"]
+    assert "because" not in finding["text"] and finding["time_ns"] == 420 * MS
+
+
+def test_a_clock_drop_at_another_time_or_all_the_time_is_none():
+    assert with_changes(clock(5, 800), clock(1500, 200), clock(1600, 800)) == []
+    assert with_changes(*(clock(ms, 200 if ms % 100 else 800) for ms in range(0, 2300, 50))) == []
+
+
+def test_throttling_coincides_for_as_long_as_it_lasts():
+    (finding,) = with_changes((5, "cdev_update", "type=gpu-cooling target=2"))
+    assert "Thermal throttling" in finding["text"]
+    assert with_changes((5, "cdev_update", "type=gpu-cooling target=2"),
+                        (100, "cdev_update", "type=gpu-cooling target=0")) == []
