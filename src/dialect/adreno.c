@@ -285,6 +285,7 @@ void adreno_load(struct description *file)
 				  "reserved select_offset slice_select counter counter_lo "
 				  "counter_hi pipe enable clear"))
 			read_group(&reader);
+	adreno_load_metrics(file, reader.chip);
 	register_database_free(&reader.database);
 	json_decref(reader.builtin);
 	arrfree(reader.groups);

@@ -15,6 +15,8 @@ void adreno_add_countable(struct description *file, unsigned line, const struct 
 			  const char *name, uint64_t number);
 /* The "adreno" section of the chip's built-in file, for json_decref(); or NULL. */
 json_t *adreno_builtin_section(const char *chip);
+/* Loads the chip's built-in metrics, if it has any. */
+void adreno_load_metrics(struct description *file, const char *chip);
 /* The group's entry in such a section, or NULL. */
 json_t *adreno_section_group(json_t *section, const char *name);
 /* Adds the countables that the section lists for that entry. */

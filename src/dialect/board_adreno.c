@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "dialect/adreno.h"
 #include "dialect/board.h"
+#include "dialect/dialect.h"
 #include "dialect/register_xml.h"
 
 void adreno_add_countable(struct description *file, unsigned line, const struct block *group,
@@ -36,6 +37,15 @@ json_t *adreno_builtin_section(const char *chip)
 	section = json_incref(json_object_get(board, "adreno"));
 	json_decref(board);
 	return section;
+}
+
+void adreno_load_metrics(struct description *file, const char *chip)
+{
+	struct error none; /* older chips have no such file */
+	char name[32];
+
+	snprintf(name, sizeof(name), "adreno-metrics-a%uxx", adreno_generation(text_of(chip)));
+	dialect_load_builtin(file->catalog, name, &none);
 }
 
 json_t *adreno_section_group(json_t *section, const char *name)
@@ -157,4 +167,5 @@ void board_adreno_load(struct description *file, json_t *section)
 		if (expect_object(file, entry, "name slots",
 				  "reserved pipe kgsl_id selects counter countables"))
 			read_group(file, section, entry, chip);
+	adreno_load_metrics(file, chip);
 }

@@ -67,6 +67,8 @@ static const struct expression *read_formula(struct description *file, json_t *j
 static void add_item(struct description *file, json_t *json, struct item *item)
 {
 	item->name = member_copy(file, json, "name");
+	item->has_code = json_object_get(json, "code");
+	item->code = member_unsigned(file, json, "code", 0);
 	item->unit = base_unit(item->unit, &item->scale);
 	item->threshold = read_formula(file, json, "threshold");
 	item->expression = read_formula(file, json, "formula");
@@ -99,7 +101,7 @@ static void read_entries(struct description *file, json_t *parent, const struct 
 		if (!expect_object(file, json, is_family ? "items" : "name",
 				   "description formula engine terms kind class source group unit "
 				   "quantity pmu compat metric_groups scale peak aggregate cores "
-				   "chart threshold comment"))
+				   "chart threshold code comment"))
 			continue;
 		read_members(file, json, &item);
 		if (is_family)

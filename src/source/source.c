@@ -29,3 +29,9 @@ void probe_remedy(struct probe *probe, const char *format, ...)
 	vsnprintf(probe->remedy, sizeof(probe->remedy), format, arguments);
 	va_end(arguments);
 }
+
+int error_from_probe(struct error *error, const struct probe *probe)
+{
+	return error_set(error, "%s%s%s", probe->detail, probe->remedy[0] ? "; " : "",
+			 probe->remedy);
+}

@@ -105,3 +105,5 @@ struct decoder *source_unknown_encoding(const struct stream *stream, struct erro
 
 void probe_set(struct probe *probe, enum probe_state state, const char *format, ...) PRINTF_LIKE(3);
 void probe_remedy(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
+/* The cause and the remedy as one error. Returns -1. */
+int error_from_probe(struct error *error, const struct probe *probe);

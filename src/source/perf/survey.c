@@ -6,12 +6,6 @@
 #include "source/perf/access.h"
 #include "source/perf/survey.h"
 
-int error_from_probe(struct error *error, const struct probe *probe)
-{
-	return error_set(error, "%s%s%s", probe->detail, probe->remedy[0] ? "; " : "",
-			 probe->remedy);
-}
-
 void survey_add_events(struct pmus *pmus)
 {
 	struct catalog *catalog = pmus->context->catalog;

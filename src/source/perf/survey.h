@@ -9,6 +9,3 @@ void survey_add_events(struct pmus *pmus);
 void survey_mark(struct pmus *pmus);
 /* Whether the whole system may be counted. */
 void survey_probe(struct pmus *pmus, struct probe *probe);
-
-/* The cause and the remedy, as one line. Returns -1. */
-int error_from_probe(struct error *error, const struct probe *probe);
