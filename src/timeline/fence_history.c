@@ -1,6 +1,6 @@
 #include "timeline/fence_history.h"
 
-enum { MAX_PER_CONTEXT = 8192, MAX_SIGNALS = 65536 };
+enum { MAX_PER_CONTEXT = 8192, MAX_SIGNALS = 65536, RECENT_SIGNALS = 16 };
 
 static bool has_reached(uint32_t value, uint32_t awaited)
 {
@@ -36,6 +36,9 @@ static size_t first_reaching(const struct fence_signal *signals, uint32_t value)
 {
 	size_t low = 0, high = arrlenu(signals);
 
+	/* Nearly every search is for one of the last few. */
+	if (high > RECENT_SIGNALS && !has_reached(signals[high - RECENT_SIGNALS].value, value))
+		low = high - RECENT_SIGNALS;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -84,12 +87,12 @@ void fence_history_add(struct fence_history *history, struct fence fence, const 
 	struct fence_signal signal = {
 		fence.value, task->id, task->engine, task, TIME_UNKNOWN, TIME_UNKNOWN,
 	};
-	struct fence_signal *signals;
+	struct fence_signal *signals, *stored;
 	size_t at;
 
 	if (history->signal_count >= MAX_SIGNALS)
 		halve_all(history);
-	signals = hmget(history->contexts, fence.context);
+	signals = stored = hmget(history->contexts, fence.context);
 	if (arrlen(signals) >= MAX_PER_CONTEXT)
 		halve(history, signals);
 	at = first_reaching(signals, fence.value);
@@ -100,7 +103,8 @@ void fence_history_add(struct fence_history *history, struct fence fence, const 
 		history->signal_count++;
 	}
 	signals[at] = signal;
-	hmput(history->contexts, fence.context, signals);
+	if (signals != stored)
+		hmput(history->contexts, fence.context, signals);
 }
 
 static void settle(struct fence_signal *signal, const struct task *task)

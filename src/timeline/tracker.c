@@ -5,7 +5,7 @@
 
 #define SWEEP_PERIOD_NS (50 * NS_PER_MS)
 
-enum { MAX_SIGNALS_PER_TASK = 4 };
+enum { MAX_SIGNALS_PER_TASK = 4, BUCKET_BITS = 11 };
 
 struct open_task {
 	struct task task;
@@ -15,13 +15,14 @@ struct open_task {
 	uint8_t signal_count;
 	struct fence signals[MAX_SIGNALS_PER_TASK];
 	TAILQ_ENTRY(open_task) link;
+	LIST_ENTRY(open_task) in_bucket;
 };
 
 struct tracker {
-	struct {
-		struct task_key key;
-		struct open_task *value;
-	} * by_key;
+	/* Keys come and go with every task, which makes a general map rebuild itself all the time.
+	 */
+	LIST_HEAD(bucket, open_task) by_key[1 << BUCKET_BITS];
+	size_t open_count;
 	TAILQ_HEAD(, open_task) by_age;
 	struct open_task *latest; /* consecutive records mostly concern one task */
 	struct fence_history fences;
@@ -39,6 +40,18 @@ static struct tracker *tracker_of(const struct outlet *outlet)
 	return outlet->timeline->tracker;
 }
 
+static struct bucket *bucket_of(struct tracker *tracker, struct task_key key)
+{
+	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
+
+	return &tracker->by_key[(key.space * golden + key.number) * golden >> (64 - BUCKET_BITS)];
+}
+
+static bool has_key(const struct open_task *open, struct task_key key)
+{
+	return open->key.space == key.space && open->key.number == key.number;
+}
+
 struct tracker *tracker_new(void)
 {
 	struct tracker *tracker = xcalloc(1, sizeof(*tracker));
@@ -51,9 +64,10 @@ void tracker_free(struct tracker *tracker)
 {
 	if (!tracker)
 		return;
-	for (ptrdiff_t i = 0; i < hmlen(tracker->by_key); i++)
-		free(tracker->by_key[i].value);
-	hmfree(tracker->by_key);
+	for (struct open_task *open = TAILQ_FIRST(&tracker->by_age), *next; open; open = next) {
+		next = TAILQ_NEXT(open, link);
+		free(open);
+	}
 	fence_history_free(&tracker->fences);
 	free(tracker);
 }
@@ -63,8 +77,10 @@ struct task *tracker_find(const struct outlet *outlet, struct task_key key)
 	struct tracker *tracker = tracker_of(outlet);
 	struct open_task *open = tracker->latest;
 
-	if (!open || open->key.space != key.space || open->key.number != key.number)
-		open = hmget(tracker->by_key, key);
+	if (!open || !has_key(open, key))
+		open = LIST_FIRST(bucket_of(tracker, key));
+	while (open && !has_key(open, key))
+		open = LIST_NEXT(open, in_bucket);
 	if (!open)
 		return NULL;
 	open->touched_ns = tracker->now_ns;
@@ -93,7 +109,7 @@ struct task *tracker_open(const struct outlet *outlet, const struct engine *engi
 
 	if (task)
 		return task;
-	if (hmlen(tracker->by_key) >= TRACKER_MAX_OPEN)
+	if (tracker->open_count >= TRACKER_MAX_OPEN)
 		make_room(tracker);
 	open = xcalloc(1, sizeof(*open));
 	open->key = key;
@@ -104,7 +120,8 @@ struct task *tracker_open(const struct outlet *outlet, const struct engine *engi
 	task->engine = engine;
 	task->owner = NO_OWNER;
 	task->submit_ns = task->begin_ns = task->end_ns = TIME_UNKNOWN;
-	hmput(tracker->by_key, key, open);
+	LIST_INSERT_HEAD(bucket_of(tracker, key), open, in_bucket);
+	tracker->open_count++;
 	TAILQ_INSERT_TAIL(&tracker->by_age, open, link);
 	tracker->latest = open;
 	return task;
@@ -144,7 +161,8 @@ void tracker_close(struct task *task)
 	emit(tracker, open);
 	for (size_t i = 0; i < open->signal_count; i++)
 		fence_history_settle(&tracker->fences, open->signals[i], task);
-	(void)hmdel(tracker->by_key, open->key);
+	LIST_REMOVE(open, in_bucket);
+	tracker->open_count--;
 	TAILQ_REMOVE(&tracker->by_age, open, link);
 	if (tracker->latest == open)
 		tracker->latest = NULL;
