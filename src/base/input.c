@@ -113,6 +113,8 @@ int input_take_lines(struct input *input, struct text *lines, struct error *erro
 
 	if (!block.size)
 		return input_check(input, error);
+	if (!input->position && text_has_cr_lines(block))
+		return error_set(error, "%s: " CR_LINES_ADVICE, input->name);
 	if (block.size == INPUT_LINE_LIMIT) {
 		const char *last = memrchr(block.data, '\n', block.size);
 

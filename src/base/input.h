@@ -25,6 +25,7 @@ void input_skip(struct input *input, size_t size);
  * file may lack its newline. Returns 1, 0 at the end, or -1 for a read error or a longer line.
  */
 #define INPUT_LINE_LIMIT (256 * KIB)
+#define CR_LINES_ADVICE "its lines end in CR alone: convert them with tr '\\r' '\\n'"
 int input_take_lines(struct input *input, struct text *lines, struct error *error);
 
 /* Returns -1 if a read has failed. */

@@ -35,6 +35,11 @@ struct text text_without_bom(struct text text)
 	return text;
 }
 
+bool text_has_cr_lines(struct text text)
+{
+	return !text_find(text, "\n") && text_find(text_trim(text), "\r");
+}
+
 struct text text_until_nul(struct text text)
 {
 	return text_head(text, text.size ? strnlen(text.data, text.size) : 0);

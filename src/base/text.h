@@ -66,6 +66,8 @@ bool text_ends(struct text text, const char *suffix);
 const char *text_find(struct text text, const char *needle);
 struct text text_trim(struct text text);
 struct text text_without_bom(struct text text);
+/* Whether it has no LF, but a CR with more after it. */
+bool text_has_cr_lines(struct text text);
 /* The part before the first NUL. */
 struct text text_until_nul(struct text text);
 /* A C string in `out`, cut to fit. */

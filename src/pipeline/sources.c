@@ -60,6 +60,11 @@ static const char *why_unknown(struct text head)
 	if (text_starts(head, "\x1f\x8b") || text_starts(head, "\x28\xb5\x2f\xfd") ||
 	    text_starts(head, "\xfd\x37zXZ"))
 		return "the file is compressed: unpack it first";
+	if (text_until_nul(head).size == head.size && text_has_cr_lines(head))
+		return CR_LINES_ADVICE;
+	if (text_until_nul(head).size == head.size && text_find(head, "\xc2\xa0"))
+		return "unknown kind of file, with no-break spaces as from a web page: replace "
+		       "them";
 	return "unknown kind of file";
 }
 
