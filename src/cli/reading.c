@@ -182,7 +182,7 @@ int reading_run(struct reading *reading, struct error *error)
 	while ((result = merge_next(pass.merge, &packet, &input, error)) > 0) {
 		result = pipeline_push(pass.pipeline, input, &packet, error);
 		if (result < 0 || reading->invocation->writer.failure ||
-		    (reading->after_packet && !reading->after_packet(reading)))
+		    (reading->after_packet && !reading->after_packet(reading, &packet)))
 			break;
 		progress_update(&progress, reading);
 	}

@@ -14,7 +14,7 @@ struct reading {
 	/* Set before reading_open() to allow more than one pass, even over a pipe. */
 	bool repeatable;
 	/* If set, is called after each packet, and ends the pass by returning false. */
-	bool (*after_packet)(struct reading *reading);
+	bool (*after_packet)(struct reading *reading, const struct packet *packet);
 
 	struct reading_file {
 		struct input *input;

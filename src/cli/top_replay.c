@@ -20,6 +20,7 @@ struct replay {
 	struct pipeline *pipeline;
 	int64_t boundary_ns; /* where the period ends, on the timeline */
 	int64_t limit_ns;
+	int64_t slack_ns;
 	struct error *error;
 	int result;
 
@@ -53,14 +54,25 @@ static void end_period(struct replay *replay)
 	replay->boundary_ns += (late_ns / top->view.period_ns + 1) * top->view.period_ns;
 }
 
-static bool after_packet(struct reading *reading)
+/* One packet of a foreign file may span seconds, and part of what it holds is delivered later. */
+static bool has_caught_up(const struct replay *replay, const struct timeline *timeline,
+			  const struct packet *packet)
+{
+	return packet->time_ns != TIME_UNKNOWN &&
+	       timeline->end_ns - (time_clamp(packet->time_ns) - timeline->start_ns) <=
+		       replay->slack_ns;
+}
+
+static bool after_packet(struct reading *reading, const struct packet *packet)
 {
 	struct replay *replay = container_of(reading, struct top, reading)->replay;
 	const struct timeline *timeline = pipeline_timeline(replay->pipeline);
 
-	if (timeline && timeline->end_ns >= replay->limit_ns)
+	if (!timeline || !has_caught_up(replay, timeline, packet))
+		return !replay->abandoned;
+	if (timeline->end_ns >= replay->limit_ns)
 		return false;
-	if (!timeline || timeline->end_ns < replay->boundary_ns)
+	if (timeline->end_ns < replay->boundary_ns)
 		return !replay->abandoned;
 	if (!replay->loop) {
 		end_period(replay);
@@ -197,6 +209,7 @@ int top_replay(struct top *top, struct error *error)
 		filter->to_ns = MIN(filter->to_ns, from_ns + top->measuring.duration_ns);
 	replay.boundary_ns = from_ns + top->view.period_ns;
 	replay.limit_ns = filter->to_ns;
+	replay.slack_ns = top->view.period_ns / 2;
 	/* The terminal is left alone until data comes, since ssh may ask for a password on it. */
 	if (reading_open(reading, invocation->operands, invocation->operand_count, error) < 0 ||
 	    !(replay.pipeline = reading_begin(reading, error)))

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from harness import DATA, EXAMPLES, PROGRAM, named, report, run
+from harness import DATA, EXAMPLES, PROGRAM, named, report, run, shared
 from live import wait_for
 from watching import GPU_LOAD, overwrite, write_tree
 
@@ -98,6 +98,11 @@ def test_a_process_has_one_row_with_all_its_memory(board):
 def test_a_closed_pipe_ends_it(board):
     top = shlex.join([str(PROGRAM), "top", "--root", str(board), "-I", "50"])
     subprocess.run(["bash", "-o", "pipefail", "-c", f"{top} | head -1"], check=True, timeout=30)
+
+
+def test_a_camera_does_not_seem_to_stop_where_a_file_comes_in_large_pieces():
+    text = run("top", shared("vectors/v4l2/stall3.trace.txt")).stdout
+    assert min(map(float, re.findall(r"^video0 .* ([\d.]+) fps", text, re.M))) > 10
 
 
 def test_a_replay_counts_the_drops_that_the_report_does():
