@@ -27,14 +27,23 @@ libraries = [
 	dependency('stb', include_type: 'system').partial_dependency(compile_args: true),
 ]
 
+# Tests and examples are not held to it.
+source_options = get_option('strict') ? ['werror=true'] : []
+
 subdir('src')
-socscope = executable('socscope', cli_sources, dependencies: core, link_whole: core_library, install: true)
+socscope = executable('socscope', cli_sources, dependencies: core, link_whole: core_library,
+	override_options: source_options, install: true)
 fs = import('fs')
 foreach folder : ['src/emit', 'examples', 'bench']
 	if fs.exists(folder / 'meson.build')
 		subdir(folder)
 	endif
 endforeach
+if not get_option('prefer_static')
+	subdir('src/library')
+	subdir('examples/library')
+endif
+subdir('packaging')
 if get_option('tests')
 	subdir('tests')
 endif

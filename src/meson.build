@@ -17,6 +17,7 @@ stb_ds = static_library('stb_ds', 'base/stb_ds.c',
 	c_args: ['-w', '-fno-sanitize=shift,bounds'], include_directories: headers, dependencies: libraries)
 
 core_library = static_library('core', core_sources,
-	include_directories: headers, dependencies: libraries, link_with: stb_ds)
+	include_directories: headers, dependencies: libraries, link_with: stb_ds,
+	override_options: source_options)
 core = declare_dependency(link_with: core_library, include_directories: headers,
 	dependencies: libraries)

@@ -5,7 +5,7 @@ import re
 from harness import REPO
 
 LAYERS = ["base", "catalog", "dialect", "timeline", "capture", "source", "pipeline", "analysis",
-          "output", "cli"]
+          "output", "library", "cli"]
 SOURCES = sorted((REPO / "src").rglob("*.[ch]"))
 
 

@@ -1,0 +1,39 @@
+#compdef socscope
+# Completion for zsh. It asks the program's --help, so it fits every version.
+
+local program=${~words[1]} line letter name value meaning action
+local -a verbs specs match mbegin mend
+
+if ((CURRENT == 2)); then
+	for line in ${(f)"$($program --help)"}; do
+		[[ $line == (#b)'  '([a-z]##)' '##([^ ]*) ]] && verbs+=("$match[1]:$match[2]")
+	done
+	verbs+=('--help:list the commands' '--version:show the version')
+	_describe command verbs
+	return
+fi
+
+local -i dashes=$words[(i)--]
+if ((dashes < CURRENT)); then
+	shift $dashes words
+	((CURRENT -= dashes))
+	_normal
+	return
+fi
+
+for line in ${(f)"$($program $words[2] --help 2>/dev/null)"}; do
+	[[ $line == (#b)'  '(-?,|'   ')' '(--[a-z-]##)' '([^ ]#)' '##([^ ]*) ]] || continue
+	letter=${match[1]//[, ]/} name=$match[2] value=$match[3] meaning=${match[4]//\]/\\]}
+	case $value in
+	FORMAT) action="(${meaning//|/ })" ;;
+	FILE | PATH) action=_files ;;
+	DIR) action='_files -/' ;;
+	*) action=' ' ;;
+	esac
+	value=${value:+:${value//:/\\:}:$action}
+	specs+=("*$name${value:+=}[$meaning]$value")
+	[[ -z $letter ]] || specs+=("*$letter${value:++}[$meaning]$value")
+done
+shift words
+((CURRENT--))
+_arguments -s -S : $specs '*:file:_files'
