@@ -28,7 +28,7 @@ static struct remark *remark_on(struct remark **remarks, const char *subject, co
 	array_each(remark, *remarks)
 		if (strcmp(remark->text, text) == 0)
 			return remark;
-	if (arrlenu(*remarks) == limit) {
+	if (*remarks && arrlenu(*remarks) == limit) {
 		remark_free(*remarks);
 		arrdel(*remarks, 0);
 	}

@@ -15,7 +15,7 @@ enum { PROMETHEUS_MAX_SERIES = 4096, PROMETHEUS_MAX_PROCESSES = 64 };
 struct prometheus;
 
 struct prometheus *prometheus_new(void);
-void prometheus_free(struct prometheus *prometheus);
+void prometheus_free(struct prometheus *self);
 /* Each report must begin where the one before it ended. */
-void prometheus_add(struct prometheus *prometheus, const struct report *report);
-void prometheus_write(const struct prometheus *prometheus, struct buffer *out);
+void prometheus_add(struct prometheus *self, const struct report *report);
+void prometheus_write(const struct prometheus *self, struct buffer *out);

@@ -12,7 +12,6 @@ enum {
 	DETAIL_WIDTH = 12,
 	TAG_WIDTH = 8,
 	MAX_CORES_AS_NUMBERS = 3,
-	RECENT_PERIODS = 5,
 	WARM_C = 70,
 	HOT_C = 85,
 };
@@ -42,15 +41,6 @@ static struct figure value_text(const struct row *row)
 static enum ink load_ink(double share)
 {
 	return share >= 0.9 ? INK_HOT : share >= 0.7 ? INK_WARM : INK_CALM;
-}
-
-static double highest_of_last(const struct trend *history, size_t count)
-{
-	double highest = NAN;
-
-	for (size_t i = history->count - MIN(count, history->count); i < history->count; i++)
-		highest = fmax(highest, history->values[i]);
-	return highest;
 }
 
 /* Fills the rest of the line. A load's colour tells its level; other histories have one colour. */
@@ -176,16 +166,15 @@ static const struct panel_kind {
 	const char *title;
 	const char *columns[3];
 	void (*draw)(const struct layout *layout, const struct row *row);
-	bool busiest_first; /* in the usual order */
 } kinds[PANEL_COUNT] = {
 	[PANEL_ENGINES] = { "ENGINE", { "LOAD", "CLOCK", "CORES, TASKS" }, draw_engine },
-	[PANEL_TRAFFIC] = { "DDR MASTER", { "TRAFFIC", "READ", "WRITTEN" }, draw_traffic, true },
+	[PANEL_TRAFFIC] = { "DDR MASTER", { "TRAFFIC", "READ", "WRITTEN" }, draw_traffic },
 	[PANEL_STREAMS] = { "CAMERA", { "RATE", "MAX WAIT", "DROPPED/LATE" }, draw_stream },
 	[PANEL_HEAT] = { "HEAT" },
 	[PANEL_THROTTLE] = { "THROTTLE" },
 	[PANEL_POWER] = { "POWER" },
 	[PANEL_MEMORY] = { "MEMORY" },
-	[PANEL_PROCESSES] = { "PROCESS", { "LOAD", "MEMORY", "ENGINE" }, draw_process, true },
+	[PANEL_PROCESSES] = { "PROCESS", { "LOAD", "MEMORY", "ENGINE" }, draw_process },
 	[PANEL_OTHERS] = { "COUNTER", { "", "", "VALUE" }, draw_other },
 };
 
@@ -207,83 +196,6 @@ static void draw_heading(const struct layout *layout, const struct panel_kind *k
 	if (screen->column + (int)strlen("HISTORY") <= screen->width)
 		screen_put(screen, INK_ACCENT, "HISTORY");
 	screen_end_line(screen);
-}
-
-struct ranked {
-	const struct row *row;
-	double rank; /* the highest comes first */
-	size_t place;
-};
-
-static int by_rank(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-
-	return a->rank != b->rank ? ORDER(b->rank, a->rank) : ORDER(a->place, b->place);
-}
-
-static int by_name(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	int order = strverscmp(a->row->name, b->row->name);
-
-	return order ? order : ORDER(a->place, b->place);
-}
-
-/* The engines that every SoC has come first, so that they are where the eye expects them. */
-static double prominence(const struct row *row, enum panel panel)
-{
-	static const char *const rising[] = { "DDR", "NPU", "GPU", "CPU" };
-
-	for (size_t i = 0; panel == PANEL_ENGINES && i < ARRAY_SIZE(rising); i++)
-		if (text_starts(text_of(row->name), rising[i]))
-			return i + 1;
-	return 0;
-}
-
-/* Most of a board's masters never show any traffic, and would crowd out those that do. */
-static bool is_listed(const struct row *row, enum panel panel)
-{
-	return panel != PANEL_TRAFFIC || row->aggregate ||
-	       !isnan(highest_of_last(row->history, HISTORY_LENGTH));
-}
-
-/* The `count` rows that were busiest of late, in the order to show them. The caller frees it. */
-static struct ranked *choose_rows(const struct row *rows, size_t count, enum panel panel,
-				  enum top_sort sort)
-{
-	bool by_load = kinds[panel].busiest_first || (sort == SORT_LOAD && kinds[panel].draw);
-	bool by_memory = sort == SORT_MEMORY && panel == PANEL_PROCESSES;
-	struct ranked *chosen = NULL;
-
-	array_each(row, rows) {
-		double rank =
-			by_memory ? row->memory : highest_of_last(row->history, RECENT_PERIODS);
-
-		if (is_listed(row, panel))
-			arrput(chosen, ((struct ranked){ row, fmax(rank, -1), row - rows }));
-	}
-	array_sort(chosen, by_rank);
-	if (count < arrlenu(chosen))
-		arrsetlen(chosen, count);
-	array_each(entry, chosen) {
-		if (panel == PANEL_TRAFFIC && entry->row->aggregate)
-			entry->rank = INFINITY;
-		else if (!by_memory)
-			entry->rank = by_load ? fmax(entry->row->value, -1)
-					      : prominence(entry->row, panel);
-	}
-	array_sort(chosen, sort == SORT_NAME ? by_name : by_rank);
-	return chosen;
-}
-
-static size_t count_listed(const struct row *rows, enum panel panel)
-{
-	size_t count = 0;
-
-	array_each(row, rows)
-		count += is_listed(row, panel);
-	return count;
 }
 
 static void draw_list(const struct layout *layout, const struct row *rows, enum panel panel,

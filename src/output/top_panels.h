@@ -2,10 +2,8 @@
  */
 #pragma once
 
-#include "output/dashboard.h"
 #include "output/screen.h"
-
-enum top_sort { SORT_USUAL, SORT_LOAD, SORT_NAME, SORT_MEMORY, SORT_COUNT };
+#include "output/top_order.h"
 
 struct panel_view {
 	enum top_sort sort;
