@@ -2,7 +2,7 @@ cmocka = dependency('cmocka')
 
 foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
 	name = fs.stem(source)
-	test(name, executable(name, source, dependencies: [core, cmocka], override_options: ['werror=false']), timeout: 120)
+	test(name, executable(name, source, dependencies: [core, cmocka]), timeout: 120)
 endforeach
 
 foreach path : run_command('find', '.', '-mindepth', '2', '-name', 'meson.build', check: true).stdout().split()
