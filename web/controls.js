@@ -106,7 +106,7 @@ function offerDetail(view) {
 	byId("resolution").hidden = !bucketed.length;
 	byId("resolution").append(
 		`Shaded parts are summed up in buckets of ${formatDuration(data.bucket_ns)}; ` +
-		`report --time FROM,TO gives any of them in full. ${buttons.length ? "Full detail:" : ""}`, ...buttons);
+		`report --time FROM,TO gives a shorter period in full. ${buttons.length ? "Full detail:" : ""}`, ...buttons);
 }
 
 /** @param {View} view */

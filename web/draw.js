@@ -67,7 +67,11 @@ function drawLabel(brush, view, row) {
  * @param {View} view
  */
 function drawRows(brush, view) {
-	const { rows, detailed, bucketed } = view.model;
+	const { rows, data } = view.model;
+	// From afar, marks would melt into a block that looks fully busy.
+	const afar = data.windows && !view.matches && view.pixel > data.bucket_ns / 2;
+	/** @type {{detailed: Stretch[], bucketed: Stretch[]}} */
+	const { detailed, bucketed } = afar ? { detailed: [], bucketed: [[view.from, view.to]] } : view.model;
 	for (const row of rows) {
 		if (row.top + row.height < view.scroll || row.top > view.scroll + view.height) continue;
 		drawLabel(brush, view, row);

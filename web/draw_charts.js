@@ -2,6 +2,7 @@
 import { binLength, binUnit, binValue, chartStyle, sumBins } from "./bins.js";
 import { formatQuantity } from "./format.js";
 import { LEGEND_HEIGHT } from "./layout.js";
+import { bareName } from "./model.js";
 /** @import { Brush } from "./canvas.js" */
 /** @import { View } from "./view.js" */
 
@@ -83,6 +84,18 @@ function drawRun(brush, view, run, y, { rendering, colour, estimated }) {
 }
 
 /**
+ * What tells a line from the others of its chart.
+ * @param {Row} row
+ * @param {Line} line
+ */
+function legendName({ label, lines }, { track, series }) {
+	const bare = bareName(track), labels = track.name.slice(bare.length + 1);
+	const implied = bare === label || (lines.length > 1 && lines.every((other) => bareName(other.track) === bare));
+	if (implied) return labels || (lines.length === 1 && series.description) || bare;
+	return series.title && series.description ? `${track.name}: ${series.description}` : track.name;
+}
+
+/**
  * @param {Brush} brush
  * @param {View} view
  * @param {Row} row
@@ -93,11 +106,10 @@ function drawLegend(brush, view, row, scale) {
 	let x = view.left + 8;
 	brush.use(brush.colours.dim);
 	const right = view.width - 16 - brush.write(scale, view.width - 8, y, { align: "right", size: 10 });
-	row.lines.forEach(({ track, series }, index) => {
+	row.lines.forEach((line, index) => {
 		brush.use(lineColour(brush, row, index)).fillRect(x, y - 4, 7, 7);
 		brush.use(brush.colours.dim);
-		const own = track.name.startsWith(`${row.label} `) ? track.name.slice(row.label.length + 1) : track.name;
-		const name = (track.estimated ? "≈ " : "") + (own === row.label ? series.description ?? own : own);
+		const name = (line.track.estimated ? "≈ " : "") + legendName(row, line);
 		x += 24 + brush.write(name, x + 11, y, { room: (right - x) / (row.lines.length - index) - 24, size: 10 });
 	});
 }

@@ -118,12 +118,13 @@ export function drawMarks(brush, view, row, [from, to]) {
  */
 export function drawBuckets(brush, view, row, [from, to]) {
 	const frames = row.track.kind === "frames", room = row.height - 2 * ROW_PADDING;
-	const most = Math.max(...row.buckets.items.map((bucket) => bucket.count));
+	const most = row.buckets.items.reduce((count, bucket) => Math.max(count, bucket.count), 1);
 	const buckets = touching(row.buckets, from, to);
 	/** @type {(bucket: Bucket, share: number, least: number) => void} */
 	const column = ({ begin, end }, share, least) => {
 		const x = Math.round(view.x(begin)), width = Math.max(Math.round(view.x(end)) - x, least);
 		const height = Math.max(Math.min(share, 1) * room, 2);
+		if (!width) return;
 		brush.context.fillRect(x, row.top + ROW_PADDING + room - height, width > 5 ? width - 1 : width, height);
 	};
 	brush.use(frames ? brush.colours.good : brush.hue(row.hue), 0.55);

@@ -72,6 +72,8 @@ function start(data) {
 	fitCanvas(canvas, view);
 	watchPointer(canvas, view);
 	watchControls(view);
+	repaint();
+	performance.mark("timeline painted");
 }
 
 start(JSON.parse(byId("data").textContent ?? ""));

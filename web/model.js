@@ -60,6 +60,14 @@ export function shareIn(extent, from, to) {
 	return overlap(extent, from, to) / (extent.end - extent.begin);
 }
 
+/**
+ * A counter's name without its labels.
+ * @param {Track} track
+ */
+export function bareName({ name }) {
+	return name.replace(/ \S+=.*/, "");
+}
+
 /** @param {Mark} mark */
 export function isLate({ kind, begin, end, row }) {
 	return kind === "frame" && end - begin > (row.track.deadline_ns ?? Infinity);
@@ -95,11 +103,9 @@ function storedBuckets(data, { buckets = [] }) {
  * @param {Stretch[]} stretches
  */
 function cutPieces(pieces, stretches) {
-	return pieces.flatMap((piece) => stretches.flatMap(([from, to]) => {
-		const share = shareIn(piece, from, to);
-		if (share === 1) return [piece];
-		const begin = Math.max(piece.begin, from), end = Math.min(piece.end, to);
-		return share ? [{ ...piece, begin, end, weight: piece.weight * share, sum: piece.sum * share }] : [];
+	return stretches.flatMap(([from, to]) => pieces.filter((piece) => shareIn(piece, from, to)).map((piece) => {
+		const share = shareIn(piece, from, to), begin = Math.max(piece.begin, from), end = Math.min(piece.end, to);
+		return share === 1 ? piece : { ...piece, begin, end, weight: piece.weight * share, sum: piece.sum * share };
 	}));
 }
 
@@ -168,8 +174,8 @@ function chartRows(lines) {
 	const rows = [];
 	for (const line of lines.sort((a, b) => compareNames(a.track.name, b.track.name))) {
 		const { series, track } = line;
-		const label = series.title ?? (series.kind === "distribution" ? null : series.quantity) ??
-			track.name.replace(/ \S+=.*/, "");
+		const alone = series.kind === "distribution" || series.quantity === "load";
+		const label = series.title ?? (alone ? null : series.quantity) ?? bareName(track);
 		const key = JSON.stringify([label, series.kind, series.unit, series.momentary, series.display,
 			series.rendering, series.composition, track.timeline]);
 		let row = open.get(key);

@@ -34,7 +34,7 @@ static size_t task_marks(const struct task *task, struct mark *marks)
 	marks[0] = mark_until(MARK_TASK, name, task->begin_ns, task->end_ns);
 	if (task->state != TASK_COMPLETE) {
 		marks[0].begin_ns = marks[0].end_ns = task_last_ns(task);
-		marks[0].state = task->state == TASK_SUBMIT_ONLY ? "submit_only" : "truncated";
+		marks[0].state = task_state_name(task->state);
 	}
 	if (time_between(task->submit_ns, task->begin_ns) > 0)
 		marks[count++] = (struct mark){ MARK_QUEUE, name, task->submit_ns, task->begin_ns };
