@@ -173,3 +173,10 @@ def test_missing_permission_gets_its_remedy():
                             text=True)
     assert result.returncode == 1
     assert "CAP_PERFMON" in result.stderr and "perf_event_paranoid=0" in result.stderr
+
+
+def test_a_copied_pmu_is_not_taken_for_this_machines_of_that_type(allowed, tmp_path):
+    root = make_tree(tmp_path, {f"{DEVICES}/far0/{name}": text for name, text in {
+        "type": 8, "cpumask": 0, "format/event": "config:0-7", "events/ticks": "event=0"}.items()})
+    result = run("stat", "--root", root, "-e", "far0/ticks/", "--duration", "10ms", status=1)
+    assert "far0 under --root is a copy" in result.stderr

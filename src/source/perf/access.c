@@ -43,6 +43,10 @@ int access_open(const struct pmu_event *event, int cpu, int leader_fd)
 		uint64_t words[CONFIG3_WORD + 1];
 	} request;
 
+	if (event->pmu->copied) {
+		errno = ENODEV;
+		return -1;
+	}
 	memset(&request, 0, sizeof(request));
 	request.attr.size = sizeof(request);
 	request.attr.type = event->pmu->type;
@@ -98,7 +102,10 @@ void access_explain(const struct pmus *pmus, const struct pmu_event *event, int 
 	const char *pmu = pmu_is_generic(event->pmu) ? "the CPU's PMU" : event->pmu->name;
 
 	probe->remedy[0] = '\0';
-	if (cause == EACCES || cause == EPERM) {
+	if (event->pmu->copied) {
+		probe_set(probe, PROBE_ABSENT, "%s under --root is a copy, which cannot count",
+			  pmu);
+	} else if (cause == EACCES || cause == EPERM) {
 		explain_permission(&pmus->context->root, probe);
 	} else if (cause == ENOSYS) {
 		probe_set(probe, PROBE_ABSENT, "this kernel has no perf events");

@@ -114,6 +114,18 @@ static void add(struct pmus *pmus, struct pmu pmu)
 	arrput(pmus->list, arena_copy(&pmus->arena, &pmu, sizeof(pmu)));
 }
 
+/* Past the fixed types, each kernel numbers its PMUs as they come. */
+static bool is_copied(const struct root *root, const struct pmu *pmu, const char *type)
+{
+	char path[768], here[32];
+
+	if (!*root->prefix || pmu->type < PERF_TYPE_MAX)
+		return false;
+	snprintf(path, sizeof(path), PMU_DEVICES "/%s/type", pmu->name);
+	root_read_line(&(struct root){ "" }, path, here, sizeof(here));
+	return strcmp(here, type) != 0;
+}
+
 static void discover(struct pmus *pmus, const char *name)
 {
 	struct pmu pmu = { arena_string(&pmus->arena, name), .present = true };
@@ -123,6 +135,7 @@ static void discover(struct pmus *pmus, const char *name)
 	if (!type || !text_to_u64(text_of(type), &number) || number > UINT32_MAX)
 		return;
 	pmu.type = number;
+	pmu.copied = is_copied(&pmus->context->root, &pmu, type);
 	pmu.identifier = attribute(pmus, &pmu, "identifier", "");
 	pmu.cpus = attribute(pmus, &pmu, "cpus", "");
 	pmu.is_core = pmu.cpus || strcmp(name, "cpu") == 0;

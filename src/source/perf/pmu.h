@@ -12,6 +12,7 @@ struct pmu {
 	const char *name;
 	bool present; /* false for one that is only described, to plan without the device */
 	uint32_t type;
+	bool copied;		/* from another machine, whose type means something else here */
 	const char *identifier; /* or NULL */
 	const char *cpus;	/* "0" or "0-3,6": open it once on each. NULL for all online */
 	bool is_core;
