@@ -65,7 +65,7 @@ static struct row counter_row(struct arena *arena, const struct report_counter *
 	struct row row;
 
 	if (series->kind == SERIES_AMOUNT)
-		unit = same_string(unit, "bytes") ? "bytes/s" : "/s";
+		unit = arena_printf(arena, "%s/s", unit ? unit : "");
 	row = blank_row(arena_printf(arena, "%" PRIu32, series->subject.id),
 			series->engine ? series->engine : series->name, unit);
 	row.series = series;
