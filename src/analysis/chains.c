@@ -242,11 +242,25 @@ static struct report_path summarise(const struct path_sums *path, const struct p
 	return result;
 }
 
+/* The edges of a capture cut a chain or two short. */
+static bool is_stray(const struct path_sums *path, uint64_t most)
+{
+	for (size_t i = 0; i < path->stage_count; i++)
+		if (path->stages[i].blamed)
+			return false;
+	return path->count < FEWEST_FOR_A_PERIOD && most >= 4 * FEWEST_FOR_A_PERIOD * path->count;
+}
+
 void chains_report(struct chains *chains, const struct period *period, struct report *report)
 {
+	uint64_t most = 0;
+
 	walk_pending(chains, arrlenu(chains->pending), period);
 	array_each(path, chains->sums)
-		arrput(report->paths, summarise(path, period));
+		most = MAX(most, path->count);
+	array_each(path, chains->sums)
+		if (!is_stray(path, most))
+			arrput(report->paths, summarise(path, period));
 }
 
 void chains_restart(struct chains *chains)

@@ -72,19 +72,22 @@ static void write_busiest(const struct report *report, struct writer *writer)
 	const char *name = load ? load->series->engine : NULL;
 	double percent = load ? load->mean : -1;
 	bool estimated = load && load->estimated;
+	bool partly = load && !load->estimated && load->coverage < 0.95;
 
 	array_each(engine, report->engines) {
 		if (engine->busy_percent > percent) {
 			name = engine->engine->name;
 			percent = engine->busy_percent;
 			estimated = engine->engine->estimated;
+			partly = false;
 		}
 	}
 	if (name)
 		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("The busiest engine was %s, at %s%s.", name,
+			     xasprintf("The busiest engine was %s, at %s%s%s.", name,
 				       estimated ? "an estimated " : "",
-				       format_quantity(percent, "%").text));
+				       format_quantity(percent, "%").text,
+				       partly ? " of the time for which its load is known" : ""));
 }
 
 static void write_traffic_and_heat(const struct report *report, struct writer *writer)
