@@ -20,6 +20,21 @@ struct command {
 	int (*run)(struct invocation *invocation);
 };
 
+/* Each is in the file of its name; main.c lists them. */
+extern const struct command top_command;
+extern const struct command stat_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command dump_command;
+extern const struct command export_command;
+extern const struct command diff_command;
+extern const struct command list_command;
+extern const struct command plan_command;
+extern const struct command check_command;
+extern const struct command gen_command;
+extern const struct command doctor_command;
+extern const struct command serve_command;
+
 /* Stores `argument`, which is NULL for an option that takes none, in `target`. */
 typedef int option_parser(void *target, const char *argument, struct error *error);
 

@@ -4,20 +4,6 @@
 #include "catalog/catalog.h"
 #include "cli/command.h"
 
-extern const struct command top_command __attribute__((weak));
-extern const struct command stat_command __attribute__((weak));
-extern const struct command record_command __attribute__((weak));
-extern const struct command report_command __attribute__((weak));
-extern const struct command dump_command __attribute__((weak));
-extern const struct command export_command __attribute__((weak));
-extern const struct command diff_command __attribute__((weak));
-extern const struct command list_command __attribute__((weak));
-extern const struct command plan_command __attribute__((weak));
-extern const struct command check_command __attribute__((weak));
-extern const struct command gen_command __attribute__((weak));
-extern const struct command doctor_command __attribute__((weak));
-extern const struct command serve_command __attribute__((weak));
-
 static const struct command *const commands[] = {
 	&top_command,	 &stat_command,	  &record_command, &report_command, &dump_command,
 	&export_command, &diff_command,	  &list_command,   &plan_command,   &check_command,
@@ -26,13 +12,11 @@ static const struct command *const commands[] = {
 
 static int show_usage(FILE *to, int status)
 {
-	fputs("socscope shows what the engines of an Arm SoC are doing, and why a frame was "
-	      "lost.\n\n"
+	fputs("socscope shows what the engines of an Arm SoC are doing, and why frames drop.\n\n"
 	      "Usage: socscope COMMAND [OPTION...]\n\nCommands:\n",
 	      to);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i])
-			fprintf(to, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(to, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\n'socscope COMMAND --help' gives a command's options, with examples.\n", to);
 	return status;
 }
@@ -66,8 +50,6 @@ int main(int argc, char **argv)
 		return STATUS_DONE;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!commands[i])
-			continue;
 		if (strcmp(argv[1], commands[i]->name) == 0)
 			return run(commands[i], argc - 1, argv + 1);
 		nearest_offer(&nearest, commands[i]->name);
