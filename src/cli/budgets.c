@@ -14,15 +14,13 @@ static int parse_budget(void *target, const char *argument, struct error *error)
 void budgets_init(struct budgets *budgets, struct invocation *invocation)
 {
 	const struct option_spec options[] = {
-		{ "deadline", 0, "TIME",
-		  "a frame that waits longer is late; by default, its stream's period",
-		  parse_period, &budgets->deadline_ns },
 		{ "budget", 0, "CONDITION",
 		  "exit with 3 unless it holds, as in 'dropped < 1'; repeatable", parse_budget,
 		  budgets },
 	};
 
 	*budgets = (struct budgets){ 0 };
+	invocation_add_deadline(invocation, &budgets->deadline_ns);
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 }
 

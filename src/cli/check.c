@@ -56,11 +56,10 @@ const struct command check_command = {
 	.name = "check",
 	.summary = "find mistakes in description files",
 	.operands = "FILE|DIR...",
-	.details = "Prints 'file:line: warning|error: text' for each mistake in EventProvider "
-		   "JSON, Timed\n"
-		   "Trace headers, gator XML, perf pmu-events JSON, Adreno perfcntrs JSON and "
-		   "board files.\n"
-		   "The exit status is 1 if there is an error; warnings leave it 0.\n",
+	.details = "Prints 'file:line: warning|error: text' for each mistake in EventProvider\n"
+		   "JSON, Timed Trace headers, gator XML, perf pmu-events JSON, Adreno perfcntrs\n"
+		   "JSON and board files. The exit status is 1 if there is an error; warnings\n"
+		   "leave it 0.\n",
 	.examples = "  socscope check my-board.json\n"
 		    "  socscope check linux/tools/perf/pmu-events/arch/arm64\n",
 	.run = run,

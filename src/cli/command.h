@@ -72,6 +72,10 @@ struct invocation {
 
 void invocation_add_options(struct invocation *invocation, const struct option_spec *options,
 			    size_t count);
+/* Options that several commands have, so that each is worded once. */
+void invocation_add_selection(struct invocation *invocation, struct selection *selection);
+void invocation_add_deadline(struct invocation *invocation, int64_t *deadline_ns);
+void invocation_add_board(struct invocation *invocation, const char **board);
 /* Adds the options that every command has. Exits after --help or wrong usage. */
 void invocation_parse(struct invocation *invocation);
 bool invocation_format_is(const struct invocation *invocation, const char *format);

@@ -54,16 +54,16 @@ static int dump_files(struct reading *reading, bool tasks, struct error *error)
 static int run(struct invocation *invocation)
 {
 	bool tasks = false;
-	const struct option_spec option = {
-		"tasks",    0,
-		NULL,	    "print each engine task and what it waited for, instead of records",
-		parse_flag, &tasks,
+	const struct option_spec options[] = {
+		{ "tasks", 0, NULL,
+		  "print each engine task and what it waited for, instead of records", parse_flag,
+		  &tasks },
 	};
 	struct reading reading;
 	struct error error;
 	int status;
 
-	invocation_add_options(invocation, &option, 1);
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 	reading_init(&reading, invocation);
 	invocation_parse(invocation);
 	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) < 0 ||
@@ -79,9 +79,9 @@ const struct command dump_command = {
 	.name = "dump",
 	.summary = "print every record of a file, decoded",
 	.operands = "FILE...",
-	.details = "Prints every record in stored order, a kernel trace's CPUs merged by time. "
-		   "Times are\n"
-		   "seconds from the start. Losses and assumptions go to standard error.\n",
+	.details = "Prints every record in stored order, a kernel trace's CPUs merged by time.\n"
+		   "Times are seconds from the start. Losses and assumptions go to standard\n"
+		   "error.\n",
 	.examples = "  socscope dump --time 0.7,0.9 trace.dat\n"
 		    "  socscope dump -f jsonl --describe schema events.bin | jq .fields\n"
 		    "  socscope dump --tasks pva0.bin nvdla0.bin\n",

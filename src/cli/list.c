@@ -109,17 +109,10 @@ static void write_overview(struct writer *writer, struct item **items)
 static int run(struct invocation *invocation)
 {
 	struct query query = { 0 };
-	const struct option_spec board = { "board",
-					   0,
-					   "NAME",
-					   "list a built-in description, such as imx8mp or "
-					   "adreno-a7xx, whatever this machine is",
-					   parse_string,
-					   &query.board };
 	struct item **items = NULL;
 	struct error error;
 
-	invocation_add_options(invocation, &board, 1);
+	invocation_add_board(invocation, &query.board);
 	invocation_parse(invocation);
 	if (invocation->operand_count > 1)
 		die_usage(invocation, "give one pattern, in quotes if it has blanks or a *");
@@ -145,11 +138,9 @@ const struct command list_command = {
 	.name = "list",
 	.summary = "show what can be measured here, and why the rest cannot",
 	.operands = "[PATTERN]",
-	.details = "Lists counters, events and metrics by group. PATTERN is text to find in names "
-		   "and\n"
-		   "descriptions, or a glob for names and groups; case is ignored. With "
-		   "--describe, only what\n"
-		   "those files describe is listed.\n",
+	.details = "Lists counters, events and metrics by group. PATTERN is text to find in\n"
+		   "names and descriptions, or a glob for names and groups; case is ignored.\n"
+		   "With --describe, only what those files describe is listed.\n",
 	.examples = "  socscope list\n"
 		    "  socscope list gpu\n"
 		    "  socscope list --board imx8mp '*_read.*'\n"

@@ -3,16 +3,6 @@
 #include "output/catalog.h"
 #include "pipeline/survey.h"
 
-static int parse_events(void *target, const char *argument, struct error *error)
-{
-	return selection_add(target, argument, false, error);
-}
-
-static int parse_metrics(void *target, const char *argument, struct error *error)
-{
-	return selection_add(target, argument, true, error);
-}
-
 static int learn_hardware(const struct context *context, const char *board, struct error *error)
 {
 	if (board)
@@ -26,18 +16,11 @@ static int run(struct invocation *invocation)
 	struct selection selection = { 0 };
 	struct schedule schedule = { 0 };
 	const char *board = NULL;
-	const struct option_spec options[] = {
-		{ "event", 'e', "EVENTS", "counters and events: names, globs, pmu/terms/, {groups}",
-		  parse_events, &selection },
-		{ "metrics", 'M', "METRICS", "metrics: names, globs or metric groups",
-		  parse_metrics, &selection },
-		{ "board", 0, "NAME", "use a built-in description, such as adreno-a7xx",
-		  parse_string, &board },
-	};
 	int status = STATUS_DONE;
 	struct error error;
 
-	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	invocation_add_selection(invocation, &selection);
+	invocation_add_board(invocation, &board);
 	invocation_parse(invocation);
 	if (invocation->operand_count)
 		die_usage(invocation, "unexpected '%s'; select with -e or -M",
@@ -60,12 +43,10 @@ const struct command plan_command = {
 	.name = "plan",
 	.summary = "show how a selection maps to slots and passes, with no device needed",
 	.operands = "",
-	.details = "Hardware counts only a few things at once. This shows which counter goes in "
-		   "which slot, how\n"
-		   "it is encoded, and how many passes must take turns. A metric's inputs, and a "
-		   "group in braces,\n"
-		   "share a pass where they fit. Without -e and -M, it plans all that --describe "
-		   "names.\n",
+	.details = "Hardware counts only a few things at once. This shows which counter goes in\n"
+		   "which slot, how it is encoded, and how many passes must take turns. A\n"
+		   "metric's inputs, and a group in braces, share a pass where they fit. Without\n"
+		   "-e and -M, it plans all that --describe names.\n",
 	.examples = "  socscope plan -M 'imx8mp_ddr_*'\n"
 		    "  socscope plan -e 'imx8_ddr0/axid-read,axi_id=0x70/,imx8_ddr0/cycles/'\n"
 		    "  socscope plan --board adreno-a7xx -e 'SP.*_CYCLES'\n"

@@ -47,11 +47,10 @@ static int run(struct invocation *invocation)
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "explain a capture or trace: lost frames, engines, counters",
+	.summary = "explain a capture or trace: dropped frames, engines, counters",
 	.operands = "FILE...",
-	.details = "Says how many frames were lost, when and why, and what each engine did. A FILE "
-		   "is known\n"
-		   "by its content; - is standard input.\n",
+	.details = "Says how many frames were dropped, when and why, and what each engine did. A\n"
+		   "FILE is known by its content; - is standard input.\n",
 	.examples = "  socscope report trace.dat\n"
 		    "  socscope report --describe schema pva0.bin nvdla0.bin\n"
 		    "  socscope report -f html -o report.html socscope.mcap\n"
