@@ -6,8 +6,10 @@ void put_c_string(struct buffer *out, const char *text)
 {
 	buffer_putc(out, '"');
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-		if (*c < ' ' || *c > '~' || strchr("\"\\?", *c))
+		if (*c < ' ' || *c > '~')
 			buffer_printf(out, "\\%03o", *c);
+		else if (strchr("\"\\?", *c)) /* "??" would start a trigraph */
+			buffer_printf(out, "\\%c", *c);
 		else
 			buffer_putc(out, *c);
 	}
