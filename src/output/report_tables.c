@@ -140,7 +140,7 @@ static void write_engine_caveat(const struct report_engine *engine, struct write
 static void write_engines(const struct report *report, struct writer *writer)
 {
 	struct table table =
-		table_new("Engine|>Tasks|>Busy|>Busy time|>Wait|>max|>Run|>p95|>max|Waits for");
+		table_new("Engine|>Tasks|>Busy|?>Busy time|>Wait|?>max|>Run|?>p95|>max|Waits for");
 
 	array_each(engine, report->engines) {
 		bool estimated = engine->engine->estimated && !isnan(engine->busy_percent);

@@ -23,6 +23,7 @@ struct table table_new(const char *headings)
 
 	while (text_take_until(&rest, '|', &heading)) {
 		assert(table.column_count < TABLE_MAX_COLUMNS);
+		table.optional[table.column_count] = text_take(&heading, "?");
 		table.right_aligned[table.column_count++] = text_take(&heading, ">");
 		add(&table, text_until_nul(heading));
 	}
@@ -54,6 +55,15 @@ static size_t longest_word(struct text text)
 	return longest;
 }
 
+static size_t excess_of(const struct table *table, const size_t *widths)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < table->column_count; i++)
+		total += widths[i] ? GUTTER + widths[i] : 0;
+	return total > PAGE_WIDTH ? total - PAGE_WIDTH : 0;
+}
+
 /* Narrows the widest left-aligned columns, but none below its floor. Returns what is still over. */
 static size_t narrow(const struct table *table, size_t *widths, const size_t *floors, size_t excess)
 {
@@ -71,12 +81,20 @@ static size_t narrow(const struct table *table, size_t *widths, const size_t *fl
 	return excess;
 }
 
-/* A column with no text below its heading gets the width 0. Words are split only as a last resort.
- */
+/* How far the table is too wide with each column as narrow as its words allow. */
+static size_t least_excess(const struct table *table, const size_t *widths, const size_t *words)
+{
+	size_t narrowed[TABLE_MAX_COLUMNS];
+
+	memcpy(narrowed, widths, sizeof(narrowed));
+	return narrow(table, narrowed, words, excess_of(table, widths));
+}
+
+/* A column that is left out gets the width 0. Words are split only as a last resort. */
 static void measure(const struct table *table, size_t *widths)
 {
 	size_t words[TABLE_MAX_COLUMNS] = { 0 }, none[TABLE_MAX_COLUMNS] = { 0 };
-	size_t columns = table->column_count, total = 0;
+	size_t columns = table->column_count;
 
 	for (size_t i = columns; i < arrlenu(table->cells); i++) {
 		struct text cell = text_of(table->cells[i]);
@@ -84,14 +102,13 @@ static void measure(const struct table *table, size_t *widths)
 		widths[i % columns] = MAX(widths[i % columns], visible_width(cell));
 		words[i % columns] = MAX(words[i % columns], longest_word(cell));
 	}
-	for (size_t i = 0; i < columns; i++) {
-		if (widths[i]) {
+	for (size_t i = 0; i < columns; i++)
+		if (widths[i])
 			widths[i] = MAX(widths[i], strlen(table->cells[i]));
-			total += GUTTER + widths[i];
-		}
-	}
-	if (total > PAGE_WIDTH)
-		narrow(table, widths, none, narrow(table, widths, words, total - PAGE_WIDTH));
+	for (size_t i = 0; i < columns; i++)
+		if (table->optional[i] && least_excess(table, widths, words))
+			widths[i] = 0;
+	narrow(table, widths, none, narrow(table, widths, words, excess_of(table, widths)));
 }
 
 /* As much as fits, broken at a blank if there is one. */

@@ -9,11 +9,15 @@ enum { TABLE_MAX_COLUMNS = 12 };
 struct table {
 	size_t column_count;
 	bool right_aligned[TABLE_MAX_COLUMNS];
+	bool optional[TABLE_MAX_COLUMNS];
 	const char **cells; /* row after row, the headings first */
 	struct arena arena;
 };
 
-/* Headings are parted by '|'; one that starts with '>' is right-aligned: "Engine|>Tasks". */
+/*
+ * Headings are parted by '|': "Engine|>Tasks|?>max". After '>' a column is right-aligned. After '?'
+ * it is left out rather than have a word split, the leftmost first.
+ */
 struct table table_new(const char *headings);
 /* Fills the next cell; rows break by themselves. NULL reads "-". */
 void table_cell(struct table *table, const char *text);
