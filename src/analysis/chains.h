@@ -1,5 +1,4 @@
-/* Critical paths: chains of tasks across engines, each held up by the one before. Start from { 0 }.
- */
+/* Critical paths: chains of tasks, each held up by the one before. Start from { 0 }. */
 #pragma once
 
 #include "analysis/period.h"

@@ -141,7 +141,7 @@ static struct trouble *troubles_of(const struct report *report)
 		const struct timeline *timeline = stream->stream->subject.timeline;
 		int64_t period_ns = isnan(stream->period_ns) ? 0 : fmin(stream->period_ns, NEWS_NS);
 
-		/* What follows the first lost frame may be its effect. */
+		/* What follows the first dropped frame may be its effect. */
 		array_each(gap, stream->gaps)
 			arrput(troubles, ((struct trouble){ timeline, gap->time_ns,
 							    gap->time_ns + period_ns }));
@@ -280,8 +280,8 @@ void coincidences_report(const struct coincidences *coincidences, struct report 
 	if (troubles && coincidences->forgot)
 		report_add_note(
 			report, NULL,
-			"Clocks and traffic changed too often to compare the early part with the "
-			"frames; --time looks at a shorter period.");
+			"clocks and traffic changed too often to compare the early part with the "
+			"frames; --time looks at a shorter period");
 	arrfree(matches);
 	arrfree(troubles);
 }

@@ -1,5 +1,4 @@
-/* Clock drops, throttling and memory peaks that fall together with lost or late frames. Start from
- * { 0 }. */
+/* Clock drops, throttling and memory peaks near dropped or late frames. Start from { 0 }. */
 #pragma once
 
 #include "analysis/report.h"

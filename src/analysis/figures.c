@@ -91,8 +91,7 @@ static void add_engine(struct lister *lister, const struct report_engine *engine
 	add_stats(lister, "run_ns", &engine->run);
 }
 
-/* What a counter's bare name stands for. Where labels split it, rates add up, and the highest level
- * counts. */
+/* A counter's bare name. Where labels split it, rates add up, and the highest level counts. */
 struct family {
 	const char *key; /* the counters' interned name */
 	size_t members;

@@ -111,8 +111,8 @@ void frames_report(const struct frames *frames, const struct period *period, str
 		if (sums->now.gap_count > MAX_LISTED || sums->now.late_unlisted)
 			report_add_note(
 				report, sums->stream->subject.source,
-				"Only the first %d gaps and late frames of %s are listed and "
-				"explained; --time shows later ones.",
+				"only the first %d gaps and late frames of %s are listed and "
+				"explained; --time shows later ones",
 				MAX_LISTED, sums->stream->name);
 	}
 }

@@ -1,5 +1,4 @@
-/* How a perf PMU's terms become config words, and its slot rules: from sysfs or from a board file.
- */
+/* How a PMU's terms become config words, and its slot rules: from sysfs or a board file. */
 #pragma once
 
 #include "base/error.h"

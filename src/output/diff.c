@@ -63,7 +63,7 @@ static void add_side(struct table *table, const char *side, const struct report 
 	table_cell(table, side);
 	table_cell(table, report->inputs->name);
 	table_cell(table, format_duration(report->duration_ns).text);
-	table_cell(table, report->losses ? "some data is missing: see its report" : "");
+	table_cell(table, report->losses ? "some data was lost: see its report" : "");
 }
 
 void diff_write_text(const struct diff *diff, struct writer *writer)

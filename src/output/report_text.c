@@ -122,9 +122,8 @@ static void write_verdict(const struct report *report, struct writer *writer)
 		writer_line(writer, STYLE_BOLD,
 			    "No camera stream or engine load was seen; the other figures follow.");
 	if (arrlen(report->losses))
-		writer_line(
-			writer, STYLE_WARNING,
-			"Some data is missing, so the figures cover only the rest: see Losses.");
+		writer_line(writer, STYLE_WARNING,
+			    "Some data was lost, so the figures cover only the rest: see Losses.");
 }
 
 static void write_findings(const struct report *report, struct writer *writer)

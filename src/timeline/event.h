@@ -126,8 +126,7 @@ struct span {
 	const char *name;
 	int64_t begin_ns;
 	bool truncated; /* one end was not seen, so the duration means nothing */
-	/* An arrow runs from the span with a `flow_out` to the one with that `flow_in`; 0 is none.
-	 */
+	/* An arrow runs from a span's `flow_out` to the span with that `flow_in`; 0 is none. */
 	uint64_t flow_out;
 	uint64_t flow_in;
 };

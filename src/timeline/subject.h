@@ -65,10 +65,9 @@ struct series {
 	const char *name;
 	struct label labels[SERIES_MAX_LABELS];
 	enum series_kind kind;
-	const char *engine; /* what it measures, as people call it; or NULL */
-	const char
-		*quantity; /* load, frequency, temperature, power, bandwidth, memory...; or NULL */
-	const char *unit;  /* a base unit (bytes, Hz, W, C, %, ns) or what is counted; or NULL */
+	const char *engine;   /* what it measures, as people call it; or NULL */
+	const char *quantity; /* load, frequency, temperature, power, bandwidth...; or NULL */
+	const char *unit;     /* a base unit (bytes, Hz, W, C, %, ns) or what is counted; or NULL */
 	const char *method;
 	const char *description;
 	double peak;	/* the highest possible level, or rate of an amount; 0 if unknown */

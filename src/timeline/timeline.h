@@ -9,8 +9,7 @@ struct tracker;
 struct timeline {
 	uint32_t index; /* 0 is the main timeline; the others are unaligned with it */
 	const char *clock;
-	int64_t start_ns; /* the reading of `clock` at time 0; TIME_UNKNOWN before the first packet
-			   */
+	int64_t start_ns; /* of `clock`, at time 0; TIME_UNKNOWN before the first packet */
 	int64_t end_ns;	  /* the latest time seen so far */
 	struct registry *registry;
 	struct tracker *tracker;

@@ -19,8 +19,7 @@ struct open_task {
 };
 
 struct tracker {
-	/* Keys come and go with every task, which makes a general map rebuild itself all the time.
-	 */
+	/* Keys come and go with every task, so a general map would keep rebuilding itself. */
 	LIST_HEAD(bucket, open_task) by_key[1 << BUCKET_BITS];
 	size_t open_count;
 	TAILQ_HEAD(, open_task) by_age;
