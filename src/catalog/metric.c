@@ -9,8 +9,9 @@ struct expansion {
 	void *context;
 };
 
-const struct item *metric_named(const struct catalog *catalog, const struct item *metric,
-				const char *name)
+/* The metric that `name` means within `metric`'s expression, or NULL if it means an event. */
+static const struct item *metric_named(const struct catalog *catalog, const struct item *metric,
+				       const char *name)
 {
 	const struct item *found = catalog_find(catalog, name, metric->scope);
 

@@ -4,10 +4,6 @@
 #include "catalog/catalog.h"
 #include "catalog/expression.h"
 
-/* The metric that `name` means within `metric`'s expression, or NULL if it means an event. */
-const struct item *metric_named(const struct catalog *catalog, const struct item *metric,
-				const char *name);
-
 /*
  * The metric's expression, or its threshold, with the metrics that it names put in. `binder`, which
  * may be NULL, is asked about every other operand, so it can supply literals and has_event(). The

@@ -8,6 +8,3 @@
 void report_write_text(const struct report *report, struct writer *writer);
 /* One object, with no newline after it. */
 void report_write_json(const struct report *report, struct json_out *json, const char *key);
-
-/* A series' labels, as the member "labels". */
-void put_labels(struct json_out *json, const struct series *series);

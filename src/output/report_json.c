@@ -146,7 +146,7 @@ static void put_counter_figures(struct json_out *json, const struct report_count
 	put_real(json, "max", counter->max);
 }
 
-void put_labels(struct json_out *json, const struct series *series)
+static void put_labels(struct json_out *json, const struct series *series)
 {
 	put_object(json, "labels");
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)

@@ -341,11 +341,6 @@ const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
 	return NULL;
 }
 
-const struct registry *pipeline_registry(const struct pipeline *pipeline)
-{
-	return &pipeline->registry;
-}
-
 const struct filter *pipeline_filter(const struct pipeline *pipeline)
 {
 	return &pipeline->filter;

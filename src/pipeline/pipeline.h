@@ -38,6 +38,5 @@ void pipeline_finish(struct pipeline *pipeline);
 struct pipeline_input *pipeline_inputs(const struct pipeline *pipeline);
 /* The first timeline that has started, or NULL. */
 const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
-const struct registry *pipeline_registry(const struct pipeline *pipeline);
 const struct filter *pipeline_filter(const struct pipeline *pipeline);
 uint64_t pipeline_loss_count(const struct pipeline *pipeline);

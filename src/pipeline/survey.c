@@ -27,13 +27,15 @@ static const char *obstacle(const struct context *context, const char *name)
 	struct arena *arena = catalog_arena(context->catalog);
 	const struct source *source = source_named(name);
 	struct probe probe = { 0 };
+	struct error why;
 
 	if (!source || !source->probe)
 		return arena_printf(arena, "there is no live source '%s'", name);
 	source->probe(context, &probe);
 	if (probe.state == PROBE_WORKS)
 		return NULL;
-	return arena_printf(arena, "%s%s%s", probe.detail, *probe.remedy ? "; " : "", probe.remedy);
+	error_from_probe(&why, &probe);
+	return arena_string(arena, why.text);
 }
 
 void survey_settle(const struct context *context, struct item **items)
