@@ -73,8 +73,8 @@ void analysis_free(struct analysis *analysis)
 	free(analysis);
 }
 
-static void report_inputs(const struct analysis *analysis, const struct timeline *first,
-			  struct report *report)
+static void list_inputs(const struct analysis *analysis, const struct timeline *first,
+			struct report *report)
 {
 	struct pipeline_input *inputs = pipeline_inputs(analysis->pipeline);
 
@@ -101,7 +101,7 @@ struct report *analysis_report(struct analysis *analysis)
 	report->start_ns = first ? first->start_ns : TIME_UNKNOWN;
 	report->from_ns = period_begin(period);
 	report->deadline_ns = period->deadline_ns;
-	report_inputs(analysis, first, report);
+	list_inputs(analysis, first, report);
 	remarks_report(&analysis->remarks, report);
 	if (first && period->filter.from_ns > 0 && !report->duration_ns)
 		report_add_note(report, NULL,

@@ -162,7 +162,7 @@ static bool is_current(const struct counter_sums *sums)
 	       (sums->reason && !sums->ever_known);
 }
 
-static void report_impossible(const struct counter_sums *sums, struct report *report)
+static void explain_impossible(const struct counter_sums *sums, struct report *report)
 {
 	struct finding *finding =
 		report_add_finding(report, "impossible_reading", sums->impossible_ns,
@@ -179,7 +179,7 @@ void counters_report(const struct counters *counters, const struct period *perio
 		if (is_current(sums))
 			arrput(report->counters, summarise(*sums, period, &report->arena));
 		if (sums->impossible)
-			report_impossible(sums, report);
+			explain_impossible(sums, report);
 	}
 }
 

@@ -184,7 +184,7 @@ static void add_evidence(struct finding *finding, const struct cause *cause,
 	}
 }
 
-static void report_gaps(struct report *report, const char *stream, const struct cause *cause)
+static void add_gaps_finding(struct report *report, const char *stream, const struct cause *cause)
 {
 	uint64_t frames = frames_of(cause);
 	struct buffer text = { 0 };
@@ -225,12 +225,12 @@ static void explain_gaps(struct report *report, const struct report_frame_stream
 			(struct incident){ gap->time_ns, gap->starved_ns, gap->missing,
 					   gap->holder_time });
 	array_each(cause, causes)
-		report_gaps(report, stream->stream->name, cause);
+		add_gaps_finding(report, stream->stream->name, cause);
 	free_causes(causes);
 }
 
-static void report_late(struct report *report, const struct report_frame_stream *stream,
-			const struct cause *cause)
+static void add_late_finding(struct report *report, const struct report_frame_stream *stream,
+			     const struct cause *cause)
 {
 	double deadline_ns = report->deadline_ns ? report->deadline_ns : stream->period_ns;
 	uint64_t frames = frames_of(cause);
@@ -279,7 +279,7 @@ static void explain_late(struct report *report, const struct report_frame_stream
 							late->owner_time });
 	}
 	array_each(cause, causes)
-		report_late(report, stream, cause);
+		add_late_finding(report, stream, cause);
 	free_causes(causes);
 }
 

@@ -6,7 +6,7 @@
 struct dumper {
 	struct consumer consumer;
 	struct writer *writer;
-	void (*write)(struct writer *writer, const struct event *event);
+	void (*write)(const struct event *event, struct writer *writer);
 	struct remarks remarks;
 };
 
@@ -17,7 +17,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 	if (event->kind & (EVENT_LOSS | EVENT_NOTE))
 		remarks_add(&dumper->remarks, event);
 	else
-		dumper->write(dumper->writer, event);
+		dumper->write(event, dumper->writer);
 }
 
 static void tell_remarks(const struct remarks *remarks)
@@ -36,7 +36,8 @@ static int dump_files(struct reading *reading, bool tasks, struct error *error)
 	struct pipeline *pipeline = reading_begin(reading, error);
 	struct dumper dumper = {
 		{ (tasks ? EVENT_TASK : EVENT_RECORD) | EVENT_LOSS | EVENT_NOTE, consume },
-		.write = invocation_format_is(invocation, "jsonl") ? dump_json : dump_text,
+		.write = invocation_format_is(invocation, "jsonl") ? dump_write_json
+								   : dump_write_text,
 	};
 	int result;
 

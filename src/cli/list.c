@@ -1,9 +1,10 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "catalog/catalog.h"
 #include "cli/command.h"
 #include "dialect/dialect.h"
-#include "output/catalog.h"
+#include "output/items.h"
 #include "pipeline/survey.h"
 
 struct query {
@@ -100,7 +101,7 @@ static void write_overview(struct writer *writer, struct item **items)
 	array_each(item, items)
 		if ((*item)->reason)
 			arrput(sorted, *item);
-	write_items_text(writer, sorted);
+	items_write_text(sorted, writer);
 	buffer_puts(&writer->buffer,
 		    "\nKernel tracepoints are left out: socscope list '*:*' shows them.\n");
 	arrfree(sorted);
@@ -125,11 +126,11 @@ static int run(struct invocation *invocation)
 	if (!items)
 		explain_nothing(invocation->context.catalog, query.pattern);
 	if (invocation_format_is(invocation, "json"))
-		write_items_json(invocation_output(invocation), items);
+		items_write_json(items, invocation_output(invocation));
 	else if (query.overview)
 		write_overview(invocation_output(invocation), items);
 	else
-		write_items_text(invocation_output(invocation), items);
+		items_write_text(items, invocation_output(invocation));
 	arrfree(items);
 	return STATUS_DONE;
 }

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "dialect/dialect.h"
-#include "output/catalog.h"
+#include "output/schedule.h"
 #include "pipeline/survey.h"
 
 static int learn_hardware(const struct context *context, const char *board, struct error *error)
@@ -31,9 +31,9 @@ static int run(struct invocation *invocation)
 	    schedule_make(&schedule, context, &selection, &error) < 0)
 		status = fail(&error);
 	else if (invocation_format_is(invocation, "json"))
-		write_schedule_json(invocation_output(invocation), &schedule);
+		schedule_write_json(&schedule, invocation_output(invocation));
 	else
-		write_schedule_text(invocation_output(invocation), &schedule);
+		schedule_write_text(&schedule, invocation_output(invocation));
 	schedule_free(&schedule);
 	selection_free(&selection);
 	return status;

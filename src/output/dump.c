@@ -133,7 +133,7 @@ static void put_task_text(struct buffer *buffer, const struct task *task)
 	}
 }
 
-void dump_text(struct writer *writer, const struct event *event)
+void dump_write_text(const struct event *event, struct writer *writer)
 {
 	put_seconds(&writer->buffer, event->time_ns, TIME_WIDTH);
 	if (event->kind == EVENT_TASK)
@@ -250,7 +250,7 @@ static void put_task_json(struct json_out *json, const struct task *task)
 	end_array(json);
 }
 
-void dump_json(struct writer *writer, const struct event *event)
+void dump_write_json(const struct event *event, struct writer *writer)
 {
 	struct json_out json = { &writer->buffer };
 

@@ -5,5 +5,5 @@
 #include "timeline/event.h"
 
 /* Records and tasks. */
-void dump_text(struct writer *writer, const struct event *event);
-void dump_json(struct writer *writer, const struct event *event);
+void dump_write_text(const struct event *event, struct writer *writer);
+void dump_write_json(const struct event *event, struct writer *writer);

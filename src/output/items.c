@@ -1,5 +1,6 @@
+#include "output/items.h"
+#include "catalog/block.h"
 #include "catalog/expression.h"
-#include "output/catalog.h"
 #include "output/json.h"
 #include "output/table.h"
 
@@ -91,7 +92,7 @@ static void write_section(struct writer *writer, const struct section *section)
 	buffer_free(&text);
 }
 
-void write_items_text(struct writer *writer, struct item **items)
+void items_write_text(struct item **items, struct writer *writer)
 {
 	struct section *sections = sort_into_sections(items);
 
@@ -134,7 +135,7 @@ static void put_item(struct json_out *json, const struct item *item)
 	end_object(json);
 }
 
-void write_items_json(struct writer *writer, struct item **items)
+void items_write_json(struct item **items, struct writer *writer)
 {
 	struct json_out json = { &writer->buffer, .spread_depth = 1 };
 

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "output/catalog.h"
 #include "output/json.h"
+#include "output/schedule.h"
 #include "output/table.h"
 
 static const char *const config_names[CONFIG_WORDS] = { "config", "config1", "config2", "config3" };
@@ -106,7 +106,7 @@ static void write_splits(struct writer *writer, const struct schedule *schedule)
 	}
 }
 
-void write_schedule_text(struct writer *writer, const struct schedule *schedule)
+void schedule_write_text(const struct schedule *schedule, struct writer *writer)
 {
 	struct table table = table_new(">Pass|Hardware|>Slot|Counts|Encoding");
 	size_t passes = arrlenu(schedule->plan.passes), counters = arrlenu(schedule->counters);
@@ -183,7 +183,7 @@ static void put_metrics(struct json_out *json, const struct schedule *schedule)
 	end_array(json);
 }
 
-void write_schedule_json(struct writer *writer, const struct schedule *schedule)
+void schedule_write_json(const struct schedule *schedule, struct writer *writer)
 {
 	struct json_out json = { &writer->buffer, .spread_depth = 4 };
 
