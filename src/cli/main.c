@@ -12,7 +12,8 @@ static const struct command *const commands[] = {
 
 static int show_usage(FILE *to, int status)
 {
-	fputs("socscope shows what the engines of an Arm SoC are doing, and why frames drop.\n\n"
+	fputs("socscope shows what the engines of an Arm SoC are doing,\n"
+	      "and why a frame was dropped.\n\n"
 	      "Usage: socscope COMMAND [OPTION...]\n\nCommands:\n",
 	      to);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
