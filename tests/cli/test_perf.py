@@ -180,3 +180,18 @@ def test_a_copied_pmu_is_not_taken_for_this_machines_of_that_type(allowed, tmp_p
         "type": 8, "cpumask": 0, "format/event": "config:0-7", "events/ticks": "event=0"}.items()})
     result = run("stat", "--root", root, "-e", "far0/ticks/", "--duration", "10ms", status=1)
     assert "far0 under --root is a copy" in result.stderr
+
+
+def test_exports_carry_estimates_and_their_glimpses(allowed, bus, tmp_path):
+    capture = tmp_path / "bus.mcap"
+    run("record", *bus, "-M", "bus_*", "--duration", "500ms", "-o", capture)
+    rows = list(csv.DictReader(io.StringIO(run("export", "-f", "csv", capture).stdout)))
+    moved = [row for row in rows if row["name"] == "bus_bytes"]
+    assert {row["state"] for row in moved if row["kind"] == "amount"} == {"estimated"}
+    assert sum(float(row["value"]) for row in moved if row["kind"] == "amount") == pytest.approx(
+        named(report(capture)["counters"], "bus_bytes")["total"])
+    assert [row for row in moved if row["kind"] == "glimpse"]
+    assert {row["value"] for row in rows
+            if (row["name"], row["kind"]) == ("bus_idle", "amount")} == {""}
+    assert "bus_bytes" in run("report", "-f", "html", capture).stdout
+    assert b"bus_bytes" in run("export", "-f", "perfetto", capture, binary=True).stdout
