@@ -1,4 +1,10 @@
-/* System settings changed under --enable, with the values to put back. Start from { 0 }. */
+/*
+ * System settings changed under --enable, with the values to put back. Start from { 0 }.
+ *
+ * All who rely on a setting hold a shared lock on its note, a file in /run. The first to change the
+ * setting writes the old value there, and the last to leave puts it back. A note outlives a killed
+ * recorder, so the next one tidies up. Where /run cannot be written, the note is private.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -8,12 +14,15 @@ struct settings {
 	struct setting {
 		const struct root *root;
 		char *path;
-		char before[128];
-	} * changed;
+		char *note_path; /* NULL for a private note */
+		int note;
+	} * held;
 };
 
-/* Writes `value` to the file, unless it holds that already. */
+/* Call before judging a setting good enough: if another recorder made it so, it now stays so. */
+void settings_hold(struct settings *settings, const struct root *root, const char *path);
+/* Holds the setting, and writes `value` to its file unless that is there already. */
 int settings_change(struct settings *settings, const struct root *root, const char *path,
 		    const char *value, struct error *error);
-/* Undoes the changes, last first. */
+/* Lets go of them, last first, and undoes the changes that nobody else relies on. */
 void settings_restore(struct settings *settings);

@@ -41,19 +41,38 @@ struct fdinfo_collector {
 	struct settings settings;
 };
 
-/* The path of a switch that is off, for the caller to free; or NULL. */
-static char *switch_that_is_off(const struct root *root, const struct profiling_switch *wanted)
+/* One for each of the driver's devices, for paths_free(). */
+static char **switch_paths(const struct root *root, const struct profiling_switch *wanted)
 {
 	char *glob = xasprintf("/sys/bus/platform/drivers/%s/*/profiling", wanted->driver);
-	char **paths = root_glob(root, glob), *off = NULL, line[32];
+	char **paths = root_glob(root, glob);
 
-	array_each(path, paths)
-		if (!off && root_read_line(root, *path, line, sizeof(line)) == 0 &&
-		    !(strtoul(line, NULL, 0) & wanted->time_bit))
-			off = xstrdup(*path);
-	paths_free(paths);
 	free(glob);
-	return off;
+	return paths;
+}
+
+static bool is_off(const struct root *root, const char *path, const struct profiling_switch *wanted)
+{
+	char line[32];
+
+	return root_read_line(root, path, line, sizeof(line)) == 0 &&
+	       !(strtoul(line, NULL, 0) & wanted->time_bit);
+}
+
+static void probe_switch(const struct root *root, const struct profiling_switch *wanted,
+			 struct probe *probe)
+{
+	char **paths = switch_paths(root, wanted);
+
+	array_each(path, paths) {
+		if (!is_off(root, *path, wanted))
+			continue;
+		probe_set(probe, PROBE_BLOCKED, "%s reports only memory while profiling is off",
+			  wanted->driver);
+		probe_remedy(probe, "as root, add --enable or write %s to %s", wanted->value,
+			     *path);
+	}
+	paths_free(paths);
 }
 
 /* NULL if there is nothing to watch: no device, and in a copied tree no client either. */
@@ -85,18 +104,8 @@ static void probe_fdinfo(const struct context *context, struct probe *probe)
 		  hidden ? "; other users' processes are hidden" : "");
 	if (hidden)
 		probe_remedy(probe, "run socscope as root");
-	for (size_t i = 0; i < ARRAY_SIZE(switches); i++) {
-		char *path = switch_that_is_off(&context->root, &switches[i]);
-
-		if (path) {
-			probe_set(probe, PROBE_BLOCKED,
-				  "%s reports only memory while profiling is off",
-				  switches[i].driver);
-			probe_remedy(probe, "as root, add --enable or write %s to %s",
-				     switches[i].value, path);
-		}
-		free(path);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
+		probe_switch(&context->root, &switches[i], probe);
 }
 
 static int survey(const struct context *context, struct error *error)
@@ -181,18 +190,24 @@ static void close_collector(struct collector *collector)
 static void handle_switch(struct fdinfo_collector *self, const struct root *root,
 			  const struct profiling_switch *wanted, bool enable)
 {
-	char *path = switch_that_is_off(root, wanted);
+	char **paths = switch_paths(root, wanted);
 	struct error why;
 
-	if (!path)
-		return;
-	error_format(&why, "%s's profiling is off; as root, add --enable or write %s to %s",
-		     wanted->driver, wanted->value, path);
-	if (!enable || settings_change(&self->settings, root, path, wanted->value, &why) < 0) {
-		buffer_put_sized(&self->layout, text_of(wanted->driver));
-		buffer_put_sized(&self->layout, text_of(why.text));
+	array_each(path, paths) {
+		if (enable)
+			settings_hold(&self->settings, root, *path);
+		if (!is_off(root, *path, wanted))
+			continue;
+		error_format(&why, "%s's profiling is off; as root, add --enable or write %s to %s",
+			     wanted->driver, wanted->value, *path);
+		if (!enable ||
+		    settings_change(&self->settings, root, *path, wanted->value, &why) < 0) {
+			buffer_put_sized(&self->layout, text_of(wanted->driver));
+			buffer_put_sized(&self->layout, text_of(why.text));
+			break;
+		}
 	}
-	free(path);
+	paths_free(paths);
 }
 
 /* Returns the selected figures' names, for the caller to free. */

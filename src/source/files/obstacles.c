@@ -89,6 +89,8 @@ static void check_switch(struct gauges *gauges, struct gauge *gauge, const struc
 	struct error error;
 	char now[64];
 
+	if (path && settings)
+		settings_hold(settings, root, path);
 	if (!path || root_read_line(root, path, now, sizeof(now)) < 0 ||
 	    strcmp(now, wanted->value) == 0 || globs_match(wanted->accepted, text_of(now)))
 		return;

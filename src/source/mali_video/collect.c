@@ -13,6 +13,9 @@
 /* The small ring holds about 100 frames. Waking for each record would cost more than this. */
 #define POLL_PERIOD_NS (20 * NS_PER_MS)
 
+/* A smaller change in the wall clock's lead is the delay between reading the two clocks. */
+#define MIN_STEP_NS NS_PER_MS
+
 enum { MAX_READS_PER_POLL = 8 };
 
 struct mali_collector {
@@ -24,14 +27,9 @@ struct mali_collector {
 	struct buffer unread;
 	struct buffer packet;
 	int64_t start_ns;
-	bool replaying; /* every record so far is older than the start */
-	bool gap;	/* records may be missing before the next */
-};
-
-/* One moment on both clocks. Records carry only the wall clock, which can be set. */
-struct moment {
-	int64_t mono_ns;
-	int64_t wall_ns;
+	int64_t lead_ns; /* of the wall clock over the monotonic one, for the packet's records */
+	bool replaying;	 /* every record so far is older than the start */
+	bool gap;	 /* records may be missing before the next */
 };
 
 static struct mali_collector *self_of(struct collector *collector)
@@ -39,28 +37,50 @@ static struct mali_collector *self_of(struct collector *collector)
 	return container_of(collector, struct mali_collector, collector);
 }
 
-static struct moment moment_at(int64_t mono_ns)
+/* Records carry only the wall clock, which can be set. */
+static int64_t wall_clock_lead(void)
 {
-	int64_t since_ns = monotonic_now() - mono_ns;
+	int64_t mono_ns = monotonic_now();
 	struct timespec wall;
 
 	clock_gettime(CLOCK_REALTIME, &wall);
-	return (struct moment){ mono_ns, wall.tv_sec * NS_PER_S + wall.tv_nsec - since_ns };
+	return wall.tv_sec * NS_PER_S + wall.tv_nsec - mono_ns;
 }
 
-static void send_packet(struct mali_collector *self, struct moment now, struct packet_sink *sink)
+static void send_packet(struct mali_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
-	packet_put(sink, packet_data(&self->stream, now.mono_ns, buffer_text(&self->packet)));
-	log_packet_begin(&self->packet, now.wall_ns);
+	packet_put(sink, packet_data(&self->stream, now_ns, buffer_text(&self->packet)));
+	log_packet_begin(&self->packet, now_ns + self->lead_ns);
+}
+
+/* After a step, the records that fit the new time better than the old get a packet of their own. */
+static void follow_step(struct mali_collector *self, const struct log_record *record,
+			int64_t lead_ns, int64_t now_ns, struct packet_sink *sink)
+{
+	int64_t record_lead_ns = record->wall_ns - now_ns;
+
+	if (llabs(lead_ns - self->lead_ns) < MIN_STEP_NS ||
+	    llabs(record_lead_ns - self->lead_ns) <= llabs(record_lead_ns - lead_ns))
+		return;
+	self->lead_ns = lead_ns;
+	send_packet(self, now_ns, sink);
+}
+
+/* One from the future was logged before the clock was set back. */
+static bool is_before_start(const struct mali_collector *self, const struct log_record *record)
+{
+	int64_t time_ns = record->wall_ns - self->lead_ns;
+
+	return time_ns < self->start_ns || time_ns > monotonic_now() + NS_PER_S;
 }
 
 static void take_record(struct mali_collector *self, const struct log_record *record,
-			struct moment now, struct packet_sink *sink)
+			int64_t now_ns, struct packet_sink *sink)
 {
-	self->replaying &= now.wall_ns - record->wall_ns > now.mono_ns - self->start_ns;
+	self->replaying = self->replaying && is_before_start(self, record);
 	if (self->gap && !self->replaying) {
-		send_packet(self, now, sink);
-		packet_put(sink, packet_loss(&self->stream, now.mono_ns, 0,
+		send_packet(self, now_ns, sink);
+		packet_put(sink, packet_loss(&self->stream, now_ns, 0,
 					     "the log was overwritten before it was read; totals "
 					     "are lower bounds"));
 	}
@@ -69,29 +89,32 @@ static void take_record(struct mali_collector *self, const struct log_record *re
 		log_packet_add(&self->packet, record);
 }
 
-static void take_records(struct mali_collector *self, struct moment now, struct packet_sink *sink)
+static void take_records(struct mali_collector *self, int64_t lead_ns, int64_t now_ns,
+			 struct packet_sink *sink)
 {
 	struct text rest = buffer_text(&self->unread);
 	struct log_record record;
 	enum log_scan found;
 
 	while ((found = log_scan(&rest, &record)) != SCAN_UNFINISHED) {
-		if (found == SCAN_RECORD)
-			take_record(self, &record, now, sink);
-		else
+		if (found == SCAN_RECORD) {
+			follow_step(self, &record, lead_ns, now_ns, sink);
+			take_record(self, &record, now_ns, sink);
+		} else {
 			self->gap = true;
+		}
 	}
 	memmove(self->unread.data, rest.data, rest.size);
 	self->unread.size = rest.size;
 }
 
-static void fail(struct mali_collector *self, struct moment now, struct packet_sink *sink)
+static void fail(struct mali_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
 	struct error error;
 
 	error_format_errno(&error, "cannot read the firmware log any more");
-	send_packet(self, now, sink);
-	packet_put(sink, packet_loss(&self->stream, now.mono_ns, 0, error.text));
+	send_packet(self, now_ns, sink);
+	packet_put(sink, packet_loss(&self->stream, now_ns, 0, error.text));
 	close(self->fd);
 	self->fd = -1;
 }
@@ -99,19 +122,19 @@ static void fail(struct mali_collector *self, struct moment now, struct packet_s
 static void poll_log(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
 {
 	struct mali_collector *self = self_of(collector);
-	struct moment now = moment_at(now_ns);
+	int64_t lead_ns = wall_clock_lead();
 
 	/* A late poll loses nothing unless the ring overflows, so it is no missed deadline. */
 	collector->deadline_ns = now_ns + POLL_PERIOD_NS;
 	if (self->fd < 0)
 		return;
-	log_packet_begin(&self->packet, now.wall_ns);
+	log_packet_begin(&self->packet, now_ns + self->lead_ns);
 	for (int i = 0; i < MAX_READS_PER_POLL; i++) {
 		/* A read with room for the whole ring cannot splice two records. */
 		ssize_t got = read(self->fd, buffer_reserve(&self->unread, LARGE_RING), LARGE_RING);
 
 		if (got < 0 && errno != EAGAIN && errno != EINTR) {
-			fail(self, now, sink);
+			fail(self, now_ns, sink);
 			return;
 		}
 		if (got <= 0)
@@ -120,15 +143,18 @@ static void poll_log(struct collector *collector, int64_t now_ns, struct packet_
 		 */
 		self->gap |= got == SMALL_RING || got == LARGE_RING;
 		self->unread.size += got;
-		take_records(self, now, sink);
+		lead_ns = wall_clock_lead();
+		take_records(self, lead_ns, now_ns, sink);
 	}
-	send_packet(self, now, sink);
+	send_packet(self, now_ns, sink);
+	self->lead_ns = lead_ns;
 }
 
 static int start(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
 		 struct error *error)
 {
 	self_of(collector)->start_ns = now_ns;
+	self_of(collector)->lead_ns = wall_clock_lead();
 	poll_log(collector, now_ns, sink);
 	return 0;
 }

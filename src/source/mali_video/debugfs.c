@@ -91,6 +91,7 @@ static int enable_group(const struct root *root, const struct log_home *home, co
 		return 0;
 	if (settings_change(settings, root, path_in(home, group, "/drain").text, "ram0", error) < 0)
 		return -1;
+	settings_hold(settings, root, severity.text);
 	if (read_number(root, severity.text) >= SEVERITY_INFO)
 		return 0;
 	return settings_change(settings, root, severity.text, "3", error);
