@@ -15,6 +15,7 @@ struct stat_run {
 	struct writer *writer;
 	struct prometheus *metrics;
 	uint64_t reports; /* written so far */
+	size_t csv_notes; /* likewise */
 };
 
 struct stat_format {
@@ -41,7 +42,8 @@ static void write_csv(struct stat_run *run, const struct report *report)
 {
 	if (!run->reports)
 		buffer_puts(&run->writer->buffer, REPORT_CSV_HEADING);
-	report_write_csv(report, run->writer);
+	report_write_csv(report, run->csv_notes, run->writer);
+	run->csv_notes = arrlenu(report->notes);
 }
 
 static void write_prometheus(struct stat_run *run, const struct report *report)

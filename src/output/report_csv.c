@@ -101,7 +101,7 @@ static void put_remark(struct buffer *out, const struct report *report, const ch
 	put_row(out, report, row);
 }
 
-void report_write_csv(const struct report *report, struct writer *writer)
+void report_write_csv(const struct report *report, size_t known_notes, struct writer *writer)
 {
 	struct buffer *out = &writer->buffer;
 
@@ -116,7 +116,8 @@ void report_write_csv(const struct report *report, struct writer *writer)
 	array_each(loss, report->losses)
 		put_remark(out, report, loss->source, "loss",
 			   loss->records ? (double)loss->records : NAN, loss->reason);
-	array_each(note, report->notes)
-		put_remark(out, report, note->source, "note", NAN, note->text);
+	for (size_t i = known_notes; i < arrlenu(report->notes); i++)
+		put_remark(out, report, report->notes[i].source, "note", NAN,
+			   report->notes[i].text);
 	writer_drain(writer);
 }

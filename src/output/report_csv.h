@@ -8,4 +8,5 @@
 	"time_ns,duration_ns,source,name,labels,kind,value,unit,rate,min,max,ci95,coverage,"       \
 	"remark\n"
 
-void report_write_csv(const struct report *report, struct writer *writer);
+/* A later report repeats the notes of an earlier one, so the first `known_notes` are left out. */
+void report_write_csv(const struct report *report, size_t known_notes, struct writer *writer);

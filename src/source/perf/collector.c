@@ -268,9 +268,14 @@ static int open_counters(struct perf_collector *self, struct selection *selectio
 int perf_collect(const struct context *context, struct selection *selection,
 		 struct collector **collector, struct error *error)
 {
-	struct perf_collector *self = xcalloc(1, sizeof(*self));
+	struct perf_collector *self;
 	int result;
 
+	/* A tree under --root may hold just a few files. */
+	if (selection_is_default(selection) &&
+	    !root_exists(&context->root, "/sys/devices/system/cpu"))
+		return 0;
+	self = xcalloc(1, sizeof(*self));
 	self->collector = (struct collector){
 		.period_ns = selection->period_ns,
 		.fd = -1,
