@@ -151,6 +151,15 @@ static void check_text(struct description *file, json_t *json, const struct role
 	buffer_free(&known);
 }
 
+static const char *copy_json(struct description *file, const json_t *json)
+{
+	char *text = json_dumps(json, JSON_COMPACT);
+	const char *copy = arena_string(catalog_arena(file->catalog), text);
+
+	free(text);
+	return copy;
+}
+
 static const struct role *read_role(struct description *file, json_t *json)
 {
 	struct role *role = arena_alloc(catalog_arena(file->catalog), sizeof(*role));
@@ -163,6 +172,7 @@ static const struct role *read_role(struct description *file, json_t *json)
 	role->kind = member_choice(file, json, "role", ROLE_KINDS, ROLE_END);
 	role->texts = member_strings(file, json, "text");
 	role->live = member_bool(file, json, "live", true);
+	role->json = file->builtin ? NULL : copy_json(file, json);
 	read_event(file, json, role);
 	(is_sample ? read_sample : read_task)(&reader);
 	if (role->texts && *role->texts)
@@ -170,16 +180,28 @@ static const struct role *read_role(struct description *file, json_t *json)
 	return role;
 }
 
-/* A user's role replaces the built-in one of the same event, kind and figure. */
+const struct role *role_parse(struct catalog *catalog, struct text json, struct error *error)
+{
+	struct diagnostics diagnostics = { 0 };
+	struct description file = { catalog, &diagnostics, "a stored role", json };
+	const struct role *role = json_file_parse(&file) ? read_role(&file, file.json) : NULL;
+
+	json_file_close(&file);
+	return diagnostics_finish(&diagnostics, error) < 0 ? NULL : role;
+}
+
+bool role_is_like(const struct role *role, const struct role *other)
+{
+	return role->kind == other->kind && same_string(role->event, other->event) &&
+	       same_string(role->figure.name, other->figure.name);
+}
+
+/* A user's role replaces a built-in one. */
 static bool is_replaced(const struct roles *roles, const struct role *role)
 {
-	for (size_t i = 0; i < roles->from_users; i++) {
-		const struct role *own = roles->list[i];
-
-		if (own->kind == role->kind && same_string(own->event, role->event) &&
-		    same_string(own->figure.name, role->figure.name))
+	for (size_t i = 0; i < roles->from_users; i++)
+		if (role_is_like(roles->list[i], role))
 			return true;
-	}
 	return false;
 }
 

@@ -15,6 +15,7 @@ struct role {
 	const char **texts; /* patterns for the event's text, or NULL if its labels will do */
 	const char *fields[ROLE_MAX_FIELDS + 1]; /* all that the members below use */
 	bool live;
+	const char *json; /* of a user's role, as a stream's layout holds it; else NULL */
 
 	/* Tasks. */
 	const char *family;
@@ -36,3 +37,7 @@ struct role {
 
 /* An stb_ds array. */
 const struct role **catalog_roles(const struct catalog *catalog);
+/* One role from its JSON text, which may be untrusted. It is not added to the catalog's list. */
+const struct role *role_parse(struct catalog *catalog, struct text json, struct error *error);
+/* Whether they have the same event, kind and figure, so that one replaces the other. */
+bool role_is_like(const struct role *role, const struct role *other);

@@ -132,3 +132,23 @@ def test_the_scheduler_is_traced_by_default_only_beside_a_camera(copied_tree):
     assert "cannot trace" not in run("stat", "--root", copied_tree, "true").stdout
     (copied_tree / "sys/class/video4linux/video0").mkdir(parents=True)
     assert "cannot trace" in run("stat", "--root", copied_tree, "true").stdout
+
+
+def test_a_capture_holds_the_users_roles_and_gators_counters(kernel, tmp_path):
+    def board_file(name, factor):
+        (tmp_path / name).write_text(json.dumps({"socscope_board": 1, "tracepoints": [
+            {"event": EVENT, "role": "sample", "name": "calls", "kind": "amount",
+             "value": f"policy + {factor}"}]}))
+        return tmp_path / name
+
+    def totals(*arguments):
+        counters = report(tmp_path / "a.mcap", *arguments)["counters"]
+        return [named(counters, name)["total"] for name in ("calls", "ftrace_calls")]
+
+    (tmp_path / "a.xml").write_text(
+        '<events><category name="Ftrace"><event counter="ftrace_calls" title="t" name="n" '
+        f'class="incident" tracepoint="{EVENT.replace(":", "/")}"/></category></events>')
+    described = ["--describe", board_file("a.json", 2), "--describe", tmp_path / "a.xml"]
+    run("record", *described, "-e", EVENT, "-o", tmp_path / "a.mcap", "--", *calls(100))
+    assert totals() == totals(*described) == [200, 100]
+    assert totals("--describe", board_file("b.json", 3)) == [300, 100]

@@ -10,6 +10,7 @@
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/ftrace.h"
 #include "source/ftrace/page.h"
+#include "source/ftrace/roles.h"
 #include "source/selection.h"
 
 #define MIN_PERIOD_NS (10 * NS_PER_MS)
@@ -247,8 +248,8 @@ static int describe_pages(struct ftrace_collector *self, struct error *error)
 			       : error_set(error, "this kernel's trace pages are of no known form");
 }
 
-static int set_up(struct ftrace_collector *self, const struct chosen_events *chosen,
-		  struct error *error)
+static int set_up(struct ftrace_collector *self, const struct catalog *catalog,
+		  const struct chosen_events *chosen, struct error *error)
 {
 	if (!tracefs_is_live(&self->top))
 		return error_set(error, "the tracefs under --root is a copy, which cannot trace");
@@ -258,6 +259,7 @@ static int set_up(struct ftrace_collector *self, const struct chosen_events *cho
 	    size_rings(self, chosen->frequent, error) < 0 || open_rings(self, error) < 0 ||
 	    events_enable(chosen, &self->instance, &self->layout, error) < 0)
 		return -1;
+	roles_store(catalog, &self->layout);
 	self->names_fd = tracefs_open_file(&self->top, "saved_cmdlines", O_RDONLY);
 	self->stream = (struct stream){ "ftrace", FTRACE_PAGES, "kernel", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
@@ -287,7 +289,7 @@ static int open_collector(struct ftrace_collector *self, const struct context *c
 	}
 	result = events_choose(&chosen, context, &self->top, selection, error);
 	if (result == 0 && arrlen(chosen.names))
-		result = set_up(self, &chosen, error) < 0 ? -1 : 1;
+		result = set_up(self, context->catalog, &chosen, error) < 0 ? -1 : 1;
 	events_free(&chosen);
 	return result;
 }

@@ -101,7 +101,7 @@ static bool is_subscribed(const struct router *router, struct text name)
 static void choose_default(struct chosen_events *chosen, const struct context *context)
 {
 	struct text rest = buffer_text(&chosen->available), name;
-	struct router *router = router_new(context, NULL);
+	struct router *router = router_new(context, NULL, text_of(""));
 
 	chosen->frequent = has_video_device(&context->root);
 	while (text_take_line(&rest, &name))

@@ -23,6 +23,8 @@ enum layout_tag {
 	LAYOUT_THREADS = 't',	  /* saved_cmdlines */
 	LAYOUT_PRINTK = 'p',	  /* printk_formats */
 	LAYOUT_COUNTED = 'c',	  /* empty: the user named the events, so each is a counter too */
+	LAYOUT_ROLE = 'r',	  /* a role from the user's board file, as JSON */
+	LAYOUT_GATOR = 'g',	  /* a counter from gator's XML: see roles_gator.c */
 };
 
 enum page_flag {
@@ -40,6 +42,20 @@ static inline void layout_put(struct buffer *layout, enum layout_tag tag, struct
 	buffer_putc(layout, tag);
 	buffer_put_sized(layout, name);
 	buffer_put_sized(layout, body);
+}
+
+/* Moves past the next entry with this tag. */
+static inline bool layout_take(struct cursor *layout, enum layout_tag tag, struct text *body)
+{
+	while (layout->rest.size) {
+		uint8_t found = cursor_u8(layout);
+
+		cursor_sized(layout);
+		*body = cursor_sized(layout);
+		if (found == tag)
+			return true;
+	}
+	return false;
 }
 
 /* Empties the buffer and begins a packet in it. */

@@ -223,7 +223,7 @@ struct decoder *page_decoder_new(const struct context *context, const struct str
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
 	decoder->watermark_ns = decoder->delivered_ns = -TIME_LIMIT;
-	decoder->events.router = router_new(context, outlet);
+	decoder->events.router = router_new(context, outlet, stream->layout);
 	if (binary_events_open(&decoder->events, stream->layout))
 		return &decoder->decoder;
 	close_decoder(&decoder->decoder);

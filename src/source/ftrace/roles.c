@@ -3,6 +3,7 @@
 
 #include "dialect/dialect.h"
 #include "source/figure.h"
+#include "source/ftrace/encoding.h"
 #include "source/ftrace/roles.h"
 
 _Static_assert((int)ROLE_MAX_FIELDS <= (int)HIT_MAX_FIELDS, "a hit must hold a role's fields");
@@ -22,6 +23,7 @@ struct cast_role {
 struct roles {
 	struct interpreter interpreter;
 	const struct outlet *outlet;
+	struct catalog *stored; /* owns the roles from the layout */
 	struct cast_role *cast; /* stb_ds array */
 	struct gator_counter **gator;
 	struct role_tasks tasks;
@@ -147,6 +149,7 @@ static void close_roles(struct interpreter *interpreter)
 	array_each(cast, roles->cast)
 		shfree(cast->series);
 	arrfree(roles->cast);
+	catalog_free(roles->stored);
 	gator_counters_close(roles->gator);
 	role_tasks_free(&roles->tasks);
 	buffer_free(&roles->numbers);
@@ -165,11 +168,62 @@ static void subscribe(struct router *router, struct cast_role *cast)
 							on_hit, cast });
 }
 
+void roles_store(const struct catalog *catalog, struct buffer *layout)
+{
+	const struct role **declared = catalog_roles(catalog);
+
+	array_each(role, declared)
+		if ((*role)->json)
+			layout_put(layout, LAYOUT_ROLE, text_of(""), text_of((*role)->json));
+	gator_counters_store(catalog, layout);
+}
+
+/* The first `stronger` roles of the cast replace those like them. */
+static void add_role(struct roles *roles, const struct role *role, size_t stronger)
+{
+	for (size_t i = 0; i < stronger; i++)
+		if (role_is_like(roles->cast[i].role, role))
+			return;
+	/* With no outlet, the question is what to trace by default. */
+	if (roles->outlet || role->live)
+		arrput(roles->cast, ((struct cast_role){ role, roles }));
+}
+
+static void add_declared(struct roles *roles, const struct catalog *catalog, bool from_users)
+{
+	const struct role **declared = catalog_roles(catalog);
+	size_t stronger = arrlenu(roles->cast);
+
+	array_each(role, declared)
+		if (from_users == ((*role)->json != NULL))
+			add_role(roles, *role, stronger);
+}
+
+static void add_stored(struct roles *roles, struct cursor layout)
+{
+	size_t stronger = arrlenu(roles->cast), count = 0;
+	struct error error;
+
+	for (struct text json; layout_take(&layout, LAYOUT_ROLE, &json);) {
+		const struct role *role;
+
+		if (count++ == MAX_STORED_ROLES) {
+			outlet_loss(roles->outlet, TIME_UNKNOWN, 0,
+				    "stored roles past the limit of %d", MAX_STORED_ROLES);
+			return;
+		}
+		role = role_parse(roles->stored, json, &error);
+		if (role)
+			add_role(roles, role, stronger);
+		else
+			outlet_loss(roles->outlet, TIME_UNKNOWN, 0, "%s", error.text);
+	}
+}
+
 struct interpreter *roles_open(struct router *router)
 {
 	struct catalog *catalog = router->context->catalog;
 	struct roles *roles = xcalloc(1, sizeof(*roles));
-	const struct role **declared;
 	struct error error;
 
 	roles->interpreter = (struct interpreter){ .lose = lose, .close = close_roles };
@@ -178,11 +232,10 @@ struct interpreter *roles_open(struct router *router)
 		return &roles->interpreter;
 	if (dialect_load_board(catalog, NULL, "tracepoints", &error) < 0 && router->outlet)
 		outlet_note(router->outlet, "%s", error.text);
-	declared = catalog_roles(catalog);
-	/* With no outlet, the question is what to trace by default. */
-	array_each(role, declared)
-		if (router->outlet || (*role)->live)
-			arrput(roles->cast, ((struct cast_role){ *role, roles }));
+	roles->stored = catalog_new();
+	add_declared(roles, catalog, true);
+	add_stored(roles, (struct cursor){ router->layout });
+	add_declared(roles, catalog, false);
 	array_each(cast, roles->cast)
 		subscribe(router, cast);
 	roles->gator = router->outlet ? gator_counters_open(router) : NULL;

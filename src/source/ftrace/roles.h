@@ -5,6 +5,12 @@
 #include "dialect/pattern.h"
 #include "source/ftrace/router.h"
 
+/* Of each kind, roles and gator's counters, that one stream's layout may bring. */
+enum { MAX_STORED_ROLES = 1024 };
+
+/* Adds what the user's files say of tracepoints, so that a capture is read without them. */
+void roles_store(const struct catalog *catalog, struct buffer *layout);
+
 /* Pairs events into tasks. Start from { outlet }. */
 struct role_tasks {
 	const struct outlet *outlet;
@@ -23,6 +29,8 @@ void role_tasks_free(struct role_tasks *tasks);
 
 struct gator_counter;
 
-/* Subscribes the catalog's ftrace_* counters, and returns them as an stb_ds array. */
+void gator_counters_store(const struct catalog *catalog, struct buffer *layout);
+/* Subscribes the catalog's and the layout's ftrace_* counters, and returns them as an stb_ds array.
+ */
 struct gator_counter **gator_counters_open(struct router *router);
 void gator_counters_close(struct gator_counter **counters);

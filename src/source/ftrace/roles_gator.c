@@ -4,16 +4,19 @@
 #include <stdio.h>
 
 #include "source/figure.h"
+#include "source/ftrace/encoding.h"
 #include "source/ftrace/roles.h"
 
 enum { VALUE, CORE };
+enum { FLAG_LEVEL = 1 << 0, FLAG_HAS_VALUE = 1 << 1 };
 
 struct gator_counter {
-	const struct item *item;
 	const struct outlet *outlet;
+	struct series template;
 	char event[128];
 	struct wanted_field wanted[3];
 	double scale;
+	bool has_value; /* or else each hit counts as 1 */
 	bool has_regex;
 	regex_t regex;
 	struct buffer line;
@@ -22,18 +25,7 @@ struct gator_counter {
 
 static const struct series *series_of(struct gator_counter *counter, const struct hit *hit)
 {
-	const struct item *item = counter->item;
-	bool is_level = item->class == CLASS_ABSOLUTE;
-	struct series template = {
-		.name = item->name,
-		.kind = is_level ? SERIES_LEVEL : SERIES_AMOUNT,
-		.unit = item->unit,
-		.method = counter->event,
-		.description = item->description,
-		.held = is_level,
-		.hints = { item->chart.title, item->chart.rendering, item->chart.composition,
-			   item->chart.display, item->chart.colour },
-	};
+	struct series template = counter->template;
 	char core[16];
 
 	if (counter->wanted[CORE].name) {
@@ -64,9 +56,7 @@ static bool match_line(struct gator_counter *counter, const struct hit *hit, dou
 static void on_hit(void *state, const struct hit *hit)
 {
 	struct gator_counter *counter = state;
-	bool has_value =
-		counter->wanted[VALUE].name || (counter->has_regex && counter->regex.re_nsub);
-	struct sample sample = { .begin_ns = TIME_UNKNOWN, .value = has_value ? NAN : 1 };
+	struct sample sample = { .begin_ns = TIME_UNKNOWN, .value = counter->has_value ? NAN : 1 };
 
 	if (counter->wanted[VALUE].name && hit_has_number(hit, VALUE))
 		sample.value = hit->fields[VALUE].type == FIELD_SIGNED
@@ -83,32 +73,40 @@ static void on_hit(void *state, const struct hit *hit)
 }
 
 /* From "system/event", or else from a regex that starts "^event:". */
-static void find_event(struct gator_counter *counter)
+static struct text event_of(const struct item *item)
 {
-	const char *path = item_attribute(counter->item, "tracepoint");
-	const char *regex = item_attribute(counter->item, "regex");
-
-	path = path ? path : item_attribute(counter->item, "enable");
-	if (path && strchr(path, '/'))
-		text_copy(text_of(basename(path)), counter->event, sizeof(counter->event));
-	else if (regex && *regex == '^')
-		text_copy((struct text){ regex + 1, strcspn(regex + 1, ": ") }, counter->event,
-			  sizeof(counter->event));
-}
-
-static struct gator_counter *counter_new(const struct item *item, const struct outlet *outlet)
-{
-	struct gator_counter *counter = xcalloc(1, sizeof(*counter));
+	const char *path = item_attribute(item, "tracepoint") ?: item_attribute(item, "enable");
 	const char *regex = item_attribute(item, "regex");
 
-	*counter = (struct gator_counter){ item, outlet, .scale = item->scale };
+	if (path && strchr(path, '/'))
+		return text_of(basename(path));
+	if (regex && *regex == '^')
+		return (struct text){ regex + 1, strcspn(regex + 1, ": ") };
+	return text_of("");
+}
+
+static bool is_counter(const struct item *item)
+{
+	return item->origin == ORIGIN_VENDOR && item_is_from(item, "ftrace");
+}
+
+/* Returns false if the regex is invalid. */
+static bool describe(struct gator_counter *counter, const struct item *item)
+{
+	const char *regex = item_attribute(item, "regex");
+
+	counter->template = (struct series){
+		.name = item->name,
+		.unit = item->unit,
+		.description = item->description,
+		.held = item->class == CLASS_ABSOLUTE,
+		.hints = { item->chart.title, item->chart.rendering, item->chart.composition,
+			   item->chart.display, item->chart.colour },
+	};
+	text_copy(event_of(item), counter->event, sizeof(counter->event));
+	counter->scale = item->scale;
 	counter->wanted[VALUE].name = item_attribute(item, "arg");
 	counter->has_regex = regex && regcomp(&counter->regex, regex, REG_EXTENDED) == 0;
-	if (regex && !counter->has_regex)
-		outlet_note(outlet, "%s:%u: %s is left out, since its regex is invalid", item->path,
-			    item->line, item->name);
-	else
-		find_event(counter);
 	/* gator has this event's meaning built in, and its description leaves it out. */
 	if (strcmp(counter->event, "cpu_frequency") == 0 && !counter->wanted[VALUE].name &&
 	    !regex) {
@@ -116,7 +114,134 @@ static struct gator_counter *counter_new(const struct item *item, const struct o
 		counter->wanted[CORE].name = "cpu_id";
 		counter->scale *= 1000;
 	}
-	return counter;
+	counter->has_value =
+		counter->wanted[VALUE].name || (counter->has_regex && counter->regex.re_nsub);
+	return counter->has_regex || !regex;
+}
+
+static void counter_free(struct gator_counter *counter)
+{
+	if (counter->has_regex)
+		regfree(&counter->regex);
+	buffer_free(&counter->line);
+	free(counter);
+}
+
+/*
+ * A layout holds a counter as u32 flags, its u32 colour, its scale as a double, and then its event
+ * and these strings, each after its u32 length. Only text needs the regex, and has no layout.
+ */
+static const size_t stored_strings[] = {
+	offsetof(struct gator_counter, template.name),
+	offsetof(struct gator_counter, template.unit),
+	offsetof(struct gator_counter, template.description),
+	offsetof(struct gator_counter, template.hints.title),
+	offsetof(struct gator_counter, template.hints.rendering),
+	offsetof(struct gator_counter, template.hints.composition),
+	offsetof(struct gator_counter, template.hints.display),
+	offsetof(struct gator_counter, wanted[VALUE].name),
+	offsetof(struct gator_counter, wanted[CORE].name),
+};
+
+static const char **stored_string(struct gator_counter *counter, size_t index)
+{
+	return (const char **)(void *)((char *)counter + stored_strings[index]);
+}
+
+static void store(struct gator_counter *counter, struct buffer *layout)
+{
+	struct buffer body = { 0 };
+	uint64_t scale;
+
+	memcpy(&scale, &counter->scale, sizeof(scale));
+	buffer_put_u32(&body, (counter->template.held ? FLAG_LEVEL : 0) |
+				      (counter->has_value ? FLAG_HAS_VALUE : 0));
+	buffer_put_u32(&body, counter->template.hints.colour);
+	buffer_put_u64(&body, scale);
+	buffer_put_sized(&body, text_of(counter->event));
+	for (size_t i = 0; i < ARRAY_SIZE(stored_strings); i++)
+		buffer_put_sized(&body, text_of(*stored_string(counter, i) ?: ""));
+	layout_put(layout, LAYOUT_GATOR, text_of(""), buffer_text(&body));
+	buffer_free(&body);
+}
+
+/* Returns false if it is damaged. */
+static bool load(struct gator_counter *counter, struct cursor body, const struct outlet *outlet)
+{
+	uint32_t flags = cursor_u32(&body), colour = cursor_u32(&body);
+	uint64_t scale = cursor_u64(&body);
+
+	counter->template = (struct series){ .held = flags & FLAG_LEVEL, .hints.colour = colour };
+	counter->has_value = flags & FLAG_HAS_VALUE;
+	memcpy(&counter->scale, &scale, sizeof(scale));
+	text_copy(cursor_sized(&body), counter->event, sizeof(counter->event));
+	for (size_t i = 0; i < ARRAY_SIZE(stored_strings); i++) {
+		struct text string = cursor_sized(&body);
+
+		*stored_string(counter, i) = string.size ? outlet_intern(outlet, string) : NULL;
+	}
+	return !body.overrun && counter->template.name && isfinite(counter->scale) &&
+	       (counter->wanted[VALUE].name || !counter->wanted[CORE].name);
+}
+
+void gator_counters_store(const struct catalog *catalog, struct buffer *layout)
+{
+	struct item **items = catalog_items(catalog);
+
+	array_each(item, items) {
+		struct gator_counter *counter;
+
+		if (!is_counter(*item))
+			continue;
+		counter = xcalloc(1, sizeof(*counter));
+		if (describe(counter, *item))
+			store(counter, layout);
+		counter_free(counter);
+	}
+}
+
+static void add(struct gator_counter ***counters, struct gator_counter *counter,
+		struct router *router)
+{
+	counter->outlet = router->outlet;
+	counter->template.kind = counter->template.held ? SERIES_LEVEL : SERIES_AMOUNT;
+	counter->template.method = counter->event;
+	arrput(*counters, counter);
+	router_subscribe(router, (struct subscription){ NULL, counter->event, counter->wanted,
+							on_hit, counter });
+}
+
+static bool has_name(struct gator_counter **counters, const char *name)
+{
+	array_each(counter, counters)
+		if (strcmp((*counter)->template.name, name) == 0)
+			return true;
+	return false;
+}
+
+/* What the user describes now replaces what was stored. */
+static void add_stored(struct gator_counter ***counters, struct router *router)
+{
+	struct cursor layout = { router->layout };
+	size_t count = 0;
+
+	for (struct text body; layout_take(&layout, LAYOUT_GATOR, &body);) {
+		struct gator_counter *counter = xcalloc(1, sizeof(*counter));
+		bool sound = count++ < MAX_STORED_ROLES &&
+			     load(counter, (struct cursor){ body }, router->outlet);
+
+		if (sound && !has_name(*counters, counter->template.name)) {
+			add(counters, counter, router);
+			continue;
+		}
+		counter_free(counter);
+		if (!sound) {
+			outlet_loss(router->outlet, TIME_UNKNOWN, 0,
+				    "stored counters are damaged, or past the limit of %d",
+				    MAX_STORED_ROLES);
+			return;
+		}
+	}
 }
 
 struct gator_counter **gator_counters_open(struct router *router)
@@ -125,23 +250,24 @@ struct gator_counter **gator_counters_open(struct router *router)
 	struct gator_counter **counters = NULL, *counter;
 
 	array_each(item, items) {
-		if ((*item)->origin != ORIGIN_VENDOR || !item_is_from(*item, "ftrace"))
+		if (!is_counter(*item))
 			continue;
-		counter = counter_new(*item, router->outlet);
-		arrput(counters, counter);
-		router_subscribe(router, (struct subscription){ NULL, counter->event,
-								counter->wanted, on_hit, counter });
+		counter = xcalloc(1, sizeof(*counter));
+		if (describe(counter, *item)) {
+			add(&counters, counter, router);
+			continue;
+		}
+		outlet_note(router->outlet, "%s:%u: %s is left out, since its regex is invalid",
+			    (*item)->path, (*item)->line, (*item)->name);
+		counter_free(counter);
 	}
+	add_stored(&counters, router);
 	return counters;
 }
 
 void gator_counters_close(struct gator_counter **counters)
 {
-	array_each(counter, counters) {
-		if ((*counter)->has_regex)
-			regfree(&(*counter)->regex);
-		buffer_free(&(*counter)->line);
-		free(*counter);
-	}
+	array_each(counter, counters)
+		counter_free(*counter);
 	arrfree(counters);
 }

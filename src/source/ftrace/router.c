@@ -5,12 +5,14 @@ static struct interpreter *(*const openers[])(struct router *router) = {
 	threads_open, fences_open, v4l2_open, roles_open, tegra_jobs_open,
 };
 
-struct router *router_new(const struct context *context, const struct outlet *outlet)
+struct router *router_new(const struct context *context, const struct outlet *outlet,
+			  struct text layout)
 {
 	struct router *router = xcalloc(1, sizeof(*router));
 
 	router->context = context;
 	router->outlet = outlet;
+	router->layout = layout;
 	for (size_t i = 0; i < ARRAY_SIZE(openers); i++) {
 		struct interpreter *interpreter = openers[i] ? openers[i](router) : NULL;
 

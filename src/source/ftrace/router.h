@@ -66,12 +66,14 @@ struct interpreter {
 struct router {
 	const struct context *context;
 	const struct outlet *outlet; /* NULL for a router that only lists its subscriptions */
+	struct text layout;	     /* the stream's, if it has one */
 	struct threads *threads;
 	struct subscription *subscriptions; /* stb_ds array, fixed once the router is made */
 	struct interpreter **interpreters;
 };
 
-struct router *router_new(const struct context *context, const struct outlet *outlet);
+struct router *router_new(const struct context *context, const struct outlet *outlet,
+			  struct text layout);
 void router_free(struct router *router);
 void router_subscribe(struct router *router, struct subscription subscription);
 /* The subscriptions to an event, as an stb_ds array for the caller to free. */

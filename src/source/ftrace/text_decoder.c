@@ -285,7 +285,7 @@ struct decoder *text_decoder_new(const struct context *context, const struct str
 	decoder->stream = stream;
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
-	decoder->router = router_new(context, outlet);
+	decoder->router = router_new(context, outlet, text_of(""));
 	decoder->blind_from_ns = TIME_UNKNOWN;
 	return &decoder->decoder;
 }
