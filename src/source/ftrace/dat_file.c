@@ -6,8 +6,7 @@
 #include "source/ftrace/page.h"
 
 #define MAX_LAYOUT (64 * MIB)
-
-enum { MAX_INSTANCES = 64 };
+#define MAX_WASTED (256 * MIB)
 
 void dat_note_damage(struct dat_file *file, const char *damage)
 {
@@ -22,7 +21,7 @@ static bool is_page_size(uint32_t size)
 
 void dat_add_instance(struct dat_file *file, struct dat_instance instance)
 {
-	if (arrlen(file->instances) < MAX_INSTANCES && is_page_size(instance.page_size)) {
+	if (arrlen(file->instances) < DAT_MAX_INSTANCES && is_page_size(instance.page_size)) {
 		arrput(file->instances, instance);
 		return;
 	}
@@ -127,8 +126,10 @@ bool dat_file_unpack(struct dat_file *file, uint64_t *offset, size_t limit, stru
 	packed_size = load_u32(sizes);
 	zlib_size = size = load_u32(sizes + 4);
 	file->packed.size = block->size = 0;
-	if (!packed_size || packed_size > 2 * limit || size > limit)
+	if (!packed_size || packed_size > 2 * limit || size > limit ||
+	    file->wasted > MAX_WASTED + 100 * input_size(file->input))
 		return false;
+	file->wasted += packed_size + size;
 	packed = buffer_reserve(&file->packed, packed_size);
 	unpacked = buffer_reserve(block, size);
 	if (input_read_at(file->input, *offset + sizeof(sizes), packed, packed_size) != packed_size)
@@ -139,6 +140,7 @@ bool dat_file_unpack(struct dat_file *file, uint64_t *offset, size_t limit, stru
 				      Z_OK ||
 			      zlib_size != size)
 		return false;
+	file->wasted -= packed_size + size;
 	block->size = size;
 	*offset += sizeof(sizes) + packed_size;
 	return true;

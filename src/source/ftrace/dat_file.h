@@ -38,6 +38,7 @@ struct dat_file {
 	struct dat_instance *instances;
 	const char *damage; /* the first fault in the above, or NULL */
 	struct buffer packed;
+	uint64_t wasted; /* bytes spent on blocks that did not unpack */
 };
 
 /* Start from { input }. Damage is no error. Close it in any case. */
@@ -51,6 +52,8 @@ void dat_file_close(struct dat_file *file);
 bool dat_file_unpack(struct dat_file *file, uint64_t *offset, size_t limit, struct buffer *block);
 
 /* For the readers of the two versions. */
+enum { DAT_MAX_INSTANCES = 64 };
+
 enum dat_id {
 	DAT_OPTIONS = 0,
 	DAT_BUFFER = 3,

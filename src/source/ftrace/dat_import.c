@@ -10,6 +10,8 @@
 /* About 39 hours: a page that far from the one before is damaged. */
 #define MAX_TIME_STEP (UINT64_C(1) << 47)
 
+enum { MAX_PASSES = 4 };
+
 struct reader {
 	const struct dat_instance *instance;
 	const struct stream *stream;
@@ -29,6 +31,7 @@ struct dat_importer {
 	struct dat_file file;
 	struct stream *streams;
 	struct reader *readers;
+	uint64_t claimed; /* the sizes of their runs */
 	size_t block_limit;
 	const char *note;
 	struct buffer packet;
@@ -214,6 +217,21 @@ static struct stream stream_of(struct dat_importer *importer, const struct conte
 	return stream;
 }
 
+/* Runs overlap only in a damaged table, which could have the file read thousands of times. */
+static void add_reader(struct dat_importer *importer, struct reader reader)
+{
+	uint64_t size = input_size(importer->file.input);
+	uint64_t end = MIN(reader.run.end, size);
+
+	importer->claimed += end - MIN(reader.run.offset, end);
+	if (arrlen(importer->readers) == FTRACE_MAX_CPUS)
+		dat_note_damage(&importer->file, "CPUs past the limit of 4096 in all instances");
+	else if (importer->claimed > MAX_PASSES * size)
+		dat_note_damage(&importer->file, "the file is damaged in its table of CPUs");
+	else
+		arrput(importer->readers, reader);
+}
+
 bool dat_recognise(struct text head)
 {
 	return text_starts(head, DAT_MAGIC);
@@ -234,10 +252,8 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 	for (size_t i = 0; file->long_size && i < arrlenu(file->instances); i++) {
 		importer->streams[i] = stream_of(importer, context, &file->instances[i]);
 		array_each(run, file->instances[i].runs)
-			if (arrlen(importer->readers) < FTRACE_MAX_CPUS)
-				arrput(importer->readers,
-				       ((struct reader){ &file->instances[i], &importer->streams[i],
-							 *run }));
+			add_reader(importer, (struct reader){ &file->instances[i],
+							      &importer->streams[i], *run });
 	}
 	importer->block_limit =
 		MIN(MAX_BLOCK, MAX_BLOCKS_IN_ALL / MAX(arrlenu(importer->readers), 1));

@@ -46,10 +46,12 @@ static void read_instance(struct dat_file *file, uint64_t offset, struct text na
 
 static void take_options(struct dat_file *file, struct cursor *cursor)
 {
+	size_t buffers = 0;
+
 	for (uint16_t id; (id = cursor_u16(cursor));) {
 		struct cursor data = { cursor_sized(cursor) };
 
-		if (id == DAT_BUFFER) {
+		if (id == DAT_BUFFER && buffers++ <= DAT_MAX_INSTANCES) {
 			uint64_t offset = cursor_u64(&data);
 
 			read_instance(file, offset, cursor_string(&data));

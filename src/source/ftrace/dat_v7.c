@@ -5,7 +5,7 @@
 #include "source/ftrace/dat_file.h"
 #include "source/ftrace/encoding.h"
 
-#define MAX_SECTION (64 * MIB)
+#define MAX_CONTENTS (64 * MIB) /* of all sections but those of pages and kernel symbols */
 
 enum { SECTION_HEADER_SIZE = 16, SECTION_COMPRESSED = 1, MAX_SECTIONS = 1024, LAST_KNOWN_ID = 63 };
 
@@ -22,6 +22,7 @@ struct walk {
 	uint64_t next_options; /* where the last options said that more follow */
 	struct section *buffers;
 	struct buffer contents;
+	size_t room;
 };
 
 static bool read_section_header(struct dat_file *file, uint64_t offset, struct section *section)
@@ -36,18 +37,33 @@ static bool read_section_header(struct dat_file *file, uint64_t offset, struct s
 	return section->id <= LAST_KNOWN_ID && load_u16(header + 2) <= SECTION_COMPRESSED;
 }
 
+/* Past the end of the file, every number reads as the largest. */
+static uint64_t number_at(struct dat_file *file, uint64_t offset, size_t size)
+{
+	char bytes[sizeof(uint64_t)];
+
+	return input_read_at(file->input, offset, bytes, size) == size ? load_unsigned(bytes, size)
+								       : UINT32_MAX;
+}
+
 static struct cursor read_contents(struct walk *walk, const struct section *section)
 {
 	uint64_t offset = section->data;
-	size_t size = MIN(section->end - section->data, MAX_SECTION);
+	uint64_t size = section->compressed
+				? number_at(walk->file, offset + sizeof(uint32_t), sizeof(uint32_t))
+				: MIN(section->end, input_size(walk->file->input)) - offset;
 	struct buffer *contents = &walk->contents;
 
 	contents->size = 0;
-	if (section->compressed)
-		dat_file_unpack(walk->file, &offset, MAX_SECTION, contents);
+	if (size > walk->room)
+		dat_note_damage(walk->file, "the file is cut or damaged, or its formats and "
+					    "options are past the limit of 64 MiB");
+	else if (section->compressed)
+		dat_file_unpack(walk->file, &offset, walk->room, contents);
 	else
 		contents->size = input_read_at(walk->file->input, offset,
 					       buffer_reserve(contents, size), size);
+	walk->room -= contents->size;
 	return (struct cursor){ buffer_text(contents) };
 }
 
@@ -109,15 +125,6 @@ static void read_section(struct walk *walk, const struct section *section)
 	}
 }
 
-/* Past the end of the file, every number reads as the largest. */
-static uint64_t number_at(struct dat_file *file, uint64_t offset, size_t size)
-{
-	char bytes[sizeof(uint64_t)];
-
-	return input_read_at(file->input, offset, bytes, size) == size ? load_unsigned(bytes, size)
-								       : UINT32_MAX;
-}
-
 static uint64_t end_of_blocks(struct dat_file *file, uint64_t offset, uint64_t end)
 {
 	uint64_t count = number_at(file, offset, sizeof(uint32_t));
@@ -177,7 +184,7 @@ static bool has_table(const struct dat_file *file, const struct section *section
 void dat_read_v7(struct dat_file *file, uint64_t offset)
 {
 	uint64_t size = input_size(file->input);
-	struct walk walk = { file };
+	struct walk walk = { file, .room = MAX_CONTENTS };
 	bool complete = false;
 
 	for (int count = 0; offset < size && count < MAX_SECTIONS; count++) {

@@ -9,7 +9,8 @@
 
 struct waiting_page {
 	struct waiting_page *next;
-	size_t size;
+	size_t size;	/* of all this, so that tiny pages fill the backlog too */
+	int64_t end_ns; /* of its last event; TIME_UNKNOWN until that is needed */
 	struct page page;
 	char bytes[];
 };
@@ -122,10 +123,13 @@ static int64_t last_time(const struct page_decoder *decoder, const struct lane *
 
 	if (!lane->first)
 		return lane->time_ns;
-	page = lane->last->page;
-	for (struct text event; page_next(&page, &event);)
-		;
-	return time_of(decoder, page.time);
+	if (lane->last->end_ns == TIME_UNKNOWN) {
+		page = lane->last->page;
+		for (struct text event; page_next(&page, &event);)
+			;
+		lane->last->end_ns = time_of(decoder, page.time);
+	}
+	return lane->last->end_ns;
 }
 
 static void add_page(struct page_decoder *decoder, struct lane *lane, uint32_t flags,
@@ -134,7 +138,7 @@ static void add_page(struct page_decoder *decoder, struct lane *lane, uint32_t f
 	struct waiting_page *waiting = xrealloc(NULL, sizeof(*waiting) + bytes.size);
 	const struct page *page = &waiting->page;
 
-	*waiting = (struct waiting_page){ .size = bytes.size };
+	*waiting = (struct waiting_page){ NULL, sizeof(*waiting) + bytes.size, TIME_UNKNOWN };
 	memcpy(waiting->bytes, bytes.data, bytes.size);
 	if (!page_open(&waiting->page, (struct text){ waiting->bytes, bytes.size },
 		       decoder->events.formats.long_size))
@@ -145,7 +149,7 @@ static void add_page(struct page_decoder *decoder, struct lane *lane, uint32_t f
 	if (page->after_loss || flags & PAGE_AFTER_LOSS)
 		router_lose(decoder->events.router, last_time(decoder, lane),
 			    time_of(decoder, page->time));
-	decoder->backlog += bytes.size;
+	decoder->backlog += waiting->size;
 	if (lane->first) {
 		lane->last = lane->last->next = waiting;
 	} else {
