@@ -103,7 +103,9 @@ static bool take_last_loss(struct capture_reader *reader, struct packet *packet)
 		reader->damage_reported = true;
 		return true;
 	}
-	if (reader->end_reported || reader->records.end == RECORDS_WHOLE)
+	/* DataEnd may have no CRC, and then says nothing of a last chunk that did not open. */
+	if (reader->end_reported || (reader->records.end == RECORDS_WHOLE &&
+				     !(reader->records.skipped_at && reader->records.wasted)))
 		return false;
 	reader->end_reported = true;
 	if (reader->records.end == RECORDS_CUT)
