@@ -224,7 +224,8 @@ static void read_event(struct reader *reader, const struct element *event)
 		error_at(reader->file, event->line, "unknown option_set '%s'", option_set);
 	} else if (!options) {
 		add_item(reader, event, NULL, item);
-	} else if (arrlen(catalog_items(reader->file->catalog)) < CATALOG_MAX_ITEMS) {
+	} else if (arrlen(catalog_items(reader->file->catalog)) < CATALOG_MAX_ITEMS ||
+		   !reader->file->diagnostics->counts[SEVERITY_ERROR]) {
 		element_each(option, options)
 			add_item(reader, event, option, item);
 	}
