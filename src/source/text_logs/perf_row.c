@@ -57,7 +57,7 @@ static struct text take_event(struct text *rest, char separator)
 	     event.size++)
 		in_terms ^= event.data[event.size] == '/';
 	*rest = text_after(*rest, event.size + 1);
-	return event;
+	return text_trim(event);
 }
 
 /* "CPU0", "S0-D0-C1" and a count of CPUs, or "name-pid". */
@@ -162,14 +162,15 @@ static bool parse_json(struct text line, struct perf_row *row, struct arena *are
 /* Every row has the share of time that it ran, with two decimals, after a count of ns. */
 static bool has_decimal_comma(struct text line)
 {
+	if (text_find(line, "100.00"))
+		return false;
 	for (size_t at = 2; at < line.size; at++) {
 		struct text rest = text_after(line, at), before = text_head(line, at);
 		bool follows_count =
 			strchr(",;\t|", line.data[at - 1]) && is_digit(line.data[at - 2]);
 
 		if ((follows_count || text_ends(before, "\"pcnt-running\" : ")) &&
-		    take_fixed(&rest, ",", 2) && (!rest.size || strchr(",;\t|}", *rest.data)) &&
-		    !text_find(line, "100.00"))
+		    take_fixed(&rest, ",", 2) && (!rest.size || strchr(",;\t|}", *rest.data)))
 			return true;
 	}
 	return false;
@@ -207,5 +208,6 @@ enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct are
 	}
 	if ((timed || counted || text_find(line, "100,00")) && has_decimal_comma(line))
 		return PERF_DECIMAL_COMMA;
+	counted |= text_find(line, ",100.00,") || text_find(line, ";100.00;");
 	return counted || (timed && !text_starts(shape, " ")) ? PERF_DAMAGED : PERF_OTHER;
 }

@@ -1,10 +1,12 @@
 /* Finds the samples in a log of NVIDIA's tegrastats, and gives each a time. */
+#include <ctype.h>
 #include <time.h>
 
 #include "source/text_logs/log_lines.h"
 #include "source/text_logs/tegrastats.h"
 
 #define STAMP_SHAPE "MM-DD-YYYY HH:MM:SS"
+#define STRAY_BYTES "lines that hold colour codes, no-break spaces or other stray bytes"
 
 struct log_importer {
 	struct importer importer;
@@ -13,6 +15,7 @@ struct log_importer {
 	int64_t interval_ns; /* for lines with no stamp */
 	bool interval_assumed;
 	struct packet remark; /* to send next, if it has text */
+	const char *loss;     /* likewise */
 	int64_t time_ns;
 	int64_t stamp_ns;
 	int64_t step_ns;   /* among the lines that share that stamp */
@@ -22,7 +25,7 @@ struct log_importer {
 /* The line from "RAM 1210/3964MB" on; empty if it is no sample. */
 static struct text sample_in(struct text line)
 {
-	const char *start = text_find(line, "RAM ");
+	const char *start = text_find(line, "RAM "), *pasted = text_find(line, "RAM\xc2\xa0");
 	struct text sample = start ? text_between(start, text_end(line)) : text_of("");
 	struct text rest = text_trim(text_after(sample, strlen("RAM")));
 	uint64_t number;
@@ -30,7 +33,7 @@ static struct text sample_in(struct text line)
 	if (text_take_u64(&rest, 10, &number) && text_take(&rest, "/") &&
 	    text_take_u64(&rest, 10, &number) && text_take(&rest, "MB"))
 		return sample;
-	return text_of("");
+	return pasted ? text_between(pasted, text_end(line)) : text_of("");
 }
 
 static int64_t stamp_before(struct text line, struct text sample)
@@ -94,13 +97,30 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 static struct text without_cut_field(struct log_importer *importer, struct text sample)
 {
 	const char *blank = memrchr(sample.data, ' ', sample.size);
-	struct text last = text_between(blank, text_end(sample));
+	struct text last = text_between(blank ? blank : sample.data, text_end(sample));
 
-	if (!is_digit(last.data[last.size - 1]) || text_find(last, "/"))
+	if (!blank || !is_digit(last.data[last.size - 1]) || text_find(last, "/"))
 		return sample;
-	importer->remark =
-		packet_loss(&importer->stream, TIME_UNKNOWN, 1, "the last line is cut short");
+	importer->loss = "the last line is cut short";
 	return text_between(sample.data, blank);
+}
+
+/* The fields before the first byte that tegrastats cannot have written. */
+static struct text without_strays(struct log_importer *importer, struct text sample)
+{
+	size_t whole = 0;
+
+	for (size_t at = 0; at < sample.size; at++) {
+		uint8_t byte = sample.data[at];
+
+		if (isspace(byte)) {
+			whole = at;
+		} else if (byte < ' ' || byte > '~') {
+			importer->loss = STRAY_BYTES;
+			return text_head(sample, whole);
+		}
+	}
+	return sample;
 }
 
 static int next(struct importer *base, struct packet *packet, struct error *error)
@@ -113,6 +133,11 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		importer->remark.data.size = 0;
 		return 1;
 	}
+	if (importer->loss) {
+		*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1, importer->loss);
+		importer->loss = NULL;
+		return 1;
+	}
 	do {
 		int result = log_lines_next(&importer->lines, &line, error);
 
@@ -123,7 +148,8 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 	advance_time(importer, stamp_before(line, sample));
 	if (importer->lines.unterminated)
 		sample = without_cut_field(importer, sample);
-	*packet = packet_data(&importer->stream, importer->time_ns, sample);
+	*packet =
+		packet_data(&importer->stream, importer->time_ns, without_strays(importer, sample));
 	return 1;
 }
 
