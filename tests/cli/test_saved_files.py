@@ -31,6 +31,7 @@ def test_stray_bytes_in_tegrastats_are_a_loss(line):
 
 
 def test_perf_rows_that_were_edited():
-    assert named(report("-", stdin=ROWS.replace(",", ", ").encode())["counters"], "cs")["total"] == 7
+    spaced = report("-", stdin=ROWS.replace(",", ", ").encode())
+    assert named(spaced["counters"], "cs")["total"] == 7
     (loss,) = report("-", stdin=ROWS.replace("7", "#N/A").encode())["losses"]
     assert loss["records"] == 1

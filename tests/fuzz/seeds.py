@@ -1,0 +1,247 @@
+"""seeds.py DIRECTORY: writes small first inputs for each target, from the project's own samples."""
+
+import re
+import shutil
+import struct
+import subprocess
+import sys
+import tempfile
+from itertools import islice
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+import descriptions  # noqa: E402
+import mcap  # noqa: E402
+from harness import DATA, EXAMPLES, REPO, SHARED, run  # noqa: E402
+from made_traces import words  # noqa: E402
+
+MARK = b"\n%%%\n"
+VECTORS = SHARED / "vectors"
+SIZE = 6000
+USED_EVENTS = rb"name: (b?print|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
+
+PERF_STAT = [
+    "# started on Thu Jan  1 00:00:00 2026\n\n"
+    "1.001000000,CPU0,2003.5,msec,cpu-clock,2003500000,100.00,2.0,CPUs utilized\n"
+    "1.001000000,CPU1,<not counted>,,imx8_ddr0/axid-read,axi_id=0x70/,0,50.00,,\n"
+    "2.002000000,CPU0,17,,imx8_ddr0/read-cycles/,1000,25.00,,\n"
+    "2.002000000,,,,,,,0.5,insn per cycle\n",
+    "12;;cs;0.50%;1000;100.00;5.9;K/sec\nsh-12;3.5;MiB;ddr/read/;cg;1000;99.00;2;MB  metric\n",
+    "S0-D0-C1,2,120,,cycles,1000,100.00,,\nsummary,<not supported>,,faults,0,100.00,,\n",
+    '{"interval" : 1.0, "cpu" : "0", "counter-value" : "12.0", "unit" : "msec", "event" : "cs", '
+    '"event-runtime" : 1000, "pcnt-running" : 100.00, "metric-value" : 2, "metric-unit" : "/s"}\n',
+]
+PMUS = """<pmus><pmu pmnc_name="Acme" cpuid="0x41d03" core_name="A" pmnc_counters="6"/>
+<uncore_pmu id="ddr" counter_set="Acme" core_name="D" pmnc_counters="4"/></pmus>"""
+FILE_EVENTS = """<events><category name="Files"><event counter="filesystem_load" path="/proc/load"
+regex="([0-9]+) " title="A" name="B" class="absolute" display="average"/></category></events>"""
+STANDARD = [{"EventName": "CYCLES", "EventCode": "0x11", "BriefDescription": "Cycles"}]
+MODEL = [{"ArchStdEvent": "CYCLES"}, {"EventName": "b", "ConfigCode": "3", "UMask": "1"},
+         {"MetricName": "m", "MetricExpr": "b / CYCLES if #num_cpus > 1 else duration_time",
+          "MetricGroup": "G;H", "ScaleUnit": "100%", "MetricThreshold": "m > 0.2"}]
+EXPRESSIONS = [
+    ["d_ratio(x, y) * 1e3 % 7", "min(a, 2) if #smt_on else max(a, -z) ^ 1", "(a + b) / a < 0x10"],
+    [r"source_count(x) | has_event(p@e\=1\,u\-v@) & !strcmp_cpuid_str(0x410fd030)"], ["1.5ms"],
+]
+PMU = ["9", "i.MX8MP", "0-1,3", "config:0-7", "config1:0-15", "config1:16-30,40", "event=0x00",
+       "event=0x41,axi_id=?", "6.1e-5", "MiB", "1"]
+SELECTIONS = ["imx8_ddr0/axid-read,axi_id=0x70,axi_mask=1/,{imx8_ddr0/event=2/u,imx8_ddr0/cycles/}",
+              "imx8mp_ddr_*", "r1a:uk,L1-dcache-load-misses,imx8_ddr/config=1,config1=2/,cpu-*"]
+
+
+def parts(*contents):
+    return MARK.join(each if isinstance(each, bytes) else descriptions.as_text(each).encode()
+                     for each in contents)
+
+
+def found(*patterns):
+    """Vectors from beside the checkout are used if they are there."""
+    return [path for pattern in patterns for top in (DATA, EXAMPLES, VECTORS)
+            for path in sorted(top.glob(pattern)) if "expected" not in path.name]
+
+
+def whole(*patterns, size=None):
+    return [path.read_bytes()[:size] for path in found(*patterns)]
+
+
+def excerpts(*patterns):
+    """The first lines, then some from the start, the middle or the end."""
+    for text in whole(*patterns):
+        lines = text.splitlines(keepends=True)
+        for start in {12, len(lines) // 2, max(12, len(lines) - 25)}:
+            yield b"".join(lines[:12] + lines[start:start + 25])
+
+
+def records(data):
+    while data:
+        opcode, size = struct.unpack_from("<BQ", data)
+        body, data = data[9:9 + size], data[9 + size:]
+        if opcode == mcap.CHUNK:
+            yield from records(subprocess.run(["zstd", "-dc"], input=body[44:], check=True,
+                                              capture_output=True).stdout)
+        elif opcode == mcap.DATA_END:
+            return
+        else:
+            yield opcode, body
+
+
+def strings(data):
+    while data:
+        (size,) = struct.unpack_from("<I", data)
+        yield data[4:4 + size]
+        data = data[4 + size:]
+
+
+def pages_layout(layout):
+    """Leaves out what the pages do not need, which is most of it."""
+    kept = b""
+    while layout:
+        name, body = islice(strings(layout[1:]), 2)
+        size = 9 + len(name) + len(body)
+        if layout[:1] != b"f" or re.match(USED_EVENTS, body):
+            kept += layout[:1] + mcap.sized(name) + mcap.sized(body[:2000])
+        layout = layout[size:]
+    return kept
+
+
+def packets(capture):
+    """The start of a capture, in the form that targets.c describes."""
+    result, schemas, numbers, room = [], {}, {}, SIZE
+    for opcode, body in records(capture[len(mcap.MAGIC):]):
+        if opcode == mcap.SCHEMA:
+            schemas[body[:2]] = list(strings(body[2:]))
+        elif opcode == mcap.CHANNEL and body[2:4] in schemas:
+            _, encoding, layout = schemas[body[2:4]]
+            pairs = list(strings(list(strings(body[4:]))[2]))
+            about = dict(zip(pairs[::2], pairs[1::2]))
+            numbers[body[:2]] = len(numbers) + 1
+            result.append(b"\0".join([b"", about[b"source"], encoding, about[b"clock"], b""])
+                          + struct.pack("<Q", int(about[b"tick_rate"]))
+                          + (pages_layout(layout) if b"pages" in encoding else layout))
+        elif opcode == mcap.MESSAGE and body[:2] in numbers and room > 0:
+            result.append(bytes([numbers[body[:2]]]) + body[6:14] + body[22:22 + SIZE])
+            room -= len(result[-1])
+    return parts(*result)
+
+
+def unpacked(capture):
+    """A short capture with the same records, once in a plain chunk and once in none."""
+    kept = [mcap.record(opcode, body) for opcode, body in records(capture[len(mcap.MAGIC):])
+            if mcap.SCHEMA <= opcode <= mcap.MESSAGE and len(body) < SIZE][:12]
+    return [mcap.capture(*kept), mcap.capture(mcap.chunk(b"".join(kept), size=sum(map(len, kept))))]
+
+
+def exported(inputs):
+    return [run("export", "-f", "mcap", "-", stdin=data, binary=True, status=(0, 1)).stdout
+            for data in inputs]
+
+
+def recorded(*arguments):
+    return run("record", "-o", "-", *arguments, "--", "sleep", "0.25", binary=True,
+               status=(0, 1)).stdout
+
+
+def converted(path, *options):
+    with tempfile.NamedTemporaryFile() as output:
+        subprocess.run(["trace-cmd", "convert", "-i", path, "-o", output.name, *options],
+                       check=True, capture_output=True)
+        return Path(output.name).read_bytes()
+
+
+def small_dat():
+    """Version 6, with one page for each of two CPUs and few formats."""
+    source = packets(exported(whole("v4l2/v6.dat"))[0]).split(MARK)
+    layout, formats = source[0].split(b"\0", 4)[4][8:], []
+    while layout:
+        name, body = islice(strings(layout[1:]), 2)
+        formats.append((layout[:1], struct.pack("<Q", len(body)) + body))
+        layout = layout[9 + len(name) + len(body):]
+    events = [body for tag, body in formats if tag == b"f" and b"dqbuf" in body]
+    head = (b"\x17\x08\x44tracing6\0\0\x08" + struct.pack("<I", 4096) + b"header_page\0"
+            + dict(formats)[b"h"] + b"header_event\0" + bytes(8) + struct.pack("<II", 0, 1)
+            + b"v4l2\0" + struct.pack("<I", len(events)) + b"".join(events) + bytes(8)
+            + dict(formats)[b"t"] + struct.pack("<I", 2) + b"options  \0" + bytes(2)
+            + b"flyrecord\0")
+    start = (len(head) + 4200) // 4096 * 4096
+    page = max(source[1:], key=len)[18:].ljust(4096, b"\0")
+    table = struct.pack("<4Q", start, 4096, start + 4096, 4096)
+    return (head + table).ljust(start, b"\0") + 2 * page
+
+
+def traces():
+    with tempfile.NamedTemporaryFile() as small:
+        small.write(small_dat())
+        small.flush()
+        return [small_dat()] + [converted(small.name, "--file-version", "7", "--compression", kind)
+                                for kind in ("none", "zstd")]
+
+
+def application():
+    """A schema, and two of each of its events as libsocscope-emit's rings give them."""
+    events = {"task_submit": "engine task", "task_begin": "engine task", "task_end": "engine task",
+              "task_fence": "engine task awaited_engine awaited_task",
+              "step_begin": "", "step_end": ""}
+    schema = {**descriptions.PROVIDER, "Engines": ["a", "b"], "EventTypes": [
+        {"Name": name, "Fields": [{"Name": field, "Type": "uint32_t", "Format": "%u"}
+                                  for field in fields.split()]} for name, fields in events.items()]}
+    messages = b"".join(
+        struct.pack("<QI", 100 * turn + number, number)
+        + mcap.sized(words(*[turn, 1, 0, 1][:len(fields.split())], 7))
+        for turn in (0, 1) for number, fields in enumerate(events.values()))
+    return parts(b"\0emit\0emit.messages/1\0mono\0" + bytes(8) + parts(schema),
+                 b"\1" + bytes(8) + b"\2",
+                 b"\1" + words(500, 0) + b"\0" + words(0, 0, 7, 0, 0) + mcap.sized("app") + bytes(8)
+                 + messages), schema
+
+
+def seeds():
+    emitted, schema = application()
+    files = {
+        "eventlib": whole("eventlib/**/*.bin", "traces/tegra*/*.bin"),
+        "mali_video": whole("mali-video/*.bin", size=SIZE),
+        "perf_stat": [text.encode() for text in PERF_STAT],
+        "tegrastats": whole("**/tegrastats/*.log"),
+        "trace_dat": traces(),
+        "trace_text": list(excerpts("v4l2/**/*.trace.txt", "v4l2/**/*.report*.txt")),
+        "ttrace": whole("ttrace/[aef]*.bin") + list(excerpts("ttrace/*.*.txt")),
+    }
+    logs = exported(files["mali_video"] + files["perf_stat"] + files["tegrastats"]
+                    + files["ttrace"][::5] + files["trace_text"][:1])
+    counts = [recorded("-e", "cs,{faults,cpu-clock}"), recorded("-M", "*", "-e", "task-clock")]
+    boards = [recorded("--root", board.parent) for board in VECTORS.glob("boards/*/proc")]
+    captures = {
+        "counts_packets": counts + whole("capture/*.mcap"),
+        "eventlib_packets": exported(files["eventlib"]),
+        "files_packets": boards,
+        "log_packets": logs,
+        "page_packets": exported(whole("**/*.dat")),
+    }
+    return {
+        **files,
+        **{name: [packets(each) for each in made if each] for name, made in captures.items()},
+        "emit_packets": [emitted],
+        "capture": [*unpacked(counts[0]), *unpacked(logs[0]), counts[0]],
+        "adreno": [parts(descriptions.ADRENO, descriptions.REGISTERS),
+                   parts(descriptions.ADRENO, '<database><import file="more.xml"/></database>',
+                         descriptions.REGISTERS)],
+        "board": [parts(descriptions.BOARD)] + [
+            path.read_bytes() for path in (REPO / "data").glob("*.json")
+            if path.stat().st_size < 2 * SIZE],
+        "gator": [parts(descriptions.GATOR, PMUS), parts(FILE_EVENTS)],
+        "perf_events": [parts(descriptions.PERF),
+                        parts(MODEL, STANDARD, "0x410fd030,v1,acme,core")],
+        "provider": [parts(descriptions.PROVIDER), parts(schema)],
+        "tokens": [parts(descriptions.TTRACE)],
+        "expression": [parts(*each) for each in EXPRESSIONS],
+        "selection": [parts(each, *PMU) for each in SELECTIONS],
+    }
+
+
+if __name__ == "__main__":
+    shutil.copytree(REPO / "tests/fuzz/inputs", sys.argv[1], dirs_exist_ok=True)
+    for target, inputs in seeds().items():
+        folder = Path(sys.argv[1], target)
+        folder.mkdir(parents=True, exist_ok=True)
+        for number, content in enumerate(inputs):
+            (folder / f"first-{number}").write_bytes(content)

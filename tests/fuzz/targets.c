@@ -1,0 +1,191 @@
+#include "base/units.h"
+#include "capture/channels.h"
+#include "capture/mcap.h"
+#include "catalog/expression.h"
+#include "fuzz.h"
+#include "source/selection.h"
+
+static void put_record(struct buffer *capture, uint8_t opcode, struct buffer *body)
+{
+	buffer_putc(capture, opcode);
+	buffer_put_u64(capture, body->size);
+	buffer_put_text(capture, buffer_text(body));
+	body->size = 0;
+}
+
+static void put_stream(struct buffer *capture, uint16_t id, struct cursor part)
+{
+	struct arena arena = { 0 };
+	struct stream stream = { .name = "fuzz" };
+	struct channel_definition channel = { id, &stream };
+
+	stream.source = arena_text(&arena, cursor_string(&part));
+	stream.encoding = arena_text(&arena, cursor_string(&part));
+	stream.clock = arena_text(&arena, cursor_string(&part));
+	stream.tick_rate = cursor_u64(&part);
+	stream.layout = part.rest;
+	channel_put_schema(capture, &channel);
+	channel_put(capture, &channel);
+	arena_free(&arena);
+}
+
+/*
+ * Makes a capture with no checksums, compression or lengths to get right. A part is either 0, the
+ * source, encoding and clock with a NUL each, a u64 tick rate and the layout; or a stream's number
+ * from 1, a u64 time, and a message's data.
+ */
+static bool make_capture(struct text *input, struct buffer *argument)
+{
+	struct buffer capture = { 0 }, body = { 0 };
+	uint16_t streams = 0;
+
+	buffer_puts(&capture, MCAP_MAGIC);
+	buffer_put_sized(&body, text_of(CAPTURE_PROFILE));
+	put_record(&capture, MCAP_HEADER, &body);
+	while (input->size) {
+		struct cursor part = { take_part(input) };
+		uint8_t stream = cursor_u8(&part);
+		uint64_t time_ns;
+
+		if (!stream) {
+			put_stream(&capture, ++streams, part);
+			continue;
+		}
+		time_ns = cursor_u64(&part);
+		buffer_put_u16(&body, stream);
+		buffer_put_u32(&body, 0);
+		buffer_put_u64(&body, time_ns);
+		buffer_put_u64(&body, time_ns);
+		buffer_put_text(&body, part.rest);
+		put_record(&capture, MCAP_MESSAGE, &body);
+	}
+	buffer_put_u32(&body, 0);
+	put_record(&capture, MCAP_DATA_END, &body);
+	write_file("input", buffer_text(&capture));
+	buffer_free(&capture);
+	buffer_free(&body);
+	return true;
+}
+
+/* A command would exit on a list that does not parse. */
+static bool take_selection(struct text *input, struct buffer *argument)
+{
+	struct selection selection = { 0 };
+	struct error error;
+	int result;
+
+	buffer_put_text(argument, take_part(input));
+	result = selection_add(&selection, buffer_string(argument), false, &error);
+	selection_free(&selection);
+	return result == 0;
+}
+
+/* A name that starts with 'a' stands for the first part's expression, and so on. */
+static int bind_part(void *context, const struct operand *operand, struct binding *binding,
+		     struct error *error)
+{
+	const struct expression **parts = context;
+	size_t index = *operand->name - 'a';
+
+	binding->is_constant = operand->kind != OPERAND_NAME;
+	binding->constant = strlen(operand->name) % 3;
+	if (!binding->is_constant && index < arrlenu(parts))
+		binding->expression = parts[index];
+	return 0;
+}
+
+static void evaluate(const struct expression *expression)
+{
+	double *values = xcalloc(expression->operand_count, sizeof(*values));
+
+	for (size_t i = 0; i < expression->operand_count; i++)
+		values[i] = i;
+	format_quantity(expression_evaluate(expression, values), "bytes");
+	expression_is_linear(expression);
+	free(values);
+}
+
+static bool try_expressions(struct text *input, struct buffer *argument)
+{
+	const struct expression **parts = NULL, *bound;
+	struct arena arena = { 0 };
+	struct error error;
+	int64_t ns;
+
+	while (input->size) {
+		const char *text = arena_text(&arena, take_part(input));
+
+		parse_duration(text_of(text), NS_PER_S, &ns);
+		arrput(parts, expression_compile(&arena, text, &error));
+	}
+	if (parts && arrlast(parts)) {
+		evaluate(arrlast(parts));
+		bound = expression_bind(&arena, arrlast(parts), bind_part, parts, &error);
+		if (bound)
+			evaluate(bound);
+	}
+	arrfree(parts);
+	arena_free(&arena);
+	return false;
+}
+
+#define COMMANDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+#define READINGS(source)                                                                           \
+	COMMANDS("report input", "report -f json" source " input", "dump" source " input",         \
+		 "dump -f jsonl" source " input", "dump --tasks -f jsonl" source " input",         \
+		 "report --time 1ms,100ms --deadline 1ms" source " input",                         \
+		 "dump --tasks" source " input", "report -f html" source " input",                 \
+		 "export -f perfetto" source " input", "export -f csv" source " input")
+#define FILE_OF(source) "input", .commands = READINGS(" --source " source)
+#define PACKETS "", make_capture, .commands = READINGS("")
+
+#define DESCRIBED " --root root --describe files"
+#define DESCRIPTION(files, ...)                                                                    \
+	files, .gate = "check files",                                                              \
+	       .commands = COMMANDS("list" DESCRIBED, "list -f json" DESCRIBED, "plan" DESCRIBED,  \
+				    "plan -f json" DESCRIBED, ##__VA_ARGS__)
+
+#define PMU " root/sys/bus/event_source/devices/imx8_ddr0/"
+#define PMU_FILES                                                                                  \
+	PMU "type" PMU "identifier" PMU "cpumask" PMU "format/event" PMU "format/axi_id" PMU       \
+	    "format/axi_mask" PMU "events/cycles" PMU "events/axid-read" PMU                       \
+	    "events/axid-read.scale" PMU "events/axid-read.unit" PMU "caps/filter"
+
+static const struct target targets[] = {
+	{ "capture", FILE_OF("capture") },
+	{ "eventlib", FILE_OF("eventlib") },
+	{ "mali_video", FILE_OF("mali_video") },
+	{ "perf_stat", FILE_OF("perf_stat") },
+	{ "tegrastats", FILE_OF("tegrastats") },
+	{ "trace_dat", FILE_OF("ftrace") },
+	{ "trace_text", FILE_OF("ftrace") },
+	{ "ttrace", FILE_OF("ttrace") },
+
+	{ "counts_packets", PACKETS },
+	{ "emit_packets", PACKETS },
+	{ "eventlib_packets", PACKETS },
+	{ "fdinfo_packets", PACKETS },
+	{ "files_packets", PACKETS },
+	{ "log_packets", PACKETS },
+	{ "page_packets", PACKETS },
+
+	{ "adreno", DESCRIPTION("files/a7xx_perfcntrs.json files/a6xx.xml files/more.xml",
+				"gen files/a7xx_perfcntrs.json") },
+	{ "board", DESCRIPTION("files/board.json") },
+	{ "gator", DESCRIPTION("files/events.xml files/pmus.xml") },
+	{ "perf_events",
+	  DESCRIPTION("files/acme/events.json files/common.json files/mapfile.csv") },
+	{ "provider", DESCRIPTION("files/provider.json", "gen files/provider.json") },
+	{ "tokens", DESCRIPTION("files/tokens.h") },
+
+	{ "expression", "", try_expressions },
+	{ "selection", PMU_FILES, take_selection,
+	  .commands = COMMANDS("plan --root root -e @", "plan --root root -f json -e @",
+			       "plan --root root -M @") },
+};
+
+const struct target *target_at(size_t index)
+{
+	return index < ARRAY_SIZE(targets) ? &targets[index] : NULL;
+}
