@@ -2,20 +2,6 @@
 
 #define TEXT_HEAD_SIZE MIB
 
-extern const struct source capture_source __attribute__((weak));
-extern const struct source clocks_source __attribute__((weak));
-extern const struct source eventlib_source __attribute__((weak));
-extern const struct source emit_source __attribute__((weak));
-extern const struct source ftrace_source __attribute__((weak));
-extern const struct source ttrace_source __attribute__((weak));
-extern const struct source mali_video_source __attribute__((weak));
-extern const struct source perf_source __attribute__((weak));
-extern const struct source adreno_source __attribute__((weak));
-extern const struct source files_source __attribute__((weak));
-extern const struct source fdinfo_source __attribute__((weak));
-extern const struct source tegrastats_source __attribute__((weak));
-extern const struct source perf_stat_source __attribute__((weak));
-
 static const struct source *const sources[] = {
 	&capture_source, &clocks_source,     &eventlib_source,	&emit_source,	&ftrace_source,
 	&ttrace_source,	 &mali_video_source, &perf_source,	&adreno_source, &files_source,
@@ -24,10 +10,7 @@ static const struct source *const sources[] = {
 
 const struct source *source_at(size_t index)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
-		if (sources[i] && !index--)
-			return sources[i];
-	return NULL;
+	return index < ARRAY_SIZE(sources) ? sources[index] : NULL;
 }
 
 const struct source *source_named(const char *name)
