@@ -1,5 +1,9 @@
+#include <unistd.h>
+
 #include "cli/capture_file.h"
-#include "cli/export_timeline.h"
+#include "cli/reading.h"
+#include "output/events_csv.h"
+#include "output/perfetto.h"
 
 struct export_format {
 	const char *name;
@@ -11,6 +15,39 @@ struct copied_input {
 	struct origin origin;
 	bool seen;
 };
+
+static int write_perfetto(struct reading *reading, struct error *error)
+{
+	struct pipeline *pipeline = reading_begin(reading, error);
+	struct perfetto *perfetto;
+	struct writer *writer;
+	int result;
+
+	if (!pipeline)
+		return -1;
+	writer = invocation_output(reading->invocation);
+	if (isatty(writer->fd))
+		die_usage(reading->invocation,
+			  "a Perfetto trace is not for a terminal: use -o FILE, or a pipe");
+	perfetto = perfetto_begin(pipeline, writer);
+	result = reading_run(reading, error);
+	perfetto_end(perfetto);
+	return MIN(result, 0);
+}
+
+static int write_csv(struct reading *reading, struct error *error)
+{
+	struct pipeline *pipeline = reading_begin(reading, error);
+	struct events_csv csv;
+	int result;
+
+	if (!pipeline)
+		return -1;
+	events_csv_begin(&csv, pipeline, invocation_output(reading->invocation));
+	result = reading_run(reading, error);
+	events_csv_end(&csv);
+	return MIN(result, 0);
+}
 
 /* Keeps the files' order in reports, and the files that gave no packet. */
 static void introduce(struct capture_file *file, struct copied_input *inputs, size_t count)
@@ -76,8 +113,8 @@ static int write_mcap(struct reading *reading, struct error *error)
 }
 
 static const struct export_format formats[] = {
-	{ "perfetto", export_perfetto },
-	{ "csv", export_csv },
+	{ "perfetto", write_perfetto },
+	{ "csv", write_csv },
 	{ "mcap", write_mcap },
 };
 

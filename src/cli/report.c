@@ -1,6 +1,24 @@
 #include "output/report.h"
 #include "cli/budgets.h"
-#include "cli/report_html.h"
+#include "cli/reading.h"
+#include "output/html.h"
+
+/* Reads the files a second time, for the timeline. */
+static int write_html(const struct report *report, struct reading *reading, struct error *error)
+{
+	struct pipeline *pipeline = reading_begin(reading, error);
+	struct html *html;
+	int result;
+
+	if (!pipeline)
+		return -1;
+	html = html_new(report, pipeline);
+	result = reading_run(reading, error);
+	if (result == 0)
+		html_write(html, invocation_output(reading->invocation));
+	html_free(html);
+	return result;
+}
 
 static int write_report(const struct report *report, struct reading *reading, struct error *error)
 {
@@ -9,7 +27,7 @@ static int write_report(const struct report *report, struct reading *reading, st
 	struct json_out json = { &writer->buffer, .spread_depth = 3 };
 
 	if (invocation_format_is(invocation, "html"))
-		return report_write_html(report, reading, error);
+		return write_html(report, reading, error);
 	if (invocation_format_is(invocation, "json")) {
 		report_write_json(report, &json, NULL);
 		buffer_putc(&writer->buffer, '\n');
