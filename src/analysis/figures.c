@@ -134,7 +134,7 @@ static void add_counter(struct lister *lister, const struct report_counter *coun
 	begin_subject(lister, "counter",
 		      counter_subject(counter->series, has_namesakes, lister->arena));
 	if (counter->series->kind == SERIES_AMOUNT) {
-		const char *per_second = arena_printf(lister->arena, "%s/s", unit ? unit : "");
+		const char *per_second = arena_printf(lister->arena, "%s/s", empty_if_null(unit));
 
 		add(lister, "total", counter->total, unit, DETAIL)->ci95 = counter->ci95;
 		add(lister, "rate", counter->rate, per_second, COMPARABLE)->ci95 =
@@ -219,10 +219,7 @@ const struct named_figure *figure_named(const struct named_figure *figures, cons
 		if (!longer && text_starts(text_of(figure->name), name))
 			longer = figure->name;
 	}
-	if (longer || nearest.best)
-		error_format(error, "there is no figure '%s'; did you mean '%s'?", name,
-			     longer ? longer : nearest.best);
-	else
-		error_format(error, "there is no figure '%s'", name);
+	error_format(error, "there is no figure '%s'%s", name,
+		     did_you_mean(longer ? longer : nearest.best).text);
 	return NULL;
 }

@@ -1,11 +1,30 @@
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 
 #include "base/text.h"
 
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+char *to_lower_case(char *string)
+{
+	for (char *c = string; *c; c++)
+		*c = tolower((uint8_t)*c);
+	return string;
+}
+
+bool text_is_any_case(struct text text, const char *string)
+{
+	return text.size == strlen(string) &&
+	       (!text.size || strncasecmp(text.data, string, text.size) == 0);
+}
+
+bool text_starts_any_case(struct text text, const char *prefix)
+{
+	return text_is_any_case(text_head(text, strlen(prefix)), prefix);
 }
 
 bool text_ends(struct text text, const char *suffix)
@@ -60,6 +79,15 @@ bool text_take(struct text *rest, const char *prefix)
 		return false;
 	*rest = text_after(*rest, strlen(prefix));
 	return true;
+}
+
+bool text_take_past(struct text *rest, const char *marker)
+{
+	const char *found = text_find(*rest, marker);
+
+	if (found)
+		*rest = text_between(found + strlen(marker), text_end(*rest));
+	return found;
 }
 
 bool text_take_until(struct text *rest, char separator, struct text *part)
@@ -204,4 +232,13 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 		nearest->best = candidate;
 		nearest->distance = distance;
 	}
+}
+
+struct suggestion did_you_mean(const char *name)
+{
+	struct suggestion suggestion = { "" };
+
+	if (name)
+		snprintf(suggestion.text, sizeof(suggestion.text), "; did you mean '%s'?", name);
+	return suggestion;
 }

@@ -61,6 +61,28 @@ static inline bool is_digit(char c)
 	return c >= '0' && c <= '9';
 }
 
+/* Either may be NULL. */
+static inline bool same_string(const char *a, const char *b)
+{
+	return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+static inline const char *empty_if_null(const char *string)
+{
+	return string ? string : "";
+}
+
+/* Whether a name that the user typed is a glob. */
+static inline bool has_wildcards(const char *name)
+{
+	return strpbrk(name, "*?[");
+}
+
+/* In place. Returns `string`. */
+char *to_lower_case(char *string);
+
+bool text_is_any_case(struct text text, const char *string);
+bool text_starts_any_case(struct text text, const char *prefix);
 bool text_ends(struct text text, const char *suffix);
 /* Where `needle` first occurs, or NULL. */
 const char *text_find(struct text text, const char *needle);
@@ -78,6 +100,8 @@ char *text_copy(struct text text, char *out, size_t out_size);
  * and leaves `rest` alone.
  */
 bool text_take(struct text *rest, const char *prefix);
+/* All up to the end of the first `marker`. */
+bool text_take_past(struct text *rest, const char *marker);
 /* Up to the separator, which is dropped, or else to the end. */
 bool text_take_until(struct text *rest, char separator, struct text *part);
 /* A line without its LF or CRLF. */
@@ -103,3 +127,11 @@ struct nearest {
 };
 
 void nearest_offer(struct nearest *nearest, const char *candidate);
+
+/* Returned by value, so that a call can stand among printf's arguments. */
+struct suggestion {
+	char text[128];
+};
+
+/* "; did you mean 'name'?" to end a message with, or "" for NULL. */
+struct suggestion did_you_mean(const char *name);

@@ -78,7 +78,7 @@ struct figure format_quantity(double value, const char *unit)
 	static const char *const prefixed[] = { "Hz", "W", "V", "A", "J", NULL };
 	const char *gap;
 
-	unit = unit ? unit : "";
+	unit = empty_if_null(unit);
 	gap = *unit && *unit != '/' ? " " : "";
 	if (!isfinite(value))
 		return figure("-");

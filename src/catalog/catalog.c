@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -67,12 +66,7 @@ struct arena *catalog_arena(struct catalog *catalog)
 
 static char *name_key(char key[KEY_SIZE], const char *name)
 {
-	size_t i;
-
-	for (i = 0; name[i] && i < KEY_SIZE - 1; i++)
-		key[i] = tolower((unsigned char)name[i]);
-	key[i] = '\0';
-	return key;
+	return to_lower_case(text_copy(text_of(name), key, KEY_SIZE));
 }
 
 struct item *catalog_namesakes(const struct catalog *catalog, const char *name)

@@ -23,7 +23,7 @@ bool item_is_from(const struct item *item, const char *source)
 
 bool item_matches(const struct item *item, const char *glob)
 {
-	struct text rest = text_of(item->metric_groups ? item->metric_groups : ""), group;
+	struct text rest = text_of(empty_if_null(item->metric_groups)), group;
 	char name[128];
 
 	while (text_take_until(&rest, ';', &group))

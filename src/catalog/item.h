@@ -98,9 +98,3 @@ void item_set_reason(struct item *item, const char *reason);
 
 /* "KB" gives "bytes" and multiplies `scale` by 1024. Other units stay; an empty one is NULL. */
 const char *base_unit(const char *unit, double *scale);
-
-/* Either may be NULL. */
-static inline bool same_string(const char *a, const char *b)
-{
-	return a == b || (a && b && strcmp(a, b) == 0);
-}

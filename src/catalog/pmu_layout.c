@@ -103,8 +103,7 @@ bool pmu_field_parse(struct text format, struct pmu_field *field)
 const struct pmu_alias *pmu_layout_alias(const struct pmu_layout *layout, struct text name)
 {
 	array_each(alias, layout->aliases)
-		if (strlen(alias->name) == name.size &&
-		    strncasecmp(alias->name, name.data, name.size) == 0)
+		if (text_is_any_case(name, alias->name))
 			return alias;
 	return NULL;
 }
@@ -140,10 +139,7 @@ static int unknown_term(const struct pmu_layout *layout, struct text name, struc
 		nearest_offer(&nearest, field->name);
 	array_each(alias, layout->aliases)
 		nearest_offer(&nearest, alias->name);
-	if (nearest.best)
-		return error_set(error, "unknown term '%s'; did you mean '%s'?", typed,
-				 nearest.best);
-	return error_set(error, "unknown term '%s'", typed);
+	return error_set(error, "unknown term '%s'%s", typed, did_you_mean(nearest.best).text);
 }
 
 static int encode_term(const struct pmu_layout *layout, struct text name, struct text value,

@@ -28,7 +28,7 @@ static bool matches_pattern(const struct item *item, const char *pattern)
 	const char *prose[] = { item->group,	     item->description, item->engine,
 				item->metric_groups, item->chart.title, item->chart.label };
 
-	if (strpbrk(pattern, "*?["))
+	if (has_wildcards(pattern))
 		return item_matches(item, pattern) ||
 		       (item->group && fnmatch(pattern, item->group, FNM_CASEFOLD) == 0);
 	for (size_t i = 0; i < ARRAY_SIZE(prose); i++)
@@ -80,12 +80,9 @@ static int search(const struct context *context, const struct query *query, stru
 
 static void explain_nothing(const struct catalog *catalog, const char *pattern)
 {
-	const char *nearest = pattern ? catalog_nearest(catalog, pattern) : NULL;
-
-	if (nearest)
-		complain("nothing matches '%s'; did you mean '%s'?", pattern, nearest);
-	else if (pattern)
-		complain("nothing matches '%s'", pattern);
+	if (pattern)
+		complain("nothing matches '%s'%s", pattern,
+			 did_you_mean(catalog_nearest(catalog, pattern)).text);
 	else
 		complain("there is no counter, event or metric to list");
 }

@@ -73,7 +73,7 @@ static int show_help(void *target, const char *argument, struct error *error)
 		char letter[] = { '-', option->letter, ',', '\0' }, names[96], lead[96];
 
 		snprintf(names, sizeof(names), "  %3s --%s %s", option->letter ? letter : "",
-			 option->name, option->value ? option->value : "");
+			 option->name, empty_if_null(option->value));
 		snprintf(lead, sizeof(lead), "%-*s ", HELP_COLUMN, names);
 		writer_paragraph(writer, lead, option->help);
 	}

@@ -33,7 +33,7 @@ static void name_cells(struct table *table, const struct report *report,
 	struct buffer name = { 0 };
 
 	put_name(&name, report, series);
-	table_cell(table, series->engine ? series->engine : "");
+	table_cell(table, empty_if_null(series->engine));
 	table_cell(table, buffer_string(&name));
 	buffer_free(&name);
 }
@@ -55,7 +55,7 @@ static void coverage_cell(struct table *table, const struct report_counter *coun
 static void amount_cells(struct table *table, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
-	const char *unit = series->unit ? series->unit : "";
+	const char *unit = empty_if_null(series->unit);
 	bool is_time = strcmp(unit, "ns") == 0 || strcmp(unit, "s") == 0;
 
 	value_cell(table, counter, counter->total, unit);
@@ -96,7 +96,7 @@ static void compact_cell(struct table *table, double value, const char *unit)
 static void distribution_cells(struct table *table, const struct report_counter *counter)
 {
 	const char *unit = counter->series->unit;
-	const char *time_unit = unit && strcmp(unit, "ns") == 0 ? unit : NULL;
+	const char *time_unit = same_string(unit, "ns") ? unit : NULL;
 
 	compact_cell(table, counter->count, NULL);
 	compact_cell(table, counter->mean, time_unit);
@@ -156,8 +156,8 @@ static int in_reading_order(const void *left, const void *right)
 	if (!order && traffic)
 		order = ORDER(b->rate, a->rate);
 	if (!order)
-		order = strverscmp(a->series->engine ? a->series->engine : "",
-				   b->series->engine ? b->series->engine : "");
+		order = strverscmp(empty_if_null(a->series->engine),
+				   empty_if_null(b->series->engine));
 	return order ? order : ORDER(a, b);
 }
 

@@ -5,7 +5,7 @@
 
 void csv_text(struct buffer *row, const char *text)
 {
-	struct text rest = text_of(text ? text : "");
+	struct text rest = text_of(empty_if_null(text));
 	bool quoted = text && strpbrk(text, ",;\"");
 	const char *quote;
 

@@ -12,8 +12,7 @@ static bool engine_is_taken(const struct provider *provider, size_t index)
 	const char *name = provider->engines[index];
 
 	for (size_t i = 0; i < provider->event_count; i++)
-		if (strncasecmp(provider->events[i].name, ENGINE_PREFIX, strlen(ENGINE_PREFIX)) ==
-			    0 &&
+		if (text_starts_any_case(text_of(provider->events[i].name), ENGINE_PREFIX) &&
 		    strcasecmp(provider->events[i].name + strlen(ENGINE_PREFIX), name) == 0)
 			return true;
 	while (index--)

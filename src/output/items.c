@@ -84,8 +84,8 @@ static void write_section(struct writer *writer, const struct section *section)
 			table_cellf(&table, "%u", (unsigned)item->code);
 		else
 			table_cell(&table, "");
-		table_cell(&table, item->unit ? item->unit : "");
-		table_cell(&table, item->engine ? item->engine : "");
+		table_cell(&table, empty_if_null(item->unit));
+		table_cell(&table, empty_if_null(item->engine));
 		table_cell(&table, buffer_string(&text));
 	}
 	table_finish(&table, writer, NULL);

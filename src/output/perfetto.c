@@ -188,7 +188,7 @@ static void write_tasks(struct perfetto *self, bool all)
 static uint64_t declare_counter(struct perfetto *self, const struct event *event, bool rate)
 {
 	const struct series *series = event->sample.series;
-	char *unit = xasprintf("%s%s", series->unit ? series->unit : "", rate ? "/s" : "");
+	char *unit = xasprintf("%s%s", empty_if_null(series->unit), rate ? "/s" : "");
 	struct perfetto_track track = {
 		.description = series->description,
 		.parent = group_track(self, event->timeline, GROUP_COUNTERS),
@@ -212,7 +212,7 @@ static void write_unknown(struct perfetto *self, const struct event *event)
 	const char *reason = event->sample.reason;
 	char *text = xasprintf("%s is unknown from here%s%s",
 			       series_label(&self->name, event->sample.series), reason ? ": " : "",
-			       reason ? reason : "");
+			       empty_if_null(reason));
 	struct event loss = *event;
 
 	loss.kind = EVENT_LOSS;

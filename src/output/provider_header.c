@@ -40,7 +40,7 @@ static bool is_taken(const struct provider *provider, size_t index)
 	struct text rest = text_of(OWN_NAMES), own;
 
 	while (text_take_word(&rest, &own))
-		if (strlen(name) == own.size && strncasecmp(name, own.data, own.size) == 0)
+		if (text_is_any_case(own, name))
 			return true;
 	while (index--)
 		if (strcasecmp(provider->events[index].name, name) == 0)

@@ -188,7 +188,7 @@ static void write_inputs(const struct report *report, struct writer *writer)
 	}
 	array_each(note, report->notes)
 		write_styled(writer, STYLE_PLAIN, "  - ",
-			     xasprintf("%s%s%s", note->source ? note->source : "",
+			     xasprintf("%s%s%s", empty_if_null(note->source),
 				       note->source ? ": " : "", note->text));
 }
 

@@ -130,7 +130,7 @@ static struct timeline *timeline_for(struct pipeline *pipeline, size_t input,
 				     const struct stream *stream)
 {
 	char *name = xasprintf("%zu %s %s", timebase_is_shared(stream) ? 0 : input + 1,
-			       stream->clock, stream->timebase ? stream->timebase : "");
+			       stream->clock, empty_if_null(stream->timebase));
 	struct timebase added = { intern(pipeline, name) };
 
 	free(name);

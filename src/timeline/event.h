@@ -55,6 +55,16 @@ struct field {
 	};
 };
 
+static inline struct field field_unsigned(const char *name, uint64_t number)
+{
+	return (struct field){ text_of(name), FIELD_UNSIGNED, .number = number };
+}
+
+static inline struct field field_text(const char *name, struct text text)
+{
+	return (struct field){ text_of(name), FIELD_TEXT, .bytes = text };
+}
+
 /* A vendor's or the kernel's record, decoded but not interpreted. */
 struct record {
 	const char *name;  /* NULL for a type that no description names */

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <string.h>
-
-#include "base/util.h"
+#include "base/text.h"
 
 struct timeline;
 
@@ -87,5 +85,5 @@ static inline const char *label_value(const struct series *series, const char *k
 
 static inline bool series_measures(const struct series *series, const char *quantity)
 {
-	return series->quantity && strcmp(series->quantity, quantity) == 0;
+	return same_string(series->quantity, quantity);
 }
