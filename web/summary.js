@@ -41,7 +41,7 @@ function verdictOf({ report, tracks }) {
 	if (!tracks.length) sentences.push("No frames, engine tasks or counters were found.");
 	else if (!report.findings.length) sentences.push("No findings.");
 	if (report.losses.length)
-		sentences.push("Some data is missing, so the figures cover only the rest: see Losses below.");
+		sentences.push("Some data was lost, so the figures cover only the rest: see Losses below.");
 	return sentences.join(" ");
 }
 

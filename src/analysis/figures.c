@@ -103,7 +103,7 @@ static void join_family(struct family **families, const struct report_counter *c
 {
 	const struct series *series = counter->series;
 	struct family family = hmgets(*families, series->name);
-	double value = series->kind == SERIES_AMOUNT ? counter->rate : counter->mean;
+	double value = counter_value(counter);
 
 	if (!family.members++ || series->aggregate || (isnan(family.value) && !family.has_total))
 		family.value = value;

@@ -106,6 +106,17 @@ struct report_counter {
 	double variance;
 };
 
+static inline bool counter_is_known(const struct report_counter *counter)
+{
+	return !isnan(counter->total) || !isnan(counter->mean);
+}
+
+/* The one figure that stands for a counter: an amount's rate, or else the mean. */
+static inline double counter_value(const struct report_counter *counter)
+{
+	return counter->series->kind == SERIES_AMOUNT ? counter->rate : counter->mean;
+}
+
 /* Unknown only because nothing happened in the share of the time for which it was watched. */
 static inline bool counter_is_unseen(const struct report_counter *counter)
 {

@@ -7,11 +7,6 @@
 
 enum { MAX_NAMES_PER_REASON = 12 };
 
-static bool is_known(const struct report_counter *counter)
-{
-	return !isnan(counter->total) || !isnan(counter->mean);
-}
-
 /* Labels are shown where the name alone would not tell two rows apart, and for processes. */
 static void put_name(struct buffer *name, const struct report *report, const struct series *series)
 {
@@ -128,7 +123,7 @@ static bool is_folded(const struct report *report, const struct report_counter *
 		return false;
 	array_each(other, report->counters)
 		if (other->series->aggregate && other->series->engine == series->engine &&
-		    other->series->quantity == series->quantity && is_known(other))
+		    other->series->quantity == series->quantity && counter_is_known(other))
 			return true;
 	return counter->total == 0;
 }
@@ -169,7 +164,7 @@ static void write_known(const struct report *report, enum series_kind kind, stru
 	size_t folded = 0;
 
 	array_each(counter, report->counters) {
-		if (counter->series->kind != kind || !is_known(counter))
+		if (counter->series->kind != kind || !counter_is_known(counter))
 			continue;
 		if (is_folded(report, counter))
 			folded++;
@@ -202,8 +197,9 @@ static void write_meanings(const struct report *report, struct writer *writer)
 		const struct series *series = counter->series;
 		const char *last_word = strrchr(series->name, '_');
 
-		if (series->name == previous || !series->description || !is_known(counter) ||
-		    !last_word || strchr(series->name, '.') || !strpbrk(last_word, "0123456789"))
+		if (series->name == previous || !series->description ||
+		    !counter_is_known(counter) || !last_word || strchr(series->name, '.') ||
+		    !strpbrk(last_word, "0123456789"))
 			continue;
 		table_cell(&table, previous = series->name);
 		table_cell(&table, series->description);
@@ -218,7 +214,7 @@ static const char *reason_of(const struct report_counter *counter)
 
 static bool shares_reason(const struct report_counter *a, const struct report_counter *b)
 {
-	return !is_known(a) && strcmp(reason_of(a), reason_of(b)) == 0;
+	return !counter_is_known(a) && strcmp(reason_of(a), reason_of(b)) == 0;
 }
 
 /* One row for all the counters with the reason of `first`, unless an earlier row has them. */
@@ -249,7 +245,7 @@ void write_unknown_table(const struct report *report, struct writer *writer)
 	struct table unknown = table_new("Counter|Why");
 
 	array_each(counter, report->counters)
-		if (!is_known(counter))
+		if (!counter_is_known(counter))
 			unknown_row(&unknown, report, counter);
 	table_finish(&unknown, writer, "Unknown");
 }

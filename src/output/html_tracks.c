@@ -105,7 +105,7 @@ static void add_track(struct html_tracks *tracks, struct track_key key, const st
 	} else if (key.kind == TRACK_COUNTER) {
 		track.series = event->sample.series;
 		track.method = track.series->method;
-		name = series_label(&label, track.series);
+		name = series_title(&label, track.series);
 	} else if (key.kind == TRACK_THREAD) {
 		name = key.subject == OTHER_THREADS ? "Other threads"
 						    : owner_label(&label, &event->owner);

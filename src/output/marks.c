@@ -201,7 +201,7 @@ int64_t sample_begin(const struct event *event)
 	return time_between(begin_ns, event->time_ns) == TIME_UNKNOWN ? event->time_ns : begin_ns;
 }
 
-const char *series_label(struct buffer *label, const struct series *series)
+const char *series_title(struct buffer *label, const struct series *series)
 {
 	label->size = 0;
 	buffer_puts(label, series->name);

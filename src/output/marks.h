@@ -51,4 +51,4 @@ bool sample_is_charted(const struct sample *sample, bool *glimpsed);
 /* Where the sample's stretch begins; the event's time for a single moment. */
 int64_t sample_begin(const struct event *event);
 /* Replaces the buffer's contents with "name core=0 device=gpu". */
-const char *series_label(struct buffer *label, const struct series *series);
+const char *series_title(struct buffer *label, const struct series *series);

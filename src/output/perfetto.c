@@ -197,7 +197,7 @@ static uint64_t declare_counter(struct perfetto *self, const struct event *event
 	};
 	uint64_t uuid;
 
-	series_label(&self->name, series);
+	series_title(&self->name, series);
 	buffer_puts(&self->name, series->kind == SERIES_AMOUNT && !rate ? " (running total)" : "");
 	buffer_puts(&self->name, event->sample.estimated ? " (estimated)" : "");
 	track.name = buffer_string(&self->name);
@@ -211,7 +211,7 @@ static void write_unknown(struct perfetto *self, const struct event *event)
 {
 	const char *reason = event->sample.reason;
 	char *text = xasprintf("%s is unknown from here%s%s",
-			       series_label(&self->name, event->sample.series), reason ? ": " : "",
+			       series_title(&self->name, event->sample.series), reason ? ": " : "",
 			       empty_if_null(reason));
 	struct event loss = *event;
 

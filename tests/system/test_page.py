@@ -112,7 +112,7 @@ def test_what_is_uncertain_says_so(do, show, tmp_path):
     cut = [record for record in task(DLA0, (1, 2), 10 * MS, 11 * MS, 12 * MS) if record[1] != BEGIN]
     (tmp_path / "ring").write_bytes(ring_image(task(DLA0, (1, 1), 0, 0, 5 * MS) + cut))
     page = show(*ONE_GHZ, tmp_path / "ring", DATA / "v4l2/overrun.trace.txt")
-    assert "Some data is missing" in page.verdict
+    assert "Some data was lost" in page.verdict
     assert "Losses" in page.provenance and "unaligned" in page.provenance
     do("press", "/")
     assert do("type", "truncated").matches != "0 found"
