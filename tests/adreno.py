@@ -3,10 +3,10 @@
 import functools
 import json
 
-from harness import BUILD, REPO, run
+from harness import REPO, preloading, run
 from live import made_up_board
 
-PRELOAD = {"LD_PRELOAD": str(BUILD / "tests" / "adreno_device" / "adreno_device.so")}
+PRELOAD = preloading("adreno_device")
 PEAK_HZ = 900e6
 CHIP_IDS = {"a6xx": 0x06050002, "a7xx": 0x43050a01, "a8xx": 0x44070041}
 CORES = {"a6xx": 3, "a7xx": 6, "a8xx": 8}

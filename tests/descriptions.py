@@ -58,22 +58,6 @@ SAMPLES = {"provider.json": PROVIDER, "perf.json": PERF, "events.xml": GATOR, "t
            "a7xx_perfcntrs.json": ADRENO, "board.json": BOARD}
 
 
-def as_text(content):
-    return content if isinstance(content, str) else json.dumps(content, indent=1) + "\n"
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(as_text(content).encode())
-    return path
-
-
-def tree(root, files):
-    for name, content in files.items():
-        write(root / name, content)
-    return root
-
-
 def table(path):
     return list(csv.DictReader(shared(path).read_text().splitlines(), delimiter="\t"))
 

@@ -26,6 +26,11 @@ def shared(path):
     return SHARED / path
 
 
+def preloading(name):
+    """The environment that puts the stand-in of tests/NAME/ before the C library."""
+    return {"LD_PRELOAD": str(BUILD / "tests" / name / f"{name}.so")}
+
+
 def run(*arguments, status=0, stdin=b"", env=None, timeout=60, binary=False, cwd=None):
     """Runs socscope and checks its exit status, which may be given as a tuple of choices."""
     result = subprocess.run(
@@ -43,6 +48,10 @@ def report(*arguments, **options):
     return json.loads(run("report", "-f", "json", *arguments, **options).stdout)
 
 
+def stat(*arguments, **options):
+    return json.loads(run("stat", "-f", "json", *arguments, **options).stdout)
+
+
 def dump(*arguments, **options):
     return json_lines(run("dump", "-f", "jsonl", *arguments, **options).stdout)
 
@@ -55,3 +64,19 @@ def named(items, name):
     """The one item of a report's list that has this name."""
     (item,) = [item for item in items if item["name"] == name]
     return item
+
+
+def as_text(content):
+    return content if isinstance(content, str) else json.dumps(content, indent=1) + "\n"
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(as_text(content).encode())
+    return path
+
+
+def tree(root, files):
+    for name, content in files.items():
+        write(root / name, content)
+    return root

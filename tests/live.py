@@ -4,7 +4,7 @@ import contextlib
 import subprocess
 import time
 
-from harness import PROGRAM
+from harness import PROGRAM, tree
 
 
 def made_up_board(path, boot_id="boot-1"):
@@ -12,10 +12,7 @@ def made_up_board(path, boot_id="boot-1"):
     files = {"proc/sys/kernel/random/boot_id": boot_id,
              "sys/class/thermal/thermal_zone0/type": "soc",
              "sys/class/thermal/thermal_zone0/temp": "45000"}
-    for name, text in files.items():
-        (path / name).parent.mkdir(parents=True, exist_ok=True)
-        (path / name).write_text(text + "\n")
-    return path
+    return tree(path, {name: text + "\n" for name, text in files.items()})
 
 
 @contextlib.contextmanager

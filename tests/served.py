@@ -9,9 +9,9 @@ import subprocess
 import threading
 from types import SimpleNamespace
 
-from harness import BUILD, PROGRAM
+from harness import PROGRAM, preloading
 
-PRELOAD = {"LD_PRELOAD": str(BUILD / "tests" / "served_device" / "served_device.so")}
+PRELOAD = preloading("served_device")
 OPEN, READ, SEEK = range(3)
 
 

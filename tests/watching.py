@@ -5,7 +5,7 @@ import http.client
 import re
 import subprocess
 
-from harness import PROGRAM
+from harness import PROGRAM, tree
 
 RK3588 = {
     "proc/device-tree/compatible": "made-up,board\0rockchip,rk3588\0",
@@ -23,10 +23,7 @@ GPU_LOAD = "sys/class/devfreq/fb000000.gpu/load"
 
 
 def write_tree(root, files=RK3588):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return root
+    return tree(root, files)
 
 
 def overwrite(path, text):

@@ -2,8 +2,7 @@
 
 import pytest
 from adreno import CORES, PEAK_HZ, Board, rate_of
-from descriptions import write
-from harness import json_lines, named, report, run, shared
+from harness import json_lines, named, report, run, shared, write
 from live import data_losses, made_up_board
 
 both_drivers = pytest.mark.parametrize("driver", ["msm", "kgsl"])

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import mcap
-from descriptions import findings, listed, table, tree, write
-from harness import REPO, named, report, run, shared
+from descriptions import findings, listed, table
+from harness import REPO, named, report, run, shared, tree, write
 from live import finish, running, wait_for
 
 BOARDS = ["imx8mp-vendor", "jetson-nano", "jetson-orin", "rk3588", "rpi5", "snapdragon-kgsl"]

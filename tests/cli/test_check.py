@@ -4,8 +4,8 @@ import os
 import random
 
 import pytest
-from descriptions import ADRENO, REGISTERS, SAMPLES, as_text, findings, tree, write
-from harness import REPO, run, shared
+from descriptions import ADRENO, REGISTERS, SAMPLES, findings
+from harness import REPO, as_text, run, shared, tree, write
 
 # The sample, what to replace once, with what, the severity, and what the message says.
 MISTAKES = [

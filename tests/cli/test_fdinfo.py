@@ -7,8 +7,7 @@ import struct
 import pytest
 
 import mcap
-from descriptions import tree, write
-from harness import report, run, shared
+from harness import report, run, shared, stat, tree, write
 from live import running
 
 MS = 1_000_000
@@ -88,8 +87,7 @@ def test_impossible_time_is_null_and_quoted():
     ("panfrost", "GPU", 36496), ("panthor", "GPU", 16480), ("amdxdna", "NPU", 67632)])
 def test_samples_from_the_kernels_documentation(tmp_path, driver, engine, size):
     tree(tmp_path, {"proc/9/fdinfo/4": shared(f"corpus/linux/fdinfo/{driver}.txt").read_text()})
-    result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms", "-e",
-                            "drm.process.memory").stdout)
+    result = stat("--root", tmp_path, "--duration", "50ms", "-e", "drm.process.memory")
     assert [(each["engine"], each["mean"]) for each in result["counters"]] == [(engine, size << 10)]
 
 
@@ -122,7 +120,7 @@ def test_files_are_found_when_opened_later_and_forgotten_when_closed(tmp_path):
 def test_mali_profiling_switch(tmp_path):
     switch = write(tmp_path / "sys/bus/platform/drivers/panthor/fb000000.gpu/profiling", "1\n")
     tree(tmp_path, {"proc/9/fdinfo/4": fdinfo(1, "panthor")})
-    result = json.loads(run("stat", "-f", "json", "--root", tmp_path, "--duration", "50ms").stdout)
+    result = stat("--root", tmp_path, "--duration", "50ms")
     assert "write 3 to /sys/bus/" in figures(result, "drm.load", "device", "reason")["panthor"]
     assert run("stat", "--root", tmp_path, "--enable", "--", "cat", switch).stdout.startswith("3")
     assert switch.read_text().strip() == "1"

@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-from descriptions import ADRENO, GATOR, PROVIDER, table, write
-from harness import run, shared
+from descriptions import ADRENO, GATOR, PROVIDER, table
+from harness import run, shared, write
 
 PRINT_TABLES = r"""
 for (const struct adreno_group *g = CHIP_groups; g < CHIP_groups + COUNT; g++) {

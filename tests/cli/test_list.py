@@ -4,9 +4,8 @@ import json
 from collections import Counter
 
 import pytest
-from descriptions import (ADRENO, GATOR, PERF, REGISTERS, SAMPLES, TTRACE, as_text, listed, table,
-                          tree, write)
-from harness import named, run, shared
+from descriptions import ADRENO, GATOR, PERF, REGISTERS, SAMPLES, TTRACE, listed, table
+from harness import as_text, named, run, shared, tree, write
 
 CHIPS = ["a2xx", "a5xx", "a6xx", "a7xx", "a8xx"]
 

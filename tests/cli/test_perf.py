@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from harness import PROGRAM, json_lines, named, report, run
+from harness import PROGRAM, json_lines, named, report, run, stat, tree
 
 DEVICES = "sys/bus/event_source/devices"
 SOFTWARE = 1
@@ -22,16 +22,9 @@ def allowed():
         pytest.skip(result.stderr)
 
 
-def stat(*arguments, **options):
-    return json.loads(run("stat", "-f", "json", *arguments, **options).stdout)
-
-
 def make_tree(root, files):
-    for path, text in {"sys/devices/system/cpu/present": "0", f"{DEVICES}/software/type": SOFTWARE,
-                       **files}.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_text(f"{text}\n")
-    return root
+    files = {"sys/devices/system/cpu/present": "0", f"{DEVICES}/software/type": SOFTWARE, **files}
+    return tree(root, {path: f"{text}\n" for path, text in files.items()})
 
 
 def board(path, **sections):

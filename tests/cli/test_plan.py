@@ -3,8 +3,8 @@
 import random
 
 import pytest
-from descriptions import GATOR, PERF, counters, planned, table, tree, write
-from harness import REPO, run, shared
+from descriptions import GATOR, PERF, counters, planned, table
+from harness import REPO, run, shared, tree, write
 
 DEVICES = "sys/bus/event_source/devices"
 

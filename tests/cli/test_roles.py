@@ -6,8 +6,8 @@ import struct
 import pytest
 
 import mcap
-from descriptions import findings, write
-from harness import REPO, named, report, shared
+from descriptions import findings
+from harness import REPO, named, report, run, shared, write
 from made_traces import MS, trace_line
 
 FIELD = re.compile(r"(\w+);\s+offset:(\d+);\s+size:(\d+)")
@@ -31,6 +31,17 @@ def old_job(number, fence, ring):
 def summary(result, name):
     engine = named(result["engines"], name)
     return engine["tasks"], engine["completed"], engine["busy_ns"] / MS
+
+
+def test_the_text_leaves_columns_out_before_it_splits_a_name():
+    ring = "a_ring_whose_name_takes_much_of_the_page"
+    lines = [trace_line(0, "drm_sched_job_queue", job("5:1", ring)),
+             trace_line(2 * MS, "drm_sched_job_run", job("5:1", ring)),
+             trace_line(6 * MS, "drm_sched_job_done", "fence=5:1 signaled")]
+    text = run("report", "-", stdin=("# tracer: nop\n" + "".join(lines)).encode()).stdout
+    heading, row = text.partition("\nEngines\n")[2].splitlines()[:2]
+    assert row.split()[0] == ring and len(row) <= 100
+    assert "Busy time" not in heading and "p95" in heading
 
 
 def test_scheduler_from_6_17():
