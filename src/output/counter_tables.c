@@ -119,7 +119,7 @@ static bool is_folded(const struct report *report, const struct report_counter *
 {
 	const struct series *series = counter->series;
 
-	if (!label_value(series, "core"))
+	if (!series_label(series, "core"))
 		return false;
 	array_each(other, report->counters)
 		if (other->series->aggregate && other->series->engine == series->engine &&

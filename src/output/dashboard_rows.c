@@ -90,7 +90,7 @@ static void add_engine_counter(struct dashboard *dashboard, struct row row)
 {
 	const struct series *series = row.series;
 	const char *labels = label_values(&dashboard->arena, series, false);
-	const char *core = label_value(series, "core");
+	const char *core = series_label(series, "core");
 	struct row whole = row, *found;
 
 	whole.key =
@@ -115,14 +115,14 @@ static void average_cores(struct row *row)
 		sum += isnan(core->value) ? 0 : core->value;
 		known += !isnan(core->value);
 	}
-	if (label_value(row->series, "core"))
+	if (series_label(row->series, "core"))
 		row->value = known ? sum / known : NAN;
 }
 
 static bool labels_agree(const struct series *a, const struct series *b, bool on_core)
 {
 	for (size_t i = 0; a && i < SERIES_MAX_LABELS && a->labels[i].key; i++) {
-		const char *other = label_value(b, a->labels[i].key);
+		const char *other = series_label(b, a->labels[i].key);
 
 		if (other && strcmp(other, a->labels[i].value) != 0 &&
 		    (on_core || strcmp(a->labels[i].key, "core") != 0))
@@ -212,7 +212,7 @@ static void add_tasks(struct dashboard *dashboard, const struct report_engine *t
 
 static int64_t pid_of(const struct series *series)
 {
-	const char *label = label_value(series, "pid");
+	const char *label = series_label(series, "pid");
 	uint64_t pid;
 
 	return label && text_to_u64(text_of(label), &pid) ? (int64_t)pid : PID_UNKNOWN;
@@ -223,9 +223,9 @@ static void add_process_load(struct dashboard *dashboard, const struct report_co
 {
 	const struct series *series = counter->series;
 	const char *engine = series->engine ? series->engine : series->name;
-	const char *queue = label_value(series, "queue");
+	const char *queue = series_label(series, "queue");
 	struct row *row =
-		process_row(dashboard, pid_of(series), label_value(series, "process"), engine);
+		process_row(dashboard, pid_of(series), series_label(series, "process"), engine);
 
 	if (queue && counter->mean > fmax(row->value, 0))
 		row->engine = arena_printf(&dashboard->arena, "%s %s", engine, queue);
@@ -241,7 +241,7 @@ static double add_known(double a, double b)
 static void add_process_memory(struct dashboard *dashboard, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
-	struct row *row = process_row(dashboard, pid_of(series), label_value(series, "process"),
+	struct row *row = process_row(dashboard, pid_of(series), series_label(series, "process"),
 				      series->engine ? series->engine : series->name);
 
 	row->memory = add_known(row->memory, counter->mean);
@@ -285,7 +285,7 @@ static void add_plain(struct dashboard *dashboard, struct row row)
 {
 	const struct series *series = row.series;
 	const char *labels = label_values(&dashboard->arena, series, true);
-	const char *pid = label_value(series, "pid");
+	const char *pid = series_label(series, "pid");
 	enum panel panel = panel_of(series);
 
 	if (panel == PANEL_OTHERS)
@@ -340,7 +340,7 @@ static const char *finest_label(const struct row *row)
 
 static const char *device_or_name(const struct row *row)
 {
-	const char *device = label_value(row->series, "device");
+	const char *device = series_label(row->series, "device");
 
 	return device && device != finest_label(row) ? device : row->series->name;
 }

@@ -182,7 +182,7 @@ static bool is_plain_key(const char *key)
 static void set_series_labels(struct prometheus *self, const struct series *series,
 			      const struct unit *unit)
 {
-	bool of_process = label_value(series, "pid");
+	bool of_process = series_label(series, "pid");
 
 	first_label(self, "engine", series->engine);
 	add_label(self, "counter", series->name);
@@ -196,7 +196,7 @@ static void set_series_labels(struct prometheus *self, const struct series *seri
 			add_label(self, is_plain_key(label->key) ? label->key : key, label->value);
 	}
 	if (of_process)
-		add_process_label(self, label_value(series, "process"));
+		add_process_label(self, series_label(series, "process"));
 	add_label(self, "unit", unit->ours ? NULL : series->unit);
 	add_label(self, "aggregate", series->aggregate ? "true" : NULL);
 }
@@ -237,7 +237,7 @@ static void add_counter(struct prometheus *self, const struct report_counter *co
 			double seconds)
 {
 	const struct series *series = counter->series;
-	bool of_process = label_value(series, "pid");
+	bool of_process = series_label(series, "pid");
 	bool is_load = same_string(series->quantity, "load") && same_string(series->unit, "%");
 	bool known = isfinite(counter->total) || isfinite(counter->mean);
 	const struct unit *unit = units;

@@ -58,8 +58,8 @@ static const struct report_counter *highest(const struct report *report, const c
 		const struct series *series = counter->series;
 
 		if (series_measures(series, quantity) && series->engine &&
-		    (with_totals || !series->aggregate) && !label_value(series, "core") &&
-		    !label_value(series, "pid") &&
+		    (with_totals || !series->aggregate) && !series_label(series, "core") &&
+		    !series_label(series, "pid") &&
 		    figure_of(counter) > (best ? figure_of(best) : -INFINITY))
 			best = counter;
 	}

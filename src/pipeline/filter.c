@@ -40,7 +40,7 @@ static bool of_process(const struct filter *filter, const struct event *event)
 	if (event->kind != EVENT_SAMPLE)
 		return event->owner.pid == filter->pid || event->owner.tid == filter->pid;
 	/* Counters of the whole board stay, as the process's surroundings. */
-	pid = label_value(event->sample.series, "pid");
+	pid = series_label(event->sample.series, "pid");
 	return !pid || strtoll(pid, NULL, 10) == filter->pid;
 }
 

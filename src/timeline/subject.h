@@ -75,7 +75,7 @@ struct series {
 };
 
 /* NULL if the series has no such label. */
-static inline const char *label_value(const struct series *series, const char *key)
+static inline const char *series_label(const struct series *series, const char *key)
 {
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
 		if (strcmp(series->labels[i].key, key) == 0)

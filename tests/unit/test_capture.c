@@ -56,11 +56,6 @@ static struct buffer write_capture(void)
 	return file;
 }
 
-static bool same_string(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool same_stream(const struct stream *a, const struct stream *b)
 {
 	if (!a || !b)
