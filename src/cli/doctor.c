@@ -115,7 +115,7 @@ static void write_sample(const struct report *sample, struct writer *writer)
 	size_t known = 0, unseen = 0;
 
 	array_each(counter, sample->counters) {
-		if (isfinite(counter->total) || isfinite(counter->mean))
+		if (counter_is_known(counter))
 			known++;
 		else if (counter_is_unseen(counter))
 			unseen++;
@@ -248,7 +248,7 @@ static int run_doctor(struct invocation *invocation)
 			  invocation->operands[0]);
 	piped = path && strcmp(path, "-") == 0;
 	if (piped && isatty(STDOUT_FILENO))
-		die_usage(invocation, "a bundle is not for a terminal; name a file");
+		die_usage(invocation, "a bundle is not for a terminal: name a file, or use a pipe");
 	writer = invocation_output(invocation);
 	if (path && !(bundle = bundle_open(path, &invocation->context.root, &error)))
 		return measuring_close(&measuring, fail(&error));
@@ -267,9 +267,8 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "say what works on this board, why the rest does not, and the remedy",
 	.operands = "",
-	.details = "Names the board, tries every source, and takes a short sample to find the "
-		   "figures\n"
-		   "that cannot be read. A bundle lets others replay that with --root.\n",
+	.details = "Names the board, tries every source, and takes a short sample to find the\n"
+		   "figures that cannot be read. A bundle lets others replay that with --root.\n",
 	.examples = "  socscope doctor\n"
 		    "  socscope doctor --bundle board.tar\n"
 		    "  mkdir board && tar -xf board.tar -C board && socscope top --root board\n",

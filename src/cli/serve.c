@@ -213,13 +213,11 @@ static int run_serve(struct invocation *invocation)
 		{ "listen", 0, "[ADDRESS:]PORT",
 		  "where to listen (" DEFAULT_HOST ":" DEFAULT_PORT "); port 0 takes a free one",
 		  parse_address, &server.address },
-		{ "deadline", 0, "TIME",
-		  "a frame that waits longer is late; by default, its stream's period",
-		  parse_period, &deadline_ns },
 	};
 
 	parse_address(&server.address, DEFAULT_PORT, &error);
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	invocation_add_deadline(invocation, &deadline_ns);
 	measuring_init(measuring, invocation);
 	invocation_parse(invocation);
 	if (invocation->output_path)

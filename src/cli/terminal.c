@@ -40,7 +40,7 @@ static const char *setting(const char *name)
 {
 	const char *value = getenv(name);
 
-	return value ? value : "";
+	return empty_if_null(value);
 }
 
 bool terminal_is_capable(int fd)

@@ -225,12 +225,10 @@ static void parse(struct top *top, struct invocation *invocation)
 		{ "cores", 0, NULL, "give each core a line", parse_flag, &top->view.panels.cores },
 		{ "sort", 0, "ORDER", "usual, load, name or memory", parse_sort,
 		  &top->view.panels.sort },
-		{ "deadline", 0, "TIME",
-		  "a frame that waits longer is late; by default, its stream's period",
-		  parse_period, &top->deadline_ns },
 	};
 
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+	invocation_add_deadline(invocation, &top->deadline_ns);
 	measuring_init(&top->measuring, invocation);
 	reading_init(&top->reading, invocation);
 	invocation->stop_at_operand = false;

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "output/dashboard.h"
+#include "output/marks.h"
 
 enum { MAX_LOSSES = 50, MAX_FINDINGS = 10, MAX_NAMES_PER_REASON = 6 };
 
@@ -32,7 +33,7 @@ static struct remark *remark_on(struct remark **remarks, const char *subject, co
 		remark_free(*remarks);
 		arrdel(*remarks, 0);
 	}
-	added.subject = xstrdup(subject ? subject : "");
+	added.subject = xstrdup(empty_if_null(subject));
 	added.text = xstrdup(text);
 	arrput(*remarks, added);
 	return &arrlast(*remarks);
@@ -58,10 +59,7 @@ static void explain_counter(struct dashboard *dashboard, const struct report_cou
 
 	if (isfinite(counter->rate) || isfinite(counter->mean))
 		return;
-	buffer_puts(&name, series->name);
-	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
-		buffer_printf(&name, " %s=%s", series->labels[i].key, series->labels[i].value);
-	add_unknown(dashboard, buffer_string(&name),
+	add_unknown(dashboard, series_title(&name, series),
 		    counter_is_unseen(counter)
 			    ? "nothing was seen in its turns on the hardware, so "
 			      "it was idle or came in bursts"

@@ -21,11 +21,6 @@ static bool is_clock(const struct series *series)
 	return measures(series, "frequency", "Hz") && series->engine;
 }
 
-static double value_of(const struct report_counter *counter)
-{
-	return counter->series->kind == SERIES_AMOUNT ? counter->rate : counter->mean;
-}
-
 /* The values of the labels, less those that get a column or a row of their own. */
 static const char *label_values(struct arena *arena, const struct series *series, bool with_core)
 {
@@ -65,11 +60,11 @@ static struct row counter_row(struct arena *arena, const struct report_counter *
 	struct row row;
 
 	if (series->kind == SERIES_AMOUNT)
-		unit = arena_printf(arena, "%s/s", unit ? unit : "");
+		unit = arena_printf(arena, "%s/s", empty_if_null(unit));
 	row = blank_row(arena_printf(arena, "%" PRIu32, series->subject.id),
 			series->engine ? series->engine : series->name, unit);
 	row.series = series;
-	row.value = value_of(counter);
+	row.value = counter_value(counter);
 	row.peak = series->peak ? series->peak : row.peak;
 	row.estimated = counter->estimated;
 	row.aggregate = series->aggregate;
@@ -172,7 +167,7 @@ static struct row *process_row(struct dashboard *dashboard, int64_t pid, const c
 			       const char *engine)
 {
 	struct row row = blank_row(arena_printf(&dashboard->arena, "%" PRId64 " %s", pid, engine),
-				   name ? name : "", "%");
+				   empty_if_null(name), "%");
 
 	row.pid = pid;
 	row.engine = engine;
@@ -290,7 +285,7 @@ static void add_plain(struct dashboard *dashboard, struct row row)
 
 	if (panel == PANEL_OTHERS)
 		row.name = arena_printf(&dashboard->arena, "%s %s%s%s", series->name, labels,
-					pid ? " pid " : "", pid ? pid : "");
+					pid ? " pid " : "", empty_if_null(pid));
 	arrput(dashboard->rows[panel], row);
 }
 

@@ -239,7 +239,7 @@ static void add_counter(struct prometheus *self, const struct report_counter *co
 	const struct series *series = counter->series;
 	bool of_process = series_label(series, "pid");
 	bool is_load = same_string(series->quantity, "load") && same_string(series->unit, "%");
-	bool known = isfinite(counter->total) || isfinite(counter->mean);
+	bool known = counter_is_known(counter);
 	const struct unit *unit = units;
 
 	first_label(self, "source", series->subject.source);

@@ -48,7 +48,7 @@ static void end_with_history(struct screen *screen, const struct row *row, doubl
 {
 	const struct trend *history = row->history;
 	size_t room = MAX(screen->width - screen->column, 0);
-	bool is_load = row->unit && strcmp(row->unit, "%") == 0;
+	bool is_load = same_string(row->unit, "%");
 
 	scale = fmax(scale, is_load ? 100 : highest_of_last(history, room));
 	for (size_t i = history->count - MIN(room, history->count); i < history->count; i++) {

@@ -1,5 +1,4 @@
-/* The panels of top's overview. Each is a heading and a line for each row, or a few wrapped lines.
- */
+/* The panels of top's overview: each a heading and a line for each row, or a few wrapped lines. */
 #pragma once
 
 #include "output/screen.h"

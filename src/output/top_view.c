@@ -12,7 +12,7 @@ static void draw_title(struct screen *screen, const struct dashboard *dashboard,
 		       const struct top_view *view)
 {
 	int64_t tenths = (dashboard->time_ns + 50 * NS_PER_MS) / (100 * NS_PER_MS);
-	const char *state = view->state ? view->state : "";
+	const char *state = empty_if_null(view->state);
 	char clock[96];
 
 	snprintf(clock, sizeof(clock), "every %s  %" PRId64 ":%02d:%02d.%d",
