@@ -4,7 +4,7 @@ import csv
 import json
 import re
 
-from harness import run, shared
+from harness import run, shared, tree  # noqa: F401
 
 PROVIDER = {
     "Type": "EventProvider", "Version": "1", "EventProviderName": "app", "StructPrefix": "app_",
