@@ -86,7 +86,8 @@ def test_the_program_does_its_main_job(installed, tmp_path):
         return call(installed.program, *arguments, cwd=tmp_path)
 
     result = json.loads(socscope("report", "-f", "json", "stall3.dat"))
-    assert {gap["cause"] for gap in named(result["frame_streams"], "video0")["gaps"]} == {"no_buffer"}
+    gaps = named(result["frame_streams"], "video0")["gaps"]
+    assert {gap["cause"] for gap in gaps} == {"no_buffer"}
     assert "<script" in socscope("report", "-f", "html", "stall3.dat")
     assert "imx8mp_ddr_read.3d" in socscope("list", "--board", "imx8mp")
     socscope("record", "--", "true")
@@ -115,8 +116,8 @@ def test_each_example_builds_against_the_installed_copy(installed, tmp_path):
 
     (tmp_path / "dev/shm").mkdir(parents=True)
     result = json.loads(installed.call(
-        "env", f"SOCSCOPE_EMIT_DIR={tmp_path}/dev/shm", installed.program, "stat", "--root", tmp_path,
-        "-f", "json", "--", programs["pipeline"], "0.2"))
+        "env", f"SOCSCOPE_EMIT_DIR={tmp_path}/dev/shm", installed.program, "stat", "--root",
+        tmp_path, "-f", "json", "--", programs["pipeline"], "0.2"))
     assert named(result["engines"], "NPU")["completed"] > 0
 
 
@@ -155,7 +156,7 @@ def test_the_library_reads_numbers_whatever_the_callers_locale(from_package, tmp
     call("localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE")
     source = tmp_path / "german.c"
     source.write_text("#include <locale.h>\n" + (EXAMPLES / "library/print_events.c").read_text()
-                      + '__attribute__((constructor)) void speak(void) { setlocale(LC_ALL, ""); }\n')
+                      + '__attribute__((constructor)) void de(void) { setlocale(LC_ALL, ""); }\n')
     (tmp_path / "log").write_text("1.000000000,1.5,Joules,power/energy-pkg/,1000,100.00,,\n")
     assert " value=1,5 " in from_package.call(
         "env", f"LOCPATH={tmp_path}", "LC_ALL=de_DE",
