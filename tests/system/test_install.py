@@ -118,7 +118,7 @@ def test_each_example_builds_against_the_installed_copy(installed, tmp_path):
     result = json.loads(installed.call(
         "env", f"SOCSCOPE_EMIT_DIR={tmp_path}/dev/shm", installed.program, "stat", "--root",
         tmp_path, "-f", "json", "--", programs["pipeline"], "0.2"))
-    assert named(result["engines"], "NPU")["completed"] > 0
+    assert named(result["engines"], "simulated.npu")["completed"] > 0
 
 
 @pytest.mark.parametrize("compiler", ["cc -std=c99 -pedantic", "c++ -x c++ -pedantic"])
