@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	reader = socscope_reader_open_live(context, NULL, NULL, 200000000, SOCSCOPE_EVENT_COUNTER);
 	if (reader) {
-		signal(SIGINT, on_interrupt);
+		sigaction(SIGINT, &(struct sigaction){ .sa_handler = on_interrupt }, NULL);
 		while ((result = socscope_reader_next(reader, &counter)) > 0)
 			show(counter);
 		signal(SIGINT, SIG_DFL);

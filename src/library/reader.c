@@ -21,6 +21,7 @@
 _Static_assert(SAME_KIND(RECORD) && SAME_KIND(TASK) && SAME_KIND(SPAN) && SAME_KIND(INSTANT) &&
 		       SAME_KIND(SAMPLE) && SAME_KIND(FRAME) && SAME_KIND(LOSS) && SAME_KIND(NOTE),
 	       "kinds pass between the library's callers and the pipeline as they are");
+/* NOLINTNEXTLINE(misc-redundant-expression) */
 _Static_assert(SOCSCOPE_UNKNOWN == TIME_UNKNOWN, "and so do times");
 
 struct socscope_reader {
