@@ -228,10 +228,7 @@ struct provider *provider_parse(struct text json, const char *origin, struct err
 				    .text = text_without_bom(json) };
 	struct provider *provider = NULL;
 
-	if (json.size > DESCRIPTION_SIZE_LIMIT)
-		error_at(&file, 1, "larger than the limit of %zu MiB",
-			 DESCRIPTION_SIZE_LIMIT / MIB);
-	else if (json_file_parse(&file))
+	if (json_file_parse(&file))
 		provider = provider_read(&file);
 	json_file_close(&file);
 	if (diagnostics_finish(&diagnostics, error) == 0)

@@ -93,6 +93,11 @@ bool json_file_parse(struct description *file)
 {
 	json_error_t error;
 
+	/* Captures hold descriptions too, and a tree takes fifty times the room of its text. */
+	if (file->text.size > DESCRIPTION_SIZE_LIMIT) {
+		error_at(file, 1, "larger than the limit of %zu MiB", DESCRIPTION_SIZE_LIMIT / MIB);
+		return false;
+	}
 	file->json = json_loadb(file->text.size ? file->text.data : "", file->text.size, 0, &error);
 	if (file->json)
 		return true;

@@ -181,6 +181,18 @@ def test_many_streams_that_share_a_large_layout():
     assert "limit of 128 MiB" in refusal(mcap.capture(stream, *sharers))
 
 
+def test_large_json_inside_a_capture():
+    tree = b'{"a": [' + b"[]," * (4 * MIB)
+    for source, encoding, layout in (("perf", "counts/1", tree),
+                                     ("eventlib", "eventlib.messages/1", tree),
+                                     ("files", "files/1", bytes(4) + mcap.sized(tree))):
+        stream = mcap.stream(1, source, encoding, layout, tick_rate="1000")
+        assert "limit of 8 MiB" in refusal(mcap.capture(stream, data_packet(b"")))
+    result = report(mcap.capture(mcap.stream(1, "perf_stat", "perf_stat.lines/1"),
+                                 data_packet(tree)))
+    assert losses(result) == {"lines past the limit of 256 KiB": 1}
+
+
 def test_many_files():
     assert "past the limit of 256" in capped("report", *["-"] * 257, status=1)
 

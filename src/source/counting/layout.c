@@ -2,6 +2,8 @@
 
 #include "source/counting/formula.h"
 
+#define MAX_SIZE (8 * MIB)
+
 /* A series' members that are strings, under their keys in the stored form. */
 static const struct {
 	const char *key;
@@ -91,6 +93,14 @@ static int check_limits(size_t groups, size_t counters, size_t series, struct er
 	return 0;
 }
 
+static int check_size(size_t size, struct error *error)
+{
+	if (size > MAX_SIZE)
+		return error_set(error, "the list of counters is larger than the limit of %zu MiB",
+				 MAX_SIZE / MIB);
+	return 0;
+}
+
 static json_t *write_group(const struct counts_layout *layout, const struct counts_group *group)
 {
 	json_t *names = json_array();
@@ -136,7 +146,7 @@ int counts_layout_write(const struct counts_layout *layout, struct buffer *out, 
 	if (result == 0 && json_dump_callback(json, put_json, out, JSON_COMPACT) < 0)
 		result = error_set(error, "the name of a counter is not UTF-8");
 	json_decref(json);
-	return result;
+	return result < 0 ? -1 : check_size(out->size, error);
 }
 
 static bool read_group(struct counts_layout *layout, json_t *json)
@@ -173,11 +183,16 @@ static bool read_series(struct counts_layout *layout, json_t *json)
 
 int counts_layout_read(struct counts_layout *layout, struct text stored, struct error *error)
 {
-	json_t *json = json_loadb(stored.data, stored.size, 0, NULL), *each;
-	json_t *groups = json_object_get(json, "groups"), *series = json_object_get(json, "series");
-	bool sound = json_is_array(groups) && json_is_array(series);
+	json_t *json, *groups, *series, *each;
+	bool sound;
 	size_t i;
 
+	if (check_size(stored.size, error) < 0)
+		return -1;
+	json = json_loadb(stored.data, stored.size, 0, NULL);
+	groups = json_object_get(json, "groups");
+	series = json_object_get(json, "series");
+	sound = json_is_array(groups) && json_is_array(series);
 	json_array_foreach(groups, i, each)
 		sound = sound && read_group(layout, each);
 	json_array_foreach(series, i, each)

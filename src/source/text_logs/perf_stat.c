@@ -186,7 +186,10 @@ static void decode(struct decoder *base, int64_t time_ns, struct text line)
 		decoder->begin_ns = decoder->end_ns;
 		decoder->end_ns = time_ns;
 	}
-	if (perf_row_parse(line, &row, &arena) == PERF_ROW) {
+	if (line.size > INPUT_LINE_LIMIT) {
+		outlet_loss(decoder->outlet, time_ns, 1, "lines past the limit of %zu KiB",
+			    INPUT_LINE_LIMIT / KIB);
+	} else if (perf_row_parse(line, &row, &arena) == PERF_ROW) {
 		if (row.event.size) {
 			emit_record(decoder, &row);
 			put_sample(decoder, &row, row.event, row.value, row.unit, &arena);
