@@ -18,7 +18,6 @@ targets = declare_dependency(
 	link_args: '-Wl,--wrap=arena_alloc,--wrap=arena_text,--wrap=input_peek,--wrap=pipeline_push',
 	dependencies: core)
 executable('replay', 'replay.c', dependencies: targets)
-if cc.get_id() == 'clang'
-	executable('fuzzer', 'fuzzer.c', dependencies: targets, link_args: '-fsanitize=fuzzer',
-		build_by_default: false)
-endif
+# Only clang can link it.
+executable('fuzzer', 'fuzzer.c', dependencies: targets, link_args: '-fsanitize=fuzzer',
+	build_by_default: false)

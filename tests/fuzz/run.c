@@ -24,7 +24,7 @@ enum { MAX_SECONDS = 10 };
 /* A fuzzer closes standard error, but keeps the sanitizers' reports. */
 static _Noreturn void fault(const char *what)
 {
-	__sanitizer_report_error_summary(what);
+	__sanitizer_report_error_summary(what); // NOLINT(bugprone-signal-handler)
 	abort();
 }
 
