@@ -4,7 +4,7 @@ import csv
 import json
 import re
 
-from harness import run, shared, tree  # noqa: F401
+from harness import run, shared
 
 PROVIDER = {
     "Type": "EventProvider", "Version": "1", "EventProviderName": "app", "StructPrefix": "app_",

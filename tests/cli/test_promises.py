@@ -11,8 +11,7 @@ import pytest
 
 import mcap
 import promises
-from descriptions import tree
-from harness import BUILD, EXAMPLES, REPO, json_lines, named, report, run
+from harness import BUILD, EXAMPLES, REPO, json_lines, named, report, run, tree
 from promises import BOARD, SAMPLES, promised
 
 LIBRARIES = {"socscope": "src/library", "socscope-emit": "src/emit"}
