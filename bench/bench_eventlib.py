@@ -32,8 +32,8 @@ def frame(number: int) -> list[tuple[int, int, bytes]]:
             + task(NVENC, (6, number), at(10), at(13), at(15)) + signals)
 
 
-def make_capture(folder: Path) -> Path:
-    frames = -(-RECORDS // IMAGES // len(frame(0)))
+def make_capture(folder: Path, records: int = RECORDS) -> Path:
+    frames = -(-records // IMAGES // len(frame(0)))
     images = [folder / f"{index}.bin" for index in range(IMAGES)]
     for index, image in enumerate(images):
         image.write_bytes(ring_image([record for number in range(frames)

@@ -39,6 +39,12 @@ def test_csv_has_one_heading_and_rows_of_its_width(board):
     assert all(len(row) == len(heading) and row[0].isdigit() for row in rows)
 
 
+def test_csv_gives_a_note_once_and_a_bare_tree_has_none_about_perf(board):
+    text = run("stat", *board, "-I", 20, "--duration", "200ms", "-f", "csv").stdout
+    assert [row["source"] for row in csv.DictReader(text.splitlines())
+            if row["kind"] == "note"] == ["clocks"]
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_ends_it_with_a_report(board, number):
     with running("stat", *board, "-f", "json",
