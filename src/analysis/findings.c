@@ -117,8 +117,10 @@ static void put_times(struct buffer *text, const struct cause *cause)
 {
 	size_t count = arrlenu(cause->incidents);
 
+	if (count > MAX_IN_TEXT && count != frames_of(cause))
+		buffer_printf(text, "in %s gaps, ", format_count(count).text);
 	if (count > MAX_IN_TEXT)
-		buffer_printf(text, "%s times, the worst at %s", format_count(count).text,
+		buffer_printf(text, "the worst at %s",
 			      format_moment(worst_of(cause)->time_ns).text);
 	for (size_t i = 0; count <= MAX_IN_TEXT && i < count; i++)
 		buffer_printf(text, "%s%s", i ? list_separator(i, count) : "at ",

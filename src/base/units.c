@@ -94,6 +94,9 @@ struct figure format_quantity(double value, const char *unit)
 		return figure("%.1f C", value);
 	if (fabs(value) >= 1e15 || (value && fabs(value) < 0.1))
 		return figure("%.3g%s%s", value, gap, unit);
+	if (value == 1 && text_ends(text_of(unit), "s") && !strchr(unit, '/') && strlen(unit) > 3)
+		return figure("1 %.*s", (int)strlen(unit) - 1 - text_ends(text_of(unit), "hes"),
+			      unit);
 	if (fabs(value) >= 1000 || value == rint(value))
 		return figure("%s%s%s%s", value < 0 ? "-" : "",
 			      format_count(llrint(fabs(value))).text, gap, unit);

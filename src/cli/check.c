@@ -62,5 +62,6 @@ const struct command check_command = {
 		   "leave it 0.\n",
 	.examples = "  socscope check my-board.json\n"
 		    "  socscope check linux/tools/perf/pmu-events/arch/arm64\n",
+	.formats = "text",
 	.run = run,
 };

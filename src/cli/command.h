@@ -14,8 +14,7 @@ struct command {
 	const char *operands; /* "FILE..." */
 	const char *details;  /* paragraphs for its own --help */
 	const char *examples;
-	const char
-		*formats; /* for -f, the default first: "text|json". NULL if there is no choice */
+	const char *formats; /* for -f, the default first: "text|json" */
 	/* Adds its options, calls invocation_parse(), and returns the exit status. */
 	int (*run)(struct invocation *invocation);
 };

@@ -43,5 +43,6 @@ const struct command gen_command = {
 		   "it: tables of each group's slots, addresses and countables.\n",
 	.examples = "  socscope gen nvhost_events.json -o nvhost_events.h\n"
 		    "  socscope gen registers/adreno/a8xx_perfcntrs.json -o a8xx_perfcntrs.h\n",
+	.formats = "c",
 	.run = run,
 };

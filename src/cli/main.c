@@ -55,7 +55,10 @@ int main(int argc, char **argv)
 			return run(commands[i], argc - 1, argv + 1);
 		nearest_offer(&nearest, commands[i]->name);
 	}
-	if (nearest.best)
+	if (argv[1][0] == '-')
+		complain("options such as '%s' follow the command: socscope COMMAND [OPTION...]",
+			 argv[1]);
+	else if (nearest.best)
 		complain("unknown command '%s'; did you mean '%s'?", argv[1], nearest.best);
 	else
 		complain("unknown command '%s'; 'socscope --help' lists them", argv[1]);

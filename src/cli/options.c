@@ -101,9 +101,8 @@ static void add_common_options(struct invocation *invocation)
 		  &invocation->context.root.prefix },
 		{ "help", 'h', NULL, "show this help", show_help, invocation },
 	};
-	size_t first = invocation->command->formats ? 0 : 1;
 
-	invocation_add_options(invocation, options + first, ARRAY_SIZE(options) - first);
+	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 }
 
 static _Noreturn void die_unknown_option(const struct invocation *invocation)
@@ -138,6 +137,16 @@ static void apply_option(struct invocation *invocation, int code)
 			die_usage(invocation, "--%s: %s", option->name, error.text);
 }
 
+/* Without -f, `-o run.html` means HTML. */
+static void infer_format(struct invocation *invocation)
+{
+	const char *dot = invocation->output_path ? strrchr(invocation->output_path, '.') : NULL;
+	struct error ignored;
+
+	if (!invocation->format && dot && parse_format(invocation, dot + 1, &ignored) < 0)
+		invocation->format = NULL;
+}
+
 void invocation_parse(struct invocation *invocation)
 {
 	char letters[128] = "+:", *end = letters + 2;
@@ -159,6 +168,7 @@ void invocation_parse(struct invocation *invocation)
 	while ((code = getopt_long(invocation->argc, invocation->argv,
 				   letters + !invocation->stop_at_operand, longs, NULL)) != -1)
 		apply_option(invocation, code);
+	infer_format(invocation);
 	invocation->operands = invocation->argv + optind;
 	invocation->operand_count = invocation->argc - optind;
 

@@ -50,8 +50,8 @@ static int parse_rate(void *target, const char *argument, struct error *error)
 	text_take_real(&rest, &hz);
 	hz *= text_take(&rest, "G") ? 1e9 : text_take(&rest, "M") ? 1e6 : 1;
 	hz *= text_take(&rest, "k") ? 1e3 : 1;
-	text_take(&rest, "Hz");
-	if (rest.size || hz < 1 || hz > 1e10)
+	/* A small bare number has most likely lost its MHz. */
+	if ((!text_take(&rest, "Hz") && hz < 1e5) || rest.size || hz < 1 || hz > 1e10)
 		return error_set(error, "'%s' is not a rate such as 19.2MHz", argument);
 	*(uint64_t *)target = llround(hz);
 	return 0;

@@ -156,5 +156,6 @@ const struct command record_command = {
 		    "  socscope record -e 'sched:*' --duration 5s -o sched.mcap\n"
 		    "  socscope record --last 10s --trigger drop\n"
 		    "  ssh board socscope record --duration 5s -o - | socscope report -\n",
+	.formats = "mcap",
 	.run = run_record,
 };

@@ -240,5 +240,6 @@ const struct command serve_command = {
 		"unless --listen names another address.\n",
 	.examples = "  socscope serve\n"
 		    "  socscope serve --listen 0.0.0.0:" DEFAULT_PORT " --enable\n",
+	.formats = "prometheus",
 	.run = run_serve,
 };

@@ -294,5 +294,6 @@ const struct command top_command = {
 		    "  socscope top -n 1 | less\n"
 		    "  ssh board socscope record -o - | socscope top -\n"
 		    "  socscope top night.mcap --time 3600,\n",
+	.formats = "text",
 	.run = run_top,
 };

@@ -128,6 +128,14 @@ static bool is_folded(const struct report *report, const struct report_counter *
 	return counter->total == 0;
 }
 
+/* Some vendors only number their counters. */
+static bool is_numbered(const struct series *series)
+{
+	const char *last_word = strrchr(series->name, '_');
+
+	return last_word && !strchr(series->name, '.') && strpbrk(last_word, "0123456789");
+}
+
 static size_t topic_of(const struct series *series)
 {
 	static const char *const later[] = { "memory", "temperature", "throttle", "power" };
@@ -153,6 +161,8 @@ static int in_reading_order(const void *left, const void *right)
 	if (!order)
 		order = strverscmp(empty_if_null(a->series->engine),
 				   empty_if_null(b->series->engine));
+	if (!order && is_numbered(a->series) && is_numbered(b->series))
+		order = strverscmp(a->series->name, b->series->name);
 	return order ? order : ORDER(a, b);
 }
 
@@ -187,7 +197,6 @@ static void write_known(const struct report *report, enum series_kind kind, stru
 	arrfree(rows);
 }
 
-/* Some vendors only number their counters. */
 static void write_meanings(const struct report *report, struct writer *writer)
 {
 	struct table table = table_new("Counter|Meaning");
@@ -195,11 +204,9 @@ static void write_meanings(const struct report *report, struct writer *writer)
 
 	array_each(counter, report->counters) {
 		const struct series *series = counter->series;
-		const char *last_word = strrchr(series->name, '_');
 
 		if (series->name == previous || !series->description ||
-		    !counter_is_known(counter) || !last_word || strchr(series->name, '.') ||
-		    !strpbrk(last_word, "0123456789"))
+		    !counter_is_known(counter) || !is_numbered(series))
 			continue;
 		table_cell(&table, previous = series->name);
 		table_cell(&table, series->description);

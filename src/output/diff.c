@@ -73,6 +73,13 @@ void diff_write_text(const struct diff *diff, struct writer *writer)
 	       unjudged = count_of(diff, VERDICT_NO_ERROR_BAR);
 	struct table sides = table_new("|Input|>Length|");
 
+	array_each(change, diff->changes)
+		if (strcmp(change->figure->what, "dropped") == 0 &&
+		    change->verdict == VERDICT_NO_ERROR_BAR)
+			writer_line(writer, change->new > change->old ? STYLE_BAD : STYLE_GOOD,
+				    "Dropped frames on %s went from %s to %s.",
+				    change->figure->subject, format_count(change->old).text,
+				    format_count(change->new).text);
 	if (same == all)
 		writer_line(writer, STYLE_GOOD,
 			    all ? "All %zu figures are the same."

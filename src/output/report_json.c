@@ -274,7 +274,9 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_string(json, "clock", report->clock);
 	put_time(json, "start_ns", report->start_ns);
 	put_time(json, "from_ns", report->from_ns);
-	put_time(json, "duration_ns", report->duration_ns);
+	/* Counts that took no time at all are from a log that does not say how long they took. */
+	put_time(json, "duration_ns",
+		 report->duration_ns || !report->counters ? report->duration_ns : TIME_UNKNOWN);
 	put_inputs(json, report);
 	put_engines(json, report);
 	put_paths(json, report);

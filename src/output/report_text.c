@@ -108,6 +108,18 @@ static void write_traffic_and_heat(const struct report *report, struct writer *w
 				       heat->series->engine, format_quantity(heat->max, "C").text));
 }
 
+/* For a report with no frames and no loads to lead with. */
+static void write_contents(const struct report *report, struct writer *writer)
+{
+	const char *what = report->counters ? "counter" : report->engines ? "engine" : "kind";
+	size_t count = report->counters	 ? arrlenu(report->counters)
+		       : report->engines ? arrlenu(report->engines)
+					 : arrlenu(report->spans);
+
+	writer_line(writer, STYLE_BOLD, "Figures for %zu %s%s%s follow.", count, what,
+		    plural(count), report->counters || report->engines ? "" : " of span");
+}
+
 static void write_verdict(const struct report *report, struct writer *writer)
 {
 	size_t before = writer->buffer.size;
@@ -119,8 +131,7 @@ static void write_verdict(const struct report *report, struct writer *writer)
 	if (!report->frame_streams && !report->engines && !report->spans && !report->counters)
 		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
 	else if (writer->buffer.size == before)
-		writer_line(writer, STYLE_BOLD,
-			    "No camera stream or engine load was seen; the other figures follow.");
+		write_contents(report, writer);
 	if (arrlen(report->losses))
 		writer_line(writer, STYLE_WARNING,
 			    "Some data was lost, so the figures cover only the rest: see Losses.");
@@ -174,7 +185,7 @@ static void write_inputs(const struct report *report, struct writer *writer)
 		table_cell(&table, input->name);
 		table_cell(&table, buffer_string(&sources));
 		buffer_free(&sources);
-		table_cell(&table, input->duration_ns == TIME_UNKNOWN
+		table_cell(&table, input->duration_ns <= 0
 					   ? NULL
 					   : format_duration(input->duration_ns).text);
 		table_cell(&table,

@@ -182,3 +182,8 @@ def test_random_damage_is_survived():
 def test_more_tasks_than_can_be_open_are_all_counted():
     records = [record for n in range(40_000) for record in task(VIC, (n % 100, n), n + 1)]
     assert report_of(records)["engines"][0]["submit_only"] == 40_000
+
+
+def test_records_that_the_schema_lacks_are_counted_in_a_note():
+    notes = report_of(task(VIC, (1, 1), 5) + [(6, 99, b""), (7, 99, b"")])["notes"]
+    assert "lacks the type of 2 records" in notes[-1]["text"]

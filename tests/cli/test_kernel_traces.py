@@ -178,3 +178,32 @@ def test_thread_group_ids_and_tick_clocks():
 def test_an_endless_line_is_refused():
     text = trace_line(0, "foo", "a=1") + "x" * 2**20
     assert "limit of 256 KiB" in run("report", "-", stdin=text.encode(), status=1).stderr
+
+
+def test_a_hole_that_only_the_header_betrays_is_no_drop():
+    camera = Camera()
+    camera.steady(range(20))
+    header = f"# entries-in-buffer/entries-written: {len(camera.lines)}/{len(camera.lines)}\n"
+    result = report("-", stdin="".join([header, *camera.lines[:20], *camera.lines[36:]]).encode())
+    assert (gaps(result), result["losses"][0]["records"]) == ([], 16)
+
+
+@pytest.mark.parametrize("odd", [2, 2_000_000_000])
+def test_one_impossible_frame_number_is_a_loss_and_no_drop(odd):
+    camera = Camera()
+    camera.steady([18, 19, odd, 21, 22])
+    result = report("-", stdin=camera.text())
+    assert gaps(result) == [] and result["losses"]
+    assert result["frame_streams"][0]["period_ns"] == 40e6
+
+
+def test_two_traces_in_one_file_are_pointed_out():
+    (loss,) = report("-", stdin=HOLDONLY.read_bytes() * 2)["losses"]
+    assert "several traces" in loss["reason"]
+
+
+def test_vb2_events_alone_get_a_hint():
+    camera = Camera()
+    camera.steady(range(3))
+    result = report("-", stdin="".join(x for x in camera.lines if "v4l2" not in x).encode())
+    assert "v4l2:v4l2_dqbuf" in result["notes"][0]["text"]

@@ -131,3 +131,23 @@ def test_every_command_has_help_with_examples():
         text = run(command, "--help").stdout
         assert f"socscope {command}" in text.split("Examples:\n")[1]
         assert max(map(len, text.splitlines())) <= 100
+
+
+def test_the_suffix_of_the_output_chooses_the_format(tmp_path):
+    run("report", "-o", tmp_path / "run.json", STALL3)
+    run("report", "-o", tmp_path / "text.json", "-f", "text", STALL3)
+    assert (tmp_path / "run.json").read_text()[0] == "{" != (tmp_path / "text.json").read_text()[0]
+
+
+def test_a_clock_rate_needs_its_unit_unless_it_is_large():
+    run("report", "--clock-rate", "19.2", *PIPELINE, status=2)
+    assert report("--clock-rate", "19.2MHz", *PIPELINE) == report("--clock-rate", 19200000, *PIPELINE)
+
+
+def test_dump_gives_the_samples_of_a_source_with_no_records(tmp_path):
+    zone = tmp_path / "sys/class/thermal/thermal_zone0"
+    zone.mkdir(parents=True)
+    (zone / "type").write_text("soc\n")
+    (zone / "temp").write_text("41500\n")
+    run("record", "--root", tmp_path, "--duration", "150ms", "-o", tmp_path / "run.mcap")
+    assert dump(tmp_path / "run.mcap")[0]["fields"]["value"] == 41.5

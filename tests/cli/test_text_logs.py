@@ -124,3 +124,17 @@ def test_decimal_commas_are_named_as_the_cause(log):
 ], ids=["windows", "title", "no last newline", "log prefix"])
 def test_logs_as_people_save_them(log, change):
     assert read(change(log)) == read(log)
+
+
+@pytest.mark.parametrize("damaged", [
+    orin(1).split("50%@")[0] + "5\n", orin(1).split("40mW")[0] + "\n", orin(1)[30:],
+], ids=["in a load", "in a rail", "at the start"])
+def test_a_line_cut_in_the_middle_of_a_log_is_a_loss_and_no_figure(damaged):
+    result = read(orin(0) + damaged + orin(2))
+    assert result["losses"] and whole(result).keys() == whole(read(orin())).keys()
+    assert whole(result)["gpu.frequency"]["min"] == 917e6
+
+
+def test_perf_totals_have_no_known_length_or_rate():
+    result = read("47,,page-faults,710000,100.00,66.2,K/sec\n")
+    assert (result["duration_ns"], result["counters"][0]["rate"]) == (None, None)

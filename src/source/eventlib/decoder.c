@@ -1,4 +1,5 @@
 /* Decodes the messages of a Tegra provider. */
+#include "base/units.h"
 #include "dialect/dialect.h"
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
@@ -14,6 +15,7 @@ struct message_decoder {
 	uint64_t ns_per_tick;
 	uint64_t max_ticks;
 	struct records records;
+	uint64_t unnamed;    /* records of types that the schema lacks */
 	struct tasks *tasks; /* NULL if only records are wanted */
 };
 
@@ -50,11 +52,24 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 					? clock_time(decoder->clock, ns_of(decoder, message.ticks))
 					: time_ns;
 
+		decoder->unnamed +=
+			decoder->tasks && message.type >= decoder->records.provider->event_count;
 		if (records_add(&decoder->records, &message, at_ns, NULL) && decoder->tasks)
 			tasks_add(decoder->tasks, &message, at_ns, NULL);
 	}
 	if (cursor.overrun)
 		outlet_loss(decoder->records.outlet, time_ns, 0, "a packet of messages is damaged");
+}
+
+static void finish(struct decoder *base)
+{
+	struct message_decoder *decoder = container_of(base, struct message_decoder, decoder);
+
+	if (decoder->unnamed)
+		outlet_note(decoder->records.outlet,
+			    "the schema lacks the type of %s record%s, which only dump shows; is "
+			    "it this device's?",
+			    format_count(decoder->unnamed).text, plural(decoder->unnamed));
 }
 
 static void close_decoder(struct decoder *base)
@@ -107,7 +122,8 @@ struct decoder *message_decoder_new(const struct context *context, const struct 
 	if (strcmp(stream->encoding, EVENTLIB_MESSAGES) != 0)
 		return source_unknown_encoding(stream, error);
 	decoder = xcalloc(1, sizeof(*decoder));
-	decoder->decoder = (struct decoder){ .decode = decode, .close = close_decoder };
+	decoder->decoder =
+		(struct decoder){ .decode = decode, .finish = finish, .close = close_decoder };
 	decoder->stream = stream;
 	decoder->records.outlet = outlet;
 	if (strcmp(stream->clock, CLOCK_NAME_COUNTER) == 0)

@@ -4,6 +4,9 @@ enum { MAX_HELD = 4096, MAX_SPELLS = 1024 };
 
 static bool was_blind(const struct frame_hold *hold, const struct held_frame *held)
 {
+	/* A hole in steady running looks just like a drop by the driver. */
+	if (hold->has_holes && held->frame.gap.cause == GAP_DRIVER)
+		return true;
 	array_each(spell, hold->blind)
 		if (spell->from_ns < held->time_ns && spell->to_ns > held->previous_ns)
 			return true;
@@ -43,6 +46,10 @@ void frame_hold_add(struct frame_hold *hold, const struct held_frame *frame)
 
 void frame_hold_lose(struct frame_hold *hold, int64_t from_ns, int64_t to_ns)
 {
+	if (to_ns == TIME_UNKNOWN) {
+		hold->has_holes = true;
+		return;
+	}
 	/* Joining the oldest two errs on the safe side. */
 	if (arrlen(hold->blind) == MAX_SPELLS) {
 		hold->blind[1].from_ns = MIN(hold->blind[0].from_ns, hold->blind[1].from_ns);

@@ -8,6 +8,7 @@
 
 struct frame_hold {
 	const struct outlet *outlet;
+	bool has_holes; /* events are missing, at unknown times */
 	struct held_frame {
 		struct frame frame;
 		struct owner owner;

@@ -56,7 +56,10 @@ struct router;
 
 /* Only `close` is needed. */
 struct interpreter {
-	/* Events between these times are missing. This may be told late, but before they settle. */
+	/*
+	 * Events between these times are missing; with TIME_UNKNOWN, nothing says where. This may
+	 * be told late, but before they settle.
+	 */
 	void (*lose)(struct interpreter *interpreter, int64_t from_ns, int64_t to_ns);
 	/* Every loss before this time has been told. TIME_LIMIT ends the trace. */
 	void (*settle)(struct interpreter *interpreter, int64_t time_ns);

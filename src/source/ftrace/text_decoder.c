@@ -4,6 +4,9 @@
 #include "source/ftrace/router.h"
 #include "source/ftrace/text_line.h"
 
+/* trace_pipe merges the CPUs only as far as they have written. */
+#define MAX_DISORDER_NS (100 * NS_PER_MS)
+
 enum { MAX_EVENT_TYPES = 8192, RECENT_TYPES = 64 };
 
 struct event_type {
@@ -26,6 +29,8 @@ struct text_decoder {
 	int64_t *cpu_times_ns; /* likewise */
 	int64_t blind_from_ns; /* TIME_UNKNOWN unless a loss lasts until the next event */
 	uint64_t event_count;
+	int64_t latest_ns;
+	uint64_t late_count;
 	uint64_t promised_count; /* by the header */
 };
 
@@ -154,6 +159,8 @@ static void take_event(struct text_decoder *decoder, const struct text_line *lin
 	decoder->event_count++;
 	decoder->time_ns = clock_time(decoder->clock, ftrace_ns(decoder->stream, line->raw_time));
 	*cpu_time(decoder, line->cpu) = decoder->time_ns;
+	decoder->late_count += decoder->time_ns < decoder->latest_ns - MAX_DISORDER_NS;
+	decoder->latest_ns = MAX(decoder->latest_ns, decoder->time_ns);
 	if (decoder->blind_from_ns != TIME_UNKNOWN)
 		router_lose(decoder->router, decoder->blind_from_ns, decoder->time_ns);
 	decoder->blind_from_ns = TIME_UNKNOWN;
@@ -260,6 +267,14 @@ static void finish(struct decoder *base)
 		outlet_loss(decoder->outlet, TIME_UNKNOWN,
 			    decoder->promised_count - decoder->event_count,
 			    "the file has fewer events than its header counts");
+	/* A cut in the last line accounts for them. */
+	if (decoder->promised_count > decoder->event_count &&
+	    decoder->blind_from_ns == TIME_UNKNOWN)
+		router_lose(decoder->router, TIME_UNKNOWN, TIME_UNKNOWN);
+	if (decoder->late_count)
+		outlet_loss(decoder->outlet, TIME_UNKNOWN, decoder->late_count,
+			    "events are earlier than those before them, which spoils the figures; "
+			    "is this several traces in one file?");
 	router_settle(decoder->router, TIME_LIMIT);
 }
 

@@ -7,13 +7,14 @@
 #include "source/ftrace/vb2.h"
 #include "timeline/tracker.h"
 
-enum { MAX_DEVICES = 256 };
+enum { MAX_DEVICES = 256, MAX_FPS = 10000 };
 enum { MINOR, INDEX, TYPE, FLAGS, SEQUENCE };
 
 struct device {
 	/* As a camera, with its previous frame. */
 	const struct frame_stream *stream;
 	uint32_t sequence;
+	uint32_t earlier_sequence; /* of the frame before that */
 	int64_t received_ns;
 	struct vb2_trip trip;
 	uint32_t index;
@@ -27,6 +28,7 @@ struct v4l2 {
 	const struct outlet *outlet;
 	struct vb2 vb2;
 	struct frame_hold hold;
+	bool dequeued;
 	struct device *devices; /* by minor */
 };
 
@@ -68,6 +70,15 @@ static struct gap explain_gap(const struct device *device, const struct vb2_queu
 	return gap;
 }
 
+/* No camera skips more frames than time allows, or one odd number and then carries on as before. */
+static bool is_credible(const struct device *device, const struct hit *hit, int32_t step)
+{
+	double seconds = 1 + (double)(hit->time_ns - device->received_ns) / NS_PER_S;
+
+	return step < MAX_FPS * seconds &&
+	       (uint32_t)hit_number(hit, SEQUENCE) - device->earlier_sequence != 2;
+}
+
 static void add_frame(struct v4l2 *v4l2, struct device *device, const struct vb2_queue *queue,
 		      const struct hit *hit, const char *name)
 {
@@ -81,6 +92,11 @@ static void add_frame(struct v4l2 *v4l2, struct device *device, const struct vb2
 	int32_t step = (int32_t)((uint32_t)hit_number(hit, SEQUENCE) - device->sequence);
 
 	frame->continuous = device->stream && step > 0;
+	if (frame->continuous && step > 2 && !is_credible(device, hit, step)) {
+		outlet_loss(v4l2->outlet, hit->time_ns, 1,
+			    "%s has impossible frame numbers, which do not count as drops", name);
+		frame->continuous = false;
+	}
 	if (!device->stream)
 		device->stream = outlet_frame_stream(v4l2->outlet, name);
 	if (!device->stream)
@@ -96,6 +112,7 @@ static void add_frame(struct v4l2 *v4l2, struct device *device, const struct vb2
 		frame->gap.missing = step - 1;
 	}
 	frame_hold_add(&v4l2->hold, &held);
+	device->earlier_sequence = device->sequence;
 	device->sequence = frame->sequence;
 	device->received_ns = hit->time_ns;
 	device->trip = trip;
@@ -167,6 +184,7 @@ static void on_dqbuf(void *state, const struct hit *hit)
 		frame_hold_lose(&v4l2->hold, hit->time_ns - 1, hit->time_ns + 1);
 		return;
 	}
+	v4l2->dequeued = true;
 	if (!type)
 		return;
 	queue = vb2_claim_dequeue(&v4l2->vb2, hit, minor, type, hit_number(hit, INDEX));
@@ -182,7 +200,12 @@ static void lose(struct interpreter *interpreter, int64_t from_ns, int64_t to_ns
 
 static void settle(struct interpreter *interpreter, int64_t time_ns)
 {
-	frame_hold_settle(&container_of(interpreter, struct v4l2, interpreter)->hold, time_ns);
+	struct v4l2 *v4l2 = container_of(interpreter, struct v4l2, interpreter);
+
+	frame_hold_settle(&v4l2->hold, time_ns);
+	if (time_ns == TIME_LIMIT && v4l2->vb2.queues && !v4l2->dequeued)
+		outlet_note(v4l2->outlet, "there are vb2 events, but frames can be counted only "
+					  "with v4l2:v4l2_dqbuf too");
 }
 
 static void close_v4l2(struct interpreter *interpreter)

@@ -144,6 +144,11 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		if (result <= 0)
 			return result;
 		sample = sample_in(line);
+		if (!sample.size && (text_find(line, "_FREQ ") || text_find(line, "mW/"))) {
+			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1,
+					      "lines whose start is missing");
+			return 1;
+		}
 	} while (!sample.size);
 	advance_time(importer, stamp_before(line, sample));
 	if (importer->lines.unterminated)

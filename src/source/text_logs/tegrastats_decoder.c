@@ -195,19 +195,35 @@ static struct text engine_named(struct text name)
 					: name;
 }
 
+/* These have a load before their clock, or are rails. */
+static bool never_has_bare_clock(struct text engine)
+{
+	static const char *const names[] = { "GPU", "DDR",   "CPU", "SOC",
+					     "CV",  "SYS5V", "RAM", "SWAP" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (text_is(engine, names[i]))
+			return true;
+	return text_find(engine, "_") || text_starts(engine, "VDD");
+}
+
 /* "off", "268", "55%", "@473", "34%@473", "83%@[917,917]" or "[10%,25%]@1011" */
 static void take_engine(struct log_decoder *decoder, struct text name, struct text value)
 {
 	struct text engine = engine_named(name);
 	double loads[MAX_CORES], clocks[MAX_CORES], mhz = -1;
 	size_t load_count = take_numbers(&value, "%", loads), clock_count;
+	bool bare = !text_take(&value, "@") && !load_count;
 
-	text_take(&value, "@");
 	clock_count = take_numbers(&value, "", clocks);
 	if (text_is(value, "off"))
 		put_off(decoder, engine);
 	if (value.size)
 		return;
+	if (bare && never_has_bare_clock(engine)) {
+		outlet_loss(decoder->outlet, decoder->time_ns, 1, "fields that are cut short");
+		return;
+	}
 	/* A second cluster of the GPU repeats the load of the first. */
 	if (text_starts(name, "GR3D2"))
 		load_count = 0;
