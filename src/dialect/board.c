@@ -6,9 +6,6 @@
 
 enum { BOARD_VERSION = 1 };
 
-board_section_loader board_files_load __attribute__((weak));
-board_section_loader board_tracepoints_load __attribute__((weak));
-
 static void load_symbol_table(struct description *file, const char *table, json_t *names)
 {
 	const char *key;
@@ -79,7 +76,7 @@ void board_load(struct description *file)
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		json_t *section = json_object_get(file->json, sections[i].name);
 
-		if (section && sections[i].load)
+		if (section)
 			sections[i].load(file, section);
 	}
 }

@@ -18,10 +18,10 @@ struct importer *text_import(const struct context *context, struct input *input)
 struct decoder *text_decoder_new(const struct context *context, const struct stream *stream,
 				 const struct outlet *outlet);
 
-void ftrace_probe(const struct context *context, struct probe *probe) __attribute__((weak));
-int ftrace_survey(const struct context *context, struct error *error) __attribute__((weak));
+void ftrace_probe(const struct context *context, struct probe *probe);
+int ftrace_survey(const struct context *context, struct error *error);
 int ftrace_collect(const struct context *context, struct selection *selection,
-		   struct collector **collector, struct error *error) __attribute__((weak));
+		   struct collector **collector, struct error *error);
 
 /* A stream with no tick rate counts nanoseconds. */
 static inline uint64_t ftrace_ns(const struct stream *stream, uint64_t ticks)

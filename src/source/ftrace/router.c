@@ -14,7 +14,7 @@ struct router *router_new(const struct context *context, const struct outlet *ou
 	router->outlet = outlet;
 	router->layout = layout;
 	for (size_t i = 0; i < ARRAY_SIZE(openers); i++) {
-		struct interpreter *interpreter = openers[i] ? openers[i](router) : NULL;
+		struct interpreter *interpreter = openers[i](router);
 
 		if (interpreter)
 			arrput(router->interpreters, interpreter);

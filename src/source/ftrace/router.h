@@ -93,5 +93,5 @@ static inline bool subscription_is_awake(const struct subscription *subscription
 struct interpreter *threads_open(struct router *router);
 struct interpreter *fences_open(struct router *router);
 struct interpreter *v4l2_open(struct router *router);
-struct interpreter *roles_open(struct router *router) __attribute__((weak));
-struct interpreter *tegra_jobs_open(struct router *router) __attribute__((weak));
+struct interpreter *roles_open(struct router *router);
+struct interpreter *tegra_jobs_open(struct router *router);
