@@ -39,7 +39,7 @@ static bool enqueue(struct feed *feed, struct feed_stream *stream, struct packet
 /* Returns whether the stream's losses are all reported. */
 static bool report_dropped(struct feed *feed, struct feed_stream *stream)
 {
-	static const char reason[] = "data was dropped because the output did not keep up; "
+	static const char reason[] = "data was lost because the output did not keep up; "
 				     "use a faster reader or disk, or a larger --buffer";
 
 	if (stream->dropped &&

@@ -118,7 +118,7 @@ void application_ring_drain(struct application_ring *ring, struct drain *drain,
 	}
 	if (dropped > ring->label.dropped)
 		destination_lose(&ring->destination, sink, dropped - ring->label.dropped,
-				 "the library dropped events: a thread could get no ring (is "
+				 "the library lost events: a thread could get no ring (is "
 				 "/dev/shm full?), or a signal handler interrupted an event");
 	ring->label.dropped = dropped;
 }

@@ -127,8 +127,8 @@ static bool consider(struct applications *self, const char *name, struct packet_
 	if (seen || errno == ENOENT)
 		return false;
 	if (errno == EACCES)
-		packet_put(sink, packet_note(NULL, "Other users' applications are left out; only "
-						   "root can record them."));
+		packet_put(sink, packet_note(NULL, "other users' applications are left out; only "
+						   "root can record them"));
 	else
 		complain(error.text, sink);
 	return false;

@@ -107,16 +107,16 @@ static int choose_layout(struct image_importer *importer, const struct context *
 	if (misfit) {
 		add_note(importer,
 			 arena_printf(&importer->arena,
-				      "Records of type %u have %zu bytes, not the %u of the "
+				      "records of type %u have %zu bytes, not the %u of the "
 				      "built-in R32 layout, so all are "
-				      "left undecoded; give the device's schema with --describe.",
+				      "left undecoded; give the device's schema with --describe",
 				      misfit->type, misfit->payload.size,
 				      r32->events[misfit->type].size));
 	} else {
 		importer->stream.layout = built_in;
 		add_note(importer,
 			 "Tegra records were read with the built-in R32 layout; --describe "
-			 "takes the device's own schema.");
+			 "takes the device's own schema");
 	}
 	provider_free(r32);
 	return 0;

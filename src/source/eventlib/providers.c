@@ -141,7 +141,7 @@ static struct device *identify(struct providers *providers, const char *name,
 	if (!own && arrlenu(providers->devices) > known)
 		packet_put(sink,
 			   packet_note(NULL,
-				       arena_printf(&providers->arena, "%s; %s.", error.text,
+				       arena_printf(&providers->arena, "%s; %s", error.text,
 						    given ? "the one from --describe is used"
 							  : "its records stay undecoded, "
 							    "unless --describe gives a schema")));

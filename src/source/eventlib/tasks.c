@@ -157,7 +157,7 @@ static struct role role_of(const struct tasks *tasks, const struct provider_even
 	if (tasks->origin == TASKS_OF_APPLICATIONS &&
 	    (role.meaning == SUBMIT || role.meaning == FENCE))
 		outlet_note(
-			tasks->outlet, "%s of the provider '%s' needs the fields %s.", event->name,
+			tasks->outlet, "%s of the provider '%s' needs the fields %s", event->name,
 			tasks->provider->name,
 			role.meaning == SUBMIT
 				? "engine and task to make a task"

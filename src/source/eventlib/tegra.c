@@ -40,7 +40,7 @@ const struct clock *tegra_clock(const struct outlet *outlet, const char *user, b
 	if (!share || chosen->linked)
 		chosen = outlet_clock(outlet, user);
 	clock_link(chosen, reading_ns, time_ns);
-	outlet_note(outlet, "No snapshot ties Tegra's counter to the timeline, so it was tied by "
-			    "when a record was logged; its times may all be a little late.");
+	outlet_note(outlet, "no snapshot ties Tegra's counter to the timeline, so it was tied by "
+			    "when a record was logged; its times may all be a little late");
 	return chosen;
 }

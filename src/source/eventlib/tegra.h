@@ -5,7 +5,7 @@
 
 #define TEGRA_RATE_NOTE                                                                            \
 	"Tegra's ticks were taken to be 31.25 MHz, as on Xavier and Orin; --clock-rate gives "     \
-	"another rate."
+	"another rate"
 
 /* For ticks that come without their rate. */
 static inline uint64_t tegra_tick_rate(const struct context *context)

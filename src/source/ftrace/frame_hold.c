@@ -22,9 +22,8 @@ static void release(struct frame_hold *hold, struct held_frame held)
 
 	if (held.frame.gap.missing && was_blind(hold, &held)) {
 		outlet_note(hold->outlet,
-			    "%s skipped frame numbers while trace events were missing. Those "
-			    "frames may "
-			    "have arrived, and do not count as dropped.",
+			    "%s skipped frame numbers while trace events were lost; "
+			    "those frames may have arrived, and do not count as dropped",
 			    held.frame.stream->name);
 		held.frame.gap = (struct gap){ 0 };
 		held.frame.continuous = false;

@@ -5,7 +5,7 @@
 
 /* For a trace clock that counts something other than time. */
 #define FTRACE_ASSUMED_RATE_NOTE                                                                   \
-	"The trace's clock counts ticks, taken to be nanoseconds; --clock-rate gives their rate."
+	"the trace's clock counts ticks, taken to be nanoseconds; --clock-rate gives their rate"
 
 bool dat_recognise(struct text head);
 struct importer *dat_import(const struct context *context, struct input *input,

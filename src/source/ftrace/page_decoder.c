@@ -200,7 +200,7 @@ static void finish(struct decoder *base)
 		router_lose(decoder->events.router, decoder->watermark_ns, TIME_LIMIT);
 	deliver_before(decoder, TIME_LIMIT);
 	if (decoder->late)
-		outlet_note(decoder->outlet, "The trace's time steps back at %llu events.",
+		outlet_note(decoder->outlet, "the trace's time steps back at %llu events",
 			    (unsigned long long)decoder->late);
 }
 

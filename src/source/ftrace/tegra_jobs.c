@@ -303,7 +303,7 @@ static void on_timestamps(void *state, const struct hit *hit)
 		if (hit_has_number(hit, END))
 			outlet_note(jobs->router->outlet,
 				    "Tegra jobs whose submit is not in the trace are left out, "
-				    "since nothing else names their engine.");
+				    "since nothing else names their engine");
 		return;
 	}
 	job->timed = true;

@@ -73,8 +73,8 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 		if (importer->interval_assumed)
 			importer->remark = packet_note(
 				&importer->stream,
-				"The tegrastats log has no times, so its lines were "
-				"taken to be 1 s apart; --log-interval gives another interval.");
+				"the tegrastats log has no times, so its lines were "
+				"taken to be 1 s apart; --log-interval gives another interval");
 	} else if (stamp_ns == TIME_UNKNOWN) {
 		importer->time_ns = MIN(importer->time_ns + importer->interval_ns, TIME_LIMIT);
 	} else if (stamp_ns == importer->stamp_ns) {
@@ -85,7 +85,7 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 				MIN(importer->time_ns + NS_PER_S, TIME_LIMIT) - stamp_ns;
 			importer->remark = packet_note(
 				&importer->stream,
-				"The log's time steps back; later lines were moved to follow on.");
+				"the log's time steps back; later lines were moved to follow on");
 		}
 		importer->stamp_ns = stamp_ns;
 		importer->step_ns = NS_PER_S / (1 + lines_stamped(importer->lines.block, stamp_ns));
