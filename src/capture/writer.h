@@ -1,5 +1,4 @@
-/* Writes packets as a capture. It never seeks, so the file may be a pipe, and is readable if cut.
- */
+/* Writes packets as a capture. It never seeks, so a pipe will do, and a cut file is readable. */
 #pragma once
 
 #include "timeline/packet.h"

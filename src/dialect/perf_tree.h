@@ -5,8 +5,7 @@
 
 struct perf_tree;
 
-/* The tree whose mapfile.csv lies above `folder`; without one, the directory that the user named.
- */
+/* The tree whose mapfile.csv lies above `folder`; or else the directory that the user named. */
 const struct perf_tree *perf_tree_find(struct description *file, const char *folder);
 /* Whether the folder has the mapfile, and so the standard definitions. */
 bool perf_tree_is_top(const struct perf_tree *tree, const char *folder);

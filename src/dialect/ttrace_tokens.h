@@ -4,6 +4,5 @@
 #include "dialect/description.h"
 
 bool ttrace_tokens_recognise(struct text text);
-/* Fills the symbol tables ttrace.group, ttrace.class, ttrace.syncop and ttrace.token.GROUPNUMBER.
- */
+/* Fills the symbols ttrace.group, ttrace.class, ttrace.syncop and ttrace.token.GROUPNUMBER. */
 void ttrace_tokens_load(struct description *file);

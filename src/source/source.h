@@ -28,8 +28,7 @@ struct importer {
 	void (*close)(struct importer *importer);
 };
 
-/* Turns a device into packets. All times are CLOCK_MONOTONIC. Only `poll` and `close` are needed.
- */
+/* Turns a device into packets. Times are CLOCK_MONOTONIC. Only `poll` and `close` are needed. */
 struct collector {
 	/*
 	 * The loop calls `poll` at `deadline_ns`, which it first sets to the start. With a period,

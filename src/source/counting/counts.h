@@ -13,8 +13,7 @@ enum { READING_BASELINE = 1 << 0 };
 /* All figures are running totals, from any start. */
 struct reading {
 	uint16_t group;
-	/* A baseline says nothing of the time before it, as after a reset or a change of selects.
-	 */
+	/* A baseline says nothing of the time before it, as after a reset or new selects. */
 	uint16_t flags;
 	uint64_t enabled_ns; /* for which the group was meant to count */
 	uint64_t running_ns; /* for which it did; less if the kernel lent its counters to others */

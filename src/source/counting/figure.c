@@ -83,8 +83,7 @@ static double evaluate(const struct counted_figure *figure, const struct tally *
 			figure->values[i] = length_ns / NS_PER_S;
 			continue;
 		}
-		/* A ratio needs its counts over one length of time; an exact sum must stay exact.
-		 */
+		/* A ratio needs counts over one length of time; an exact sum stays exact. */
 		stretch = &tally->stretches[source->group];
 		wanted_ns = figure->direct ? (double)stretch->length_ns : length_ns;
 		counted_ns = (double)(stretch->rotated ? stretch->length_ns : stretch->observed_ns);

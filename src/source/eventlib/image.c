@@ -178,8 +178,7 @@ struct importer *image_import(const struct context *context, struct input *input
 		.encoding = EVENTLIB_MESSAGES,
 		.name = "image",
 		.clock = CLOCK_NAME_COUNTER,
-		/* A device has a ring for each engine, so images given together are taken to belong
-		   together. */
+		/* A device has a ring per engine, so images given together belong together. */
 		.timebase = "eventlib image",
 		.tick_rate = tegra_tick_rate(context),
 	};

@@ -4,8 +4,7 @@
 #define SKIP_MARKER 0xffffcafe
 
 enum { COMPAT_FILTERING = 1, MIN_LENGTH = 384, MAX_LENGTH = (1 << 24) - 1 };
-/* After its payload a message has a time, a sequence number, a length, a type and its whole size.
- */
+/* After its payload a message has a time, a sequence number, a length, a type and its size. */
 enum { WORD = 8, FRAME_SIZE = 32 };
 
 struct walk {

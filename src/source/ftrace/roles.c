@@ -99,8 +99,7 @@ static void take_sample(struct cast_role *cast, const struct hit *hit, const str
 	struct sample sample = { .begin_ns = TIME_UNKNOWN };
 	struct error why;
 
-	/* Kernels, and a trace's text and binary forms, differ in their fields: one role for each.
-	 */
+	/* Fields differ between kernels, and between text and binary: one role for each. */
 	for (const char *const *field = cast->role->fields; *field; field++)
 		if (!fields_get(fields, text_of(*field)).size)
 			return;

@@ -18,8 +18,7 @@ struct hit {
 	const char *system; /* NULL in text, which does not say */
 	int64_t time_ns;
 	struct owner owner;
-	/* In the order asked for; FIELD_NULL if absent. Text may hold a name in place of a number.
-	 */
+	/* In the order asked for; FIELD_NULL if absent. Text may hold a name for a number. */
 	struct field fields[HIT_MAX_FIELDS];
 	struct text line; /* in text only: all that follows the event's name */
 };

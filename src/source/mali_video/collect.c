@@ -139,8 +139,7 @@ static void poll_log(struct collector *collector, int64_t now_ns, struct packet_
 		}
 		if (got <= 0)
 			break;
-		/* A reader that falls behind is moved on silently, to one ring before the writer.
-		 */
+		/* A slow reader is moved on silently, to one ring before the writer. */
 		self->gap |= got == SMALL_RING || got == LARGE_RING;
 		self->unread.size += got;
 		lead_ns = wall_clock_lead();

@@ -1,5 +1,4 @@
-/* Counters that the kernel schedules together, opened on each of their CPUs and summed over them.
- */
+/* Counters that the kernel schedules together, opened on each of their CPUs and summed. */
 #pragma once
 
 #include "source/counting/counts.h"

@@ -1,5 +1,4 @@
-/* Logs of `perf stat`. PERF_STAT_LINES has no layout; a packet is one line, or empty at the start.
- */
+/* Logs of `perf stat`. PERF_STAT_LINES has no layout; a packet is a line, or empty at first. */
 #include <inttypes.h>
 #include <math.h>
 

@@ -23,7 +23,6 @@ const char *names_group(struct names *names, const struct ring_item *item);
 const char *names_class(struct names *names, const struct ring_item *item);
 const char *names_token(struct names *names, const struct ring_item *item);
 
-/* "KICK.DOKICK" and the suffix, with numbers for missing names. It lasts as long as the pipeline.
- */
+/* "KICK.DOKICK" and the suffix, with numbers for missing names. It lasts with the pipeline. */
 const char *names_label(struct names *names, const struct outlet *outlet,
 			const struct ring_item *item, const char *suffix);

@@ -1,5 +1,4 @@
-/* Puts the items of a dump's rings in the order in which they were written, and gives them times.
- */
+/* Puts the items of a dump's rings in the order of their writing, and gives them times. */
 #pragma once
 
 #include "source/ttrace/ring.h"
