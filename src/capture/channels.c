@@ -60,7 +60,7 @@ static void put_string(struct buffer *out, const char *string)
 static void put_name(struct buffer *out, const struct stream *stream)
 {
 	char *name = stream ? xasprintf(CAPTURE_NAME_PREFIX "%s/%s", stream->source,
-					stream->name ? stream->name : "")
+					empty_if_null(stream->name))
 			    : xstrdup(CAPTURE_NAME_PREFIX "remarks");
 
 	put_string(out, name);

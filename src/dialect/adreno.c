@@ -28,9 +28,8 @@ static void report_unknown_register(struct reader *reader, const char *key, cons
 
 	for (ptrdiff_t i = 0; i < shlen(reader->database.registers); i++)
 		nearest_offer(&nearest, reader->database.registers[i].key);
-	error_at(reader->file, line_at(reader, key), "unknown register '%s' on %s%s%s%s", name,
-		 reader->chip, nearest.best ? "; did you mean '" : "",
-		 nearest.best ? nearest.best : "", nearest.best ? "'?" : "");
+	error_at(reader->file, line_at(reader, key), "unknown register '%s' on %s%s", name,
+		 reader->chip, did_you_mean(nearest.best).text);
 }
 
 /* "{}" in the name stands for the slot. `shift` is added to the address. */
@@ -178,7 +177,7 @@ static void add_enum(struct reader *reader, const struct block *group, const str
 	element_each(value, values) {
 		const char *name = element_attribute(value, "name");
 		const char *digits = element_attribute(value, "value");
-		struct text rest = text_of(name ? name : "");
+		struct text rest = text_of(empty_if_null(name));
 		uint64_t number;
 
 		if (!element_is(value, "value") || !name)

@@ -119,7 +119,7 @@ void check_field(struct description *file, json_t *object, const char *key, cons
 void check_pattern(struct description *file, json_t *object, const char *key, const char *pattern,
 		   const char *known)
 {
-	struct text rest = text_of(pattern ? pattern : ""), before, name, type;
+	struct text rest = text_of(empty_if_null(pattern)), before, name, type;
 	char field[FIELD_MAX_SIZE];
 
 	if (rest.size > PATTERN_MAX_SIZE) {

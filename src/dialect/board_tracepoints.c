@@ -49,7 +49,7 @@ static void use_field(struct reader *reader, struct text name)
 
 static void use_pattern(struct reader *reader, const char *pattern)
 {
-	struct text rest = text_of(pattern ? pattern : ""), before, name, type;
+	struct text rest = text_of(empty_if_null(pattern)), before, name, type;
 
 	while (pattern_take_field(&rest, &before, &name, &type))
 		use_field(reader, name);
@@ -126,7 +126,7 @@ static void read_sample(struct reader *reader)
 static void read_event(struct description *file, json_t *json, struct role *role)
 {
 	const char *name = member_string(file, json, "event");
-	struct text event = text_of(name ? name : ""), system = { 0 };
+	struct text event = text_of(empty_if_null(name)), system = { 0 };
 
 	text_take_until(&event, ':', &system);
 	role->system = arena_text(catalog_arena(file->catalog), system);

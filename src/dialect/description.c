@@ -115,11 +115,6 @@ unsigned description_line(const struct description *file, const char *at)
 	return line;
 }
 
-static bool starts_ignoring_case(struct text text, const char *prefix)
-{
-	return text.size >= strlen(prefix) && strncasecmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 bool description_is_wrapped(struct description *file)
 {
 	struct text rest = file->text, text;
@@ -139,8 +134,8 @@ bool description_is_wrapped(struct description *file)
 		}
 		after_old_name = text_starts(text, "--- ");
 		text = text_trim(text);
-		if (starts_ignoring_case(text, "<!doctype html") ||
-		    starts_ignoring_case(text, "<html")) {
+		if (text_starts_any_case(text, "<!doctype html") ||
+		    text_starts_any_case(text, "<html")) {
 			error_at(file, line,
 				 "this is a web page (HTML), not the file itself: download the raw "
 				 "file");
@@ -171,11 +166,7 @@ bool description_knows(struct description *file, unsigned line, const char *what
 		return true;
 	while (text_take_word(&rest, &word))
 		nearest_offer(&nearest, arena_text(&arena, word));
-	if (nearest.best)
-		warning_at(file, line, "unknown %s '%s'; did you mean '%s'?", what, name,
-			   nearest.best);
-	else
-		warning_at(file, line, "unknown %s '%s'", what, name);
+	warning_at(file, line, "unknown %s '%s'%s", what, name, did_you_mean(nearest.best).text);
 	arena_free(&arena);
 	return false;
 }

@@ -36,7 +36,7 @@ static const char *read_name(struct reader *reader, json_t *object, const char *
 	if (name && (*name || strcmp(key, "Name") == 0) && !is_c_identifier(name))
 		warning_at(reader->file, line_of_key(reader->file, object, key),
 			   "%s '%s' is not a C identifier, so `gen` cannot use it", key, name);
-	return name ? name : "";
+	return empty_if_null(name);
 }
 
 /* Whether printf would show a value of the field's type rightly. */

@@ -65,7 +65,7 @@ static const struct block *read_counter_set(struct reader *reader, const struct 
 	check_attributes(reader, element, "name count title description");
 	element_each(child, element)
 		listed += element_is(child, "counter");
-	block->name = name ? name : "";
+	block->name = empty_if_null(name);
 	block->slot_count =
 		MIN(element_unsigned(reader->file, element, "count", listed), BLOCK_MAX_SLOTS);
 	if (shgeti(reader->sets, block->name) >= 0)
@@ -211,7 +211,7 @@ static void read_event(struct reader *reader, const struct element *event)
 	const char *option_set = element_attribute(event, "option_set");
 	const char *group = element_attribute(reader->category, "name");
 	const struct element *options = option_set ? shget(reader->option_sets, option_set) : NULL;
-	struct item item = { .group = group ? group : "" };
+	struct item item = { .group = empty_if_null(group) };
 
 	check_attributes(reader, event, EVENT_ATTRIBUTES);
 	item.has_code = element_attribute(event, "event");

@@ -44,11 +44,6 @@ struct lint {
 #define report_definition(lint, item, severity, ...)                                               \
 	diagnose((lint)->diagnostics, (item)->path, (item)->definition_line, severity, __VA_ARGS__)
 
-static const char *or_empty(const char *string)
-{
-	return string ? string : "";
-}
-
 static const char *lower_key(struct lint *lint)
 {
 	for (size_t i = 0; i < lint->key.size; i++)
@@ -62,7 +57,8 @@ static void check_duplicate(struct lint *lint, const struct item *item)
 
 	lint->key.size = 0;
 	buffer_printf(&lint->key, "%s\n%s\n%s\n%s\n%d", item->scope, item->name,
-		      or_empty(item->pmu), or_empty(item->compat), item->kind == ITEM_METRIC);
+		      empty_if_null(item->pmu), empty_if_null(item->compat),
+		      item->kind == ITEM_METRIC);
 	earlier = shget(lint->seen, lower_key(lint));
 	if (!earlier)
 		shput(lint->seen, buffer_string(&lint->key), item);
@@ -166,8 +162,8 @@ static void check_expression(struct lint *lint, const struct item *metric,
 static const char *written_unit(const struct item *item)
 {
 	if (item->origin == ORIGIN_BOARD)
-		return or_empty(item->unit);
-	return or_empty(item_attribute(item, item->chart.title ? "units" : "ScaleUnit"));
+		return empty_if_null(item->unit);
+	return empty_if_null(item_attribute(item, item->chart.title ? "units" : "ScaleUnit"));
 }
 
 /* Siblings share a name up to its last dot, or a chart. */
@@ -179,11 +175,11 @@ static void join_family(struct lint *lint, const struct item *item)
 	lint->key.size = 0;
 	buffer_printf(&lint->key, "%s\n%d\n", item->path, item->kind);
 	if (item->chart.title)
-		buffer_printf(&lint->key, "%s\n%s", or_empty(item->group), item->chart.title);
+		buffer_printf(&lint->key, "%s\n%s", empty_if_null(item->group), item->chart.title);
 	else if (dot && item->kind == ITEM_METRIC)
 		buffer_put_text(&lint->key, text_between(item->name, dot));
 	else if (item->kind == ITEM_METRIC)
-		buffer_printf(&lint->key, "\n%s", or_empty(item->metric_groups));
+		buffer_printf(&lint->key, "\n%s", empty_if_null(item->metric_groups));
 	else
 		return;
 	if (shgeti(lint->families, buffer_string(&lint->key)) < 0)

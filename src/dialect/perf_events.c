@@ -1,5 +1,4 @@
 /* Linux perf's pmu-events JSON: an array of events and metrics. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <regex.h>
@@ -126,17 +125,13 @@ static const char *pmu_of(const struct reader *reader)
 		{ "CPU-M-SF", "cpum_sf" },
 	};
 	const char *unit = value_of(reader, "Unit");
-	char *name;
 
 	if (!unit || strcmp(unit, "core") == 0)
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(renamed); i++)
 		if (strcmp(renamed[i].key, unit) == 0)
 			return renamed[i].value;
-	name = arena_string(reader->arena, unit);
-	for (char *c = name; *c; c++)
-		*c = tolower((unsigned char)*c);
-	return name;
+	return to_lower_case(arena_string(reader->arena, unit));
 }
 
 static void read_scale(const struct reader *reader, struct item *item)

@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <libgen.h>
 #include <sys/stat.h>
 
@@ -96,9 +95,7 @@ static void read_rows(struct perf_tree *tree, struct arena *arena)
 
 static const char *lower_case(const char *name, char key[256])
 {
-	for (char *c = text_copy(text_of(name), key, 256); *c; c++)
-		*c = tolower((unsigned char)*c);
-	return key;
+	return to_lower_case(text_copy(text_of(name), key, 256));
 }
 
 static const char *entry_name(json_t *entry)

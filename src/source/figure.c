@@ -39,7 +39,7 @@ void figure_name(const struct figure_rule *rule, const struct fields *fields, st
 
 static void put_fields(const char *pattern, const struct fields *fields, struct buffer *out)
 {
-	struct text rest = text_of(pattern ? pattern : ""), before, name, type;
+	struct text rest = text_of(empty_if_null(pattern)), before, name, type;
 
 	while (pattern_take_field(&rest, &before, &name, &type)) {
 		buffer_put_text(out, text_until_nul(fields_get(fields, name)));

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/units.h"
 #include "catalog/catalog.h"
 #include "socscope/ring_file.h"
 #include "source/eventlib/eventlib.h"
@@ -23,7 +24,7 @@ static void probe(const struct context *context, struct probe *result)
 	rings = root_glob(&context->root,
 			  RING_FILE_DIRECTORY "/" RING_FILE_PREFIX "*" RING_FILE_SUFFIX);
 	probe_set(result, PROBE_WORKS, "%zu ring%s in " RING_FILE_DIRECTORY " now", arrlenu(rings),
-		  arrlen(rings) == 1 ? "" : "s");
+		  plural(arrlenu(rings)));
 	paths_free(rings);
 }
 

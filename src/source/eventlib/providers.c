@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/units.h"
 #include "catalog/catalog.h"
 #include "dialect/description.h"
 #include "dialect/event_provider.h"
@@ -427,7 +428,7 @@ void providers_probe(const struct context *context, struct probe *probe)
 			  "; JetPack 6 has tracepoints instead");
 	} else {
 		probe_set(probe, PROBE_WORKS, "%zu engine ring%s in " DIRECTORY "%s",
-			  arrlenu(names), arrlen(names) == 1 ? "" : "s",
+			  arrlenu(names), plural(arrlenu(names)),
 			  has_test ? "; the kernel's self-test reads back" : "");
 	}
 	paths_free(names);

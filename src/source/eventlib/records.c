@@ -54,8 +54,7 @@ void records_emit(struct records *records, const struct provider_event *describe
 	for (size_t i = 0; described && i < described->field_count; i++)
 		records->fields[i] = read_field(&described->fields[i], message->payload.data);
 	if (!described) {
-		records->fields[0] =
-			(struct field){ text_of("type"), FIELD_UNSIGNED, .number = message->type };
+		records->fields[0] = field_unsigned("type", message->type);
 		records->fields[1] =
 			(struct field){ text_of("raw"), FIELD_BYTES, .bytes = message->payload };
 	}

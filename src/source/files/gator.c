@@ -15,7 +15,8 @@ const struct file_rule *gator_file_rule(struct catalog *catalog, const struct it
 				 counter->engine, "unit", counter->unit, "description",
 				 counter->description, "title", counter->chart.title);
 	char *text = json_dumps(json, JSON_COMPACT);
-	const struct file_rule *rule = file_rule_parse(catalog, text_of(text ? text : ""), error);
+	const struct file_rule *rule =
+		file_rule_parse(catalog, text_of(empty_if_null(text)), error);
 
 	if (!rule)
 		error_format(error, "%s:%u: %s needs an absolute 'path'", counter->path,

@@ -120,7 +120,7 @@ static struct gauge *add(struct gauges *gauges, struct gauge *gauge)
 	gauge->engine = arena_text(&gauges->arena, buffer_text(&text));
 	figure_key(figure, &gauge->fields, &text);
 	gauge->key = arena_text(&gauges->arena, buffer_text(&text));
-	pattern_expand(gauge->rule->same_as ? gauge->rule->same_as : "", &gauge->fields, &text);
+	pattern_expand(empty_if_null(gauge->rule->same_as), &gauge->fields, &text);
 	array_each(earlier, gauges->list) {
 		yields |= yields_to(gauge, earlier, buffer_string(&text));
 		gauge->instance += earlier->rule == gauge->rule &&

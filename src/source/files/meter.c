@@ -198,7 +198,7 @@ static void judge(struct judgement *judgement)
 	} else if (value < figure->lowest || value > figure->highest) {
 		unknown(judgement, "%s read '%s', which means %.6g%s%s",
 			judgement->meter->files[0]->path, quote(judgement->text).text, value,
-			figure->unit ? " " : "", figure->unit ? figure->unit : "");
+			figure->unit ? " " : "", empty_if_null(figure->unit));
 		judgement->sample.impossible = true;
 	}
 }

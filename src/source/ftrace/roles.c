@@ -110,7 +110,7 @@ static void take_sample(struct cast_role *cast, const struct hit *hit, const str
 		sample.reason = why.text;
 	} else if (sample.value < figure->lowest || sample.value > figure->highest) {
 		error_format(&why, "%s gave %.10g %s", cast->role->event, sample.value,
-			     figure->unit ? figure->unit : "");
+			     empty_if_null(figure->unit));
 		sample.reason = why.text;
 		sample.impossible = true;
 	}

@@ -90,7 +90,7 @@ static const struct engine *engine_of(const struct step *step)
 
 	if (!role->engine || !pattern_expand(role->engine, step->fields, &tasks->name))
 		return NULL;
-	pattern_expand(role->device ? role->device : "", step->fields, &tasks->device);
+	pattern_expand(empty_if_null(role->device), step->fields, &tasks->device);
 	array_each(known, tasks->engines) {
 		if (!text_is(buffer_text(&tasks->name), known->name))
 			continue;

@@ -178,11 +178,9 @@ static void take_event(struct text_decoder *decoder, const struct text_line *lin
 /* Takes everything up to and including `marker`, and the number after it. */
 static bool take_number_after(struct text *line, const char *marker, uint64_t *number)
 {
-	const char *found = text_find(*line, marker);
-	struct text rest =
-		found ? text_between(found + strlen(marker), text_end(*line)) : text_of("");
+	struct text rest = *line;
 
-	if (!text_take_u64(&rest, 10, number))
+	if (!text_take_past(&rest, marker) || !text_take_u64(&rest, 10, number))
 		return false;
 	*line = rest;
 	return true;

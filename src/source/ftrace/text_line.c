@@ -244,12 +244,12 @@ size_t text_line_fields(const struct text_line *line, struct field *fields)
 	/* What a person wrote has no labels. */
 	if (text_ends(line->event, "print") || text_is(line->event, "bputs") ||
 	    text_is(line->event, "tracing_mark_write")) {
-		fields[0] = (struct field){ text_of("text"), FIELD_TEXT, .bytes = rest };
+		fields[0] = field_text("text", rest);
 		return 1;
 	}
 	value = take_value(&rest, &label, true);
 	if (value.size)
-		fields[count++] = (struct field){ text_of("text"), FIELD_TEXT, .bytes = value };
+		fields[count++] = field_text("text", value);
 	while (label.size && count < LINE_MAX_FIELDS) {
 		struct text name = label;
 

@@ -22,14 +22,12 @@ struct fields {
 
 static void add_number(struct fields *fields, const char *name, uint64_t number)
 {
-	fields->list[fields->count++] =
-		(struct field){ text_of(name), FIELD_UNSIGNED, .number = number };
+	fields->list[fields->count++] = field_unsigned(name, number);
 }
 
 static void add_text(struct fields *fields, const char *name, struct text text)
 {
-	fields->list[fields->count++] =
-		(struct field){ text_of(name), FIELD_TEXT, .bytes = text_until_nul(text) };
+	fields->list[fields->count++] = field_text(name, text_until_nul(text));
 }
 
 static void add_report(struct fields *fields, const struct frame_report *report)

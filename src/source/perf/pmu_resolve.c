@@ -119,11 +119,8 @@ static int unknown_name(const struct request *request)
 	if (item && item->kind == ITEM_METRIC)
 		return error_set(request->error, "'%s' is a metric: select it with -M", name);
 	nearest.best = item ? NULL : catalog_nearest(catalog, name);
-	if (nearest.best)
-		return error_set(request->error,
-				 "no PMU here has an event '%s'; did you mean '%s'?", name,
-				 nearest.best);
-	return error_set(request->error, "no PMU here has an event '%s'", name);
+	return error_set(request->error, "no PMU here has an event '%s'%s", name,
+			 did_you_mean(nearest.best).text);
 }
 
 static int resolve_raw(struct request *request)

@@ -133,11 +133,6 @@ static bool is_countable(const struct item *item)
 	return item_is_from(item, "perf") && (item->expression || item->terms);
 }
 
-static bool is_glob(const char *text)
-{
-	return strpbrk(text, "*?[") != NULL;
-}
-
 /* -e and -M decide what a glob or a group's name finds; a whole name is found under either. */
 static bool selects(const struct selection_term *term, const struct item *item)
 {
@@ -254,7 +249,7 @@ int requests_select(struct requests *requests, struct selection *selection, stru
 	if (dialect_load_board(context->catalog, &context->root, "memory", error) < 0)
 		return -1;
 	array_each(term, selection->terms)
-		needs_sysfs |= !term->metric && is_glob(term->text);
+		needs_sysfs |= !term->metric && has_wildcards(term->text);
 	if (needs_sysfs)
 		survey_add_events(requests->pmus);
 	survey_mark(requests->pmus);

@@ -162,10 +162,10 @@ static void put_sample(const struct log_decoder *decoder, const struct perf_row 
 static void emit_record(const struct log_decoder *decoder, const struct perf_row *row)
 {
 	const struct field fields[] = {
-		{ text_of("value"), FIELD_TEXT, .bytes = row->value },
-		{ text_of("unit"), FIELD_TEXT, .bytes = row->unit },
+		field_text("value", row->value),
+		field_text("unit", row->unit),
 		{ text_of("percent_running"), FIELD_REAL, .real = row->percent_running },
-		{ text_of(row->place_key ? row->place_key : ""), FIELD_TEXT, .bytes = row->place },
+		field_text(empty_if_null(row->place_key), row->place),
 	};
 	struct event event = { EVENT_RECORD, decoder->end_ns, .owner = NO_OWNER };
 

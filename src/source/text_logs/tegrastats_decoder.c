@@ -53,8 +53,7 @@ static const struct series *series_of(const struct log_decoder *decoder, struct 
 	};
 
 	snprintf(name, sizeof(name), "%s.%s", engine_name, measure.quantity);
-	for (char *c = name; *c; c++)
-		*c = tolower((uint8_t)*c);
+	to_lower_case(name);
 	snprintf(number, sizeof(number), "%d", core);
 	if (core != NO_CORE)
 		series.labels[0] = (struct label){ "core", number };
@@ -252,7 +251,7 @@ static bool is_name(struct text word)
 
 static void emit_record(const struct log_decoder *decoder, struct text line)
 {
-	struct field field = { text_of("text"), FIELD_TEXT, .bytes = line };
+	struct field field = field_text("text", line);
 	struct event event = { EVENT_RECORD, decoder->time_ns, .owner = NO_OWNER };
 
 	event.record =

@@ -25,16 +25,11 @@ static struct ttrace_decoder *self_of(struct decoder *decoder)
 	return container_of(decoder, struct ttrace_decoder, decoder);
 }
 
-static struct field number_field(const char *name, uint64_t number)
-{
-	return (struct field){ text_of(name), FIELD_UNSIGNED, .number = number };
-}
-
 static struct field name_field(const char *name, const char *value, uint64_t number)
 {
 	if (!value)
-		return number_field(name, number);
-	return (struct field){ text_of(name), FIELD_TEXT, .bytes = text_of(value) };
+		return field_unsigned(name, number);
+	return field_text(name, text_of(value));
 }
 
 /* The payload of an unknown type is shown byte by byte. */
@@ -49,8 +44,8 @@ static void emit_record(struct ttrace_decoder *self, const struct entry *entry)
 {
 	const struct ring_item *item = &entry->item;
 	struct field fields[] = {
-		number_field("pid", entry->pid),
-		number_field("uid", item->uid),
+		field_unsigned("pid", entry->pid),
+		field_unsigned("uid", item->uid),
 		name_field("group", names_group(&self->names, item), item->group),
 		name_field("class", names_class(&self->names, item), item->class),
 		name_field("token", names_token(&self->names, item), item->token),

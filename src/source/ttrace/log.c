@@ -29,15 +29,6 @@ void dump_log_free(struct dump_log *log)
 	buffer_free(&log->finished.runs);
 }
 
-static bool skip_past(struct text *rest, const char *tag)
-{
-	const char *at = text_find(*rest, tag);
-
-	if (at)
-		*rest = text_between(at + strlen(tag), text_end(*rest));
-	return at;
-}
-
 /* The kernel's own time, from /dev/kmsg's "6,708,300108696,-;" or dmesg's "[  300.108696]". */
 static bool logged_at(struct text line, double *seconds)
 {
@@ -50,7 +41,7 @@ static bool logged_at(struct text line, double *seconds)
 		*seconds = number / 1e6;
 		return true;
 	}
-	if (!skip_past(&line, "["))
+	if (!text_take_past(&line, "["))
 		return false;
 	line = text_trim(line);
 	return text_take_real(&line, seconds) && text_take(&line, "]");
@@ -115,8 +106,8 @@ static bool read_title(struct dump_log *log, struct text line)
 	struct text rest = line;
 	uint64_t pid;
 
-	if (!skip_past(&rest, TITLE_TAG) || !text_take_u64(&rest, 10, &pid) || pid > UINT32_MAX ||
-	    !text_take(&rest, ":"))
+	if (!text_take_past(&rest, TITLE_TAG) || !text_take_u64(&rest, 10, &pid) ||
+	    pid > UINT32_MAX || !text_take(&rest, ":"))
 		return false;
 	begin_block(log, line, pid);
 	return true;
@@ -147,7 +138,7 @@ static bool read_data(struct dump_log *log, struct text line)
 	uint64_t to_come;
 	size_t size;
 
-	if (!skip_past(&rest, DATA_TAG))
+	if (!text_take_past(&rest, DATA_TAG))
 		return false;
 	if (!text_take_u64(&rest, 16, &to_come) || !text_take(&rest, ")") || to_come % 4 ||
 	    to_come > RING_MAX_SIZE || !(size = parse_words(rest, bytes)) || size > to_come) {
