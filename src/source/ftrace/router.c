@@ -2,7 +2,7 @@
 
 /* The others build on the first. */
 static struct interpreter *(*const openers[])(struct router *router) = {
-	threads_open, fences_open, v4l2_open, roles_open, tegra_jobs_open,
+	threads_open, fences_open, v4l2_open, roles_open, tegra_jobs_open, tegra_camera_open,
 };
 
 struct router *router_new(const struct context *context, const struct outlet *outlet,

@@ -94,3 +94,4 @@ struct interpreter *fences_open(struct router *router);
 struct interpreter *v4l2_open(struct router *router);
 struct interpreter *roles_open(struct router *router);
 struct interpreter *tegra_jobs_open(struct router *router);
+struct interpreter *tegra_camera_open(struct router *router);

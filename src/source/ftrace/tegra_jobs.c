@@ -1,10 +1,5 @@
-/*
- * JetPack 6 logs its engines' tasks with tracepoints. Their times are counter ticks in the fields;
- * an event's own time says only when it was logged.
- */
-#include "dialect/dialect.h"
-#include "source/eventlib/tegra.h"
-#include "source/ftrace/router.h"
+/* Joins the tracepoints of JetPack 6's DLA, PVA and DRM jobs into tasks, by the jobs' ids. */
+#include "source/ftrace/tegra_hits.h"
 #include "timeline/tracker.h"
 
 /* Syncpoints have the key spaces below 2^32. */
@@ -16,12 +11,6 @@ enum { BUCKET_BITS = 11, WAYS = 4, MAX_EARLY = 32 };
 /* Each numbers its jobs by itself. */
 enum driver { DRM, DLA, PVA, ANY_DRIVER };
 static const char *const systems[] = { "tegra", "nvdla_ftrace", "tegra_pva" };
-
-struct engine_class {
-	uint32_t key;
-	const struct engine *engine;
-	int64_t idle_ns; /* when its latest job ended */
-};
 
 struct job {
 	uint64_t serial; /* its key in the tracker; 0 in an empty way */
@@ -44,22 +33,17 @@ struct early_fence {
 
 struct jobs {
 	struct interpreter interpreter;
-	struct router *router;
-	const struct clock *job_clock;
-	const struct clock *camera_clock;
-	struct engine_class *classes;
+	struct tegra_hits hits;
 	struct job (*buckets)[WAYS];
 	uint64_t serial;
 	struct early_fence early[MAX_EARLY];
 	size_t early_count;
 };
 
-/* Every event's first field is its job's id, or with the camera its class. */
+/* Every event's first field is its job's id. */
 enum { ID, SUBMIT_CLASS, SUBMIT_FENCES, SUBMIT_TICKS };
-enum { SYNCPOINT = 1, THRESHOLD };
 enum { BEGIN = 1, END };
 enum { VPU = 1, VPU_BEGIN, QUEUE_BEGIN = 4, PREPARE_BEGIN = 6, POST_BEGIN = 8, POST_END };
-enum { CAMERA_CLASS, CAMERA_TICKS = 3, CAMERA_PID, CAMERA_TID };
 
 static enum driver driver_of_class(uint32_t class)
 {
@@ -77,52 +61,6 @@ static enum driver driver_of_hit(const struct hit *hit)
 	return driver;
 }
 
-/* NULL once there are too many engines. */
-static struct engine_class *class_of(struct jobs *jobs, uint32_t number)
-{
-	const struct router *router = jobs->router;
-	struct engine_class added = { number, NULL, TIME_UNKNOWN };
-	struct error error;
-
-	if (hmgeti(jobs->classes, number) < 0) {
-		if (dialect_load_builtin(router->context->catalog, "tegra", &error) < 0)
-			outlet_note(router->outlet, "%s", error.text);
-		added.engine = tegra_engine(router->context->catalog, router->outlet, number);
-		if (added.engine)
-			hmputs(jobs->classes, added);
-	}
-	return hmgetp_null(jobs->classes, number);
-}
-
-static int64_t reading_of(const struct jobs *jobs, const struct hit *hit, size_t field)
-{
-	return ticks_to_ns(hit_number(hit, field), tegra_tick_rate(jobs->router->context));
-}
-
-/* An engine that took no time stamp leaves 0. */
-static int64_t time_of(const struct jobs *jobs, const struct clock *clock, const struct hit *hit,
-		       size_t field)
-{
-	if (!clock || !hit_number(hit, field))
-		return TIME_UNKNOWN;
-	return clock_time(clock, reading_of(jobs, hit, field));
-}
-
-/* A submit is logged as it happens, so it can tie the counter down for all; a camera's is late. */
-static void choose_clock(struct jobs *jobs, const struct clock **clock, const struct hit *hit,
-			 size_t field)
-{
-	const struct router *router = jobs->router;
-	bool prompt = clock == &jobs->job_clock;
-
-	if (*clock || !hit_number(hit, field))
-		return;
-	*clock = tegra_clock(router->outlet, prompt ? "tegra jobs" : "tegra camera", prompt,
-			     reading_of(jobs, hit, field), hit->time_ns);
-	if (!router->context->clock_rate)
-		outlet_note(router->outlet, TEGRA_RATE_NOTE);
-}
-
 static struct job *bucket_of(struct jobs *jobs, uint32_t id)
 {
 	if (!jobs->buckets)
@@ -132,7 +70,8 @@ static struct job *bucket_of(struct jobs *jobs, uint32_t id)
 
 static struct task *task_of(const struct jobs *jobs, const struct job *job)
 {
-	return job ? tracker_find(jobs->router->outlet, (struct task_key){ JOB_SPACE, job->serial })
+	return job ? tracker_find(jobs->hits.router->outlet,
+				  (struct task_key){ JOB_SPACE, job->serial })
 		   : NULL;
 }
 
@@ -204,35 +143,35 @@ static void on_submit(void *state, const struct hit *hit)
 {
 	struct jobs *jobs = state;
 	uint32_t id = hit_number(hit, ID), number = hit_number(hit, SUBMIT_CLASS);
-	const struct engine_class *class;
+	const struct tegra_class *class;
 	struct task *task;
 	struct job *job;
 
 	if (!hit_has_number(hit, ID) || !hit_has_number(hit, SUBMIT_CLASS) ||
-	    !(class = class_of(jobs, number)))
+	    !(class = tegra_class_of(&jobs->hits, number)))
 		return;
-	choose_clock(jobs, &jobs->job_clock, hit, SUBMIT_TICKS);
+	tegra_choose_clock(&jobs->hits, hit, SUBMIT_TICKS);
 	/* Other traces on this timeline have jobs too. */
-	jobs->serial = jobs->serial ? jobs->serial + 1 : outlet_new_id(jobs->router->outlet) << 32;
-	task = tracker_open(jobs->router->outlet, class->engine,
+	jobs->serial =
+		jobs->serial ? jobs->serial + 1 : outlet_new_id(jobs->hits.router->outlet) << 32;
+	task = tracker_open(jobs->hits.router->outlet, class->engine,
 			    (struct task_key){ JOB_SPACE, jobs->serial });
 	task->owner = hit->owner;
-	task->submit_ns = time_of(jobs, jobs->job_clock, hit, SUBMIT_TICKS);
+	task->submit_ns = tegra_hit_time(&jobs->hits, hit, SUBMIT_TICKS);
 	if (task->submit_ns == TIME_UNKNOWN)
 		task->submit_ns = hit->time_ns;
 	job = place_job(jobs, id, number);
-	*job = (struct job){ jobs->serial,  id,
-			     number,	    hit_number(hit, SUBMIT_FENCES),
-			     false,	    task->submit_ns,
-			     hit->owner.tid };
+	*job = (struct job){
+		.serial = jobs->serial,
+		.id = id,
+		.class = number,
+		.fences_due = hit_number(hit, SUBMIT_FENCES),
+		.submit_ns = task->submit_ns,
+		.tid = hit->owner.tid,
+	};
 	if (driver_of_class(number) == DRM && job->fences_due)
 		job->fences_due--; /* it counts its own too */
 	take_early_fences(jobs, job, task);
-}
-
-static struct fence fence_of(const struct hit *hit)
-{
-	return (struct fence){ (uint32_t)hit_number(hit, SYNCPOINT), hit_number(hit, THRESHOLD) };
 }
 
 static int rate_for_prefence(struct jobs *jobs, const struct job *job, const struct hit *hit)
@@ -256,14 +195,14 @@ static void on_fence(struct jobs *jobs, const struct hit *hit, bool awaited)
 				   awaited ? rate_for_prefence : rate_for_sequel);
 	struct task *task = task_of(jobs, job);
 
-	if (!hit_has_number(hit, THRESHOLD))
+	if (!hit_has_number(hit, TEGRA_THRESHOLD))
 		return;
 	if (task)
-		add_fence(job, task, fence_of(hit), awaited);
+		add_fence(job, task, tegra_hit_fence(hit), awaited);
 	else
 		jobs->early[jobs->early_count++ % MAX_EARLY] =
 			(struct early_fence){ hit->owner.tid, hit_number(hit, ID), true, awaited,
-					      fence_of(hit) };
+					      tegra_hit_fence(hit) };
 }
 
 static void on_prefence(void *state, const struct hit *hit)
@@ -279,7 +218,7 @@ static void on_postfence(void *state, const struct hit *hit)
 /* A job begins after its submit, on an engine that is free; and DLAs work in order. */
 static int rate_for_times(struct jobs *jobs, const struct job *job, const struct hit *hit)
 {
-	int64_t begin_ns = time_of(jobs, jobs->job_clock, hit, BEGIN);
+	int64_t begin_ns = tegra_hit_time(&jobs->hits, hit, BEGIN);
 	const struct job *bucket = bucket_of(jobs, job->id);
 	bool has_elder = false;
 
@@ -290,7 +229,7 @@ static int rate_for_times(struct jobs *jobs, const struct job *job, const struct
 			     driver_of_class(other->class) == DLA &&
 			     driver_of_class(job->class) == DLA;
 	return 1 + 4 * (job->submit_ns <= begin_ns) +
-	       2 * (class_of(jobs, job->class)->idle_ns <= begin_ns) + !has_elder;
+	       2 * (tegra_class_of(&jobs->hits, job->class)->idle_ns <= begin_ns) + !has_elder;
 }
 
 static void on_timestamps(void *state, const struct hit *hit)
@@ -301,27 +240,26 @@ static void on_timestamps(void *state, const struct hit *hit)
 
 	if (!task) {
 		if (hit_has_number(hit, END))
-			outlet_note(jobs->router->outlet,
+			outlet_note(jobs->hits.router->outlet,
 				    "Tegra jobs whose submit is not in the trace are left out, "
 				    "since nothing else names their engine");
 		return;
 	}
 	job->timed = true;
-	task->begin_ns = time_of(jobs, jobs->job_clock, hit, BEGIN);
-	task->end_ns = time_of(jobs, jobs->job_clock, hit, END);
-	class_of(jobs, job->class)->idle_ns = task->end_ns;
+	task->begin_ns = tegra_hit_time(&jobs->hits, hit, BEGIN);
+	task->end_ns = tegra_hit_time(&jobs->hits, hit, END);
+	tegra_class_of(&jobs->hits, job->class)->idle_ns = task->end_ns;
 }
 
 static void add_phase(struct jobs *jobs, struct task *task, const char *name, const struct hit *hit,
 		      size_t begin_field)
 {
-	int64_t begin_ns = time_of(jobs, jobs->job_clock, hit, begin_field);
+	int64_t begin_ns = tegra_hit_time(&jobs->hits, hit, begin_field);
 	struct task_phase *phase = begin_ns == TIME_UNKNOWN ? NULL : tracker_phase(task, name);
 
 	if (phase)
-		*phase =
-			(struct task_phase){ name, begin_ns,
-					     time_of(jobs, jobs->job_clock, hit, begin_field + 1) };
+		*phase = (struct task_phase){ name, begin_ns,
+					      tegra_hit_time(&jobs->hits, hit, begin_field + 1) };
 }
 
 /* Profiling level 1 times only the VPU. job_timestamps, where it comes, has the last word. */
@@ -340,64 +278,15 @@ static void on_pva_phases(void *state, const struct hit *hit)
 	add_phase(jobs, task, "post", hit, POST_BEGIN);
 	if (job->timed || (!extended && task->end_ns != TIME_UNKNOWN))
 		return;
-	task->begin_ns = time_of(jobs, jobs->job_clock, hit, extended ? PREPARE_BEGIN : VPU_BEGIN);
-	task->end_ns = time_of(jobs, jobs->job_clock, hit, extended ? POST_END : VPU_BEGIN + 1);
-}
-
-/* The camera's tasks have no job id: as in the rings, their fence names them. */
-static struct task *camera_task(struct jobs *jobs, const struct hit *hit)
-{
-	struct fence fence = fence_of(hit);
-	const struct engine_class *class;
-	struct task *task;
-
-	if (!hit_has_number(hit, CAMERA_CLASS) || !hit_has_number(hit, THRESHOLD) ||
-	    !(class = class_of(jobs, hit_number(hit, CAMERA_CLASS))))
-		return NULL;
-	choose_clock(jobs, &jobs->camera_clock, hit, CAMERA_TICKS);
-	task = tracker_open(jobs->router->outlet, class->engine,
-			    (struct task_key){ fence.context, fence.value });
-	tracker_signals(task, fence);
-	return task;
-}
-
-static void on_camera_submit(void *state, const struct hit *hit)
-{
-	struct task *task = camera_task(state, hit);
-
-	if (!task)
-		return;
-	task->submit_ns = hit->time_ns;
-	task->owner = hit->owner;
-	if (hit_has_number(hit, CAMERA_PID)) {
-		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PID);
-		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_TID);
-	}
-}
-
-static void on_camera_begin(void *state, const struct hit *hit)
-{
-	struct jobs *jobs = state;
-	struct task *task = camera_task(jobs, hit);
-
-	if (task)
-		task->begin_ns = time_of(jobs, jobs->camera_clock, hit, CAMERA_TICKS);
-}
-
-static void on_camera_end(void *state, const struct hit *hit)
-{
-	struct jobs *jobs = state;
-	struct task *task = camera_task(jobs, hit);
-
-	if (task)
-		task->end_ns = time_of(jobs, jobs->camera_clock, hit, CAMERA_TICKS);
+	task->begin_ns = tegra_hit_time(&jobs->hits, hit, extended ? PREPARE_BEGIN : VPU_BEGIN);
+	task->end_ns = tegra_hit_time(&jobs->hits, hit, extended ? POST_END : VPU_BEGIN + 1);
 }
 
 static void close_jobs(struct interpreter *interpreter)
 {
 	struct jobs *jobs = container_of(interpreter, struct jobs, interpreter);
 
-	hmfree(jobs->classes);
+	hmfree(jobs->hits.classes);
 	free(jobs->buckets);
 	free(jobs);
 }
@@ -429,10 +318,6 @@ static const struct wanted_field phase_fields[] = {
 	{ "post_end_timestamp", "post_end" },
 	{ 0 },
 };
-static const struct wanted_field camera_fields[] = {
-	{ "class_id" }, { "syncpt_id" }, { "syncpt_thresh" }, { "tstamp" }, { "pid" },
-	{ "tid" },	{ 0 },
-};
 
 struct interpreter *tegra_jobs_open(struct router *router)
 {
@@ -445,16 +330,10 @@ struct interpreter *tegra_jobs_open(struct router *router)
 		{ NULL, "job_timestamps", time_fields, on_timestamps, jobs },
 		{ "tegra_pva", "pva_job_base_event", phase_fields, on_pva_phases, jobs },
 		{ "tegra_pva", "pva_job_ext_event", phase_fields, on_pva_phases, jobs },
-		{ "camera_common", "vi_task_submit", camera_fields, on_camera_submit, jobs },
-		{ "camera_common", "isp_task_submit", camera_fields, on_camera_submit, jobs },
-		{ "tegra_rtcpu", "vi_frame_begin", camera_fields, on_camera_begin, jobs },
-		{ "tegra_rtcpu", "vi_frame_end", camera_fields, on_camera_end, jobs },
-		{ "tegra_rtcpu", "isp_task_begin", camera_fields, on_camera_begin, jobs },
-		{ "tegra_rtcpu", "isp_task_end", camera_fields, on_camera_end, jobs },
 	};
 
 	jobs->interpreter = (struct interpreter){ .close = close_jobs };
-	jobs->router = router;
+	jobs->hits = (struct tegra_hits){ router, "tegra jobs", .prompt = true };
 	for (size_t i = 0; i < ARRAY_SIZE(subscriptions); i++)
 		router_subscribe(router, subscriptions[i]);
 	return &jobs->interpreter;
