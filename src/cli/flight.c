@@ -33,15 +33,13 @@ void flight_init(struct flight *flight, struct measuring *measuring)
 		  flight },
 		{ "after", 0, "TIME", "go on for this long after the trigger (1s)", parse_period,
 		  &flight->after_ns },
-		{ "deadline", 0, "TIME",
-		  "a frame is late after this; the default is one frame period", parse_period,
-		  &flight->deadline_ns },
 		{ "ring", 0, "SIZE", "the most memory that --last may take (64M)", parse_size,
 		  &flight->history.size_limit },
 	};
 
 	*flight = (struct flight){ measuring };
 	invocation_add_options(measuring->invocation, options, ARRAY_SIZE(options));
+	invocation_add_deadline(measuring->invocation, &flight->deadline_ns);
 }
 
 bool flight_configure(struct flight *flight)
@@ -141,10 +139,10 @@ void flight_replay(struct flight *flight, struct packet_sink *sink)
 	int64_t from_ns = flight->firing.time_ns - flight->last_ns;
 	int64_t start_ns = history_replay(&flight->history, from_ns, sink);
 	char *note = xasprintf(
-		"Triggered at %s, when %s.%s",
+		"triggered at %s, when %s%s",
 		format_moment(MAX(flight->firing.time_ns - start_ns, 0)).text, flight->firing.cause,
 		flight->history.crowded_out_ns > from_ns
-			? " The ring held less than --last asked for; --ring enlarges it."
+			? "; the ring held less than --last asked for, and --ring enlarges it"
 			: "");
 
 	packet_put(sink, packet_note(NULL, note));

@@ -6,16 +6,6 @@
 #define MIN_PERIOD_NS (100 * NS_PER_US)
 #define MAX_SETTLE_NS (40 * NS_PER_MS)
 
-static int parse_events(void *target, const char *argument, struct error *error)
-{
-	return selection_add(target, argument, false, error);
-}
-
-static int parse_metrics(void *target, const char *argument, struct error *error)
-{
-	return selection_add(target, argument, true, error);
-}
-
 static int parse_nothing(void *target, const char *argument, struct error *error)
 {
 	return 0;
@@ -52,10 +42,6 @@ void measuring_init(struct measuring *measuring, struct invocation *invocation)
 {
 	struct selection *selection = &measuring->selection;
 	const struct option_spec options[] = {
-		{ "event", 'e', "EVENTS",
-		  "counters and kernel events, as a comma list with globs; repeatable",
-		  parse_events, selection },
-		{ "metrics", 'M', "METRICS", "metrics, likewise", parse_metrics, selection },
 		{ "all-cpus", 'a', NULL, "measure the whole system, which is always so",
 		  parse_nothing },
 		{ "period", 0, "TIME", "between samples, such as 10ms", parse_interval,
@@ -75,6 +61,7 @@ void measuring_init(struct measuring *measuring, struct invocation *invocation)
 		.default_period_ns = 100 * NS_PER_MS,
 	};
 	invocation->stop_at_operand = true;
+	invocation_add_selection(invocation, selection);
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 }
 

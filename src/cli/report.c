@@ -1,7 +1,8 @@
-#include "output/report.h"
 #include "cli/budgets.h"
 #include "cli/reading.h"
 #include "output/html.h"
+#include "output/report_json.h"
+#include "output/report_text.h"
 
 /* Reads the files a second time, for the timeline. */
 static int write_html(const struct report *report, struct reading *reading, struct error *error)

@@ -4,8 +4,9 @@
 #include "cli/budgets.h"
 #include "cli/measuring.h"
 #include "output/prometheus.h"
-#include "output/report.h"
 #include "output/report_csv.h"
+#include "output/report_json.h"
+#include "output/report_text.h"
 
 struct stat_run {
 	struct measuring measuring;

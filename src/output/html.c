@@ -4,7 +4,7 @@
 #include "output/html.h"
 #include "output/html_detail.h"
 #include "output/html_tracks.h"
-#include "output/report.h"
+#include "output/report_json.h"
 #include "output/report_tables.h"
 #include "timeline/timeline.h"
 

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "output/report.h"
+#include "output/report_json.h"
 
 enum { REPORT_VERSION = 1 };
 

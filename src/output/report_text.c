@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "output/report.h"
 #include "output/report_tables.h"
+#include "output/report_text.h"
 #include "output/table.h"
 
 static void write_styled(struct writer *writer, enum style style, const char *lead, char *text)
