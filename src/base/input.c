@@ -107,14 +107,12 @@ void input_skip(struct input *input, size_t size)
 	input->position += size;
 }
 
-int input_take_lines(struct input *input, struct text *lines, struct error *error)
+int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct error *error)
 {
 	struct text block = input_peek(input, INPUT_LINE_LIMIT);
 
 	if (!block.size)
 		return input_check(input, error);
-	if (!input->position && text_has_cr_lines(block))
-		return error_set(error, "%s: " CR_LINES_ADVICE, input->name);
 	if (block.size == INPUT_LINE_LIMIT) {
 		const char *last = memrchr(block.data, '\n', block.size);
 
@@ -128,6 +126,13 @@ int input_take_lines(struct input *input, struct text *lines, struct error *erro
 	*lines = input->position ? block : text_without_bom(block);
 	input_skip(input, block.size);
 	return 1;
+}
+
+int input_take_lines(struct input *input, struct text *lines, struct error *error)
+{
+	if (!input->position && text_has_cr_lines(input_peek(input, INPUT_LINE_LIMIT)))
+		return error_set(error, "%s: " CR_LINES_ADVICE, input->name);
+	return input_take_cr_or_lf_lines(input, lines, error);
 }
 
 int input_check(const struct input *input, struct error *error)

@@ -27,6 +27,8 @@ void input_skip(struct input *input, size_t size);
 #define INPUT_LINE_LIMIT (256 * KIB)
 #define CR_LINES_ADVICE "its lines end in CR alone: convert them with tr '\\r' '\\n'"
 int input_take_lines(struct input *input, struct text *lines, struct error *error);
+/* Likewise, for a reader that also splits at CR, so that such a file need not be refused. */
+int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct error *error);
 
 /* Returns -1 if a read has failed. */
 int input_check(const struct input *input, struct error *error);

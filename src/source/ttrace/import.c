@@ -91,7 +91,7 @@ static int read_line(struct ttrace_importer *self, struct error *error)
 	}
 	if (text_take_line(&self->lines, &self->line))
 		return 0;
-	result = input_take_lines(self->input, &self->lines, error);
+	result = input_take_cr_or_lf_lines(self->input, &self->lines, error);
 	if (result)
 		return result;
 	if (!self->log.found)
