@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/inotify.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "source/fdinfo/clients.h"
@@ -11,7 +12,8 @@
 
 /*
  * Searching /proc is what costs, so it is done in earnest only after somebody has opened a device.
- * The slow search in between finds descriptors that were inherited or passed on.
+ * The slow search in between finds descriptors that were inherited or passed on. Both pass
+ * over processes that have not run, and so cannot have gained any.
  */
 #define ALERT_PERIOD_NS (900 * NS_PER_MS)
 #define QUIET_PERIOD_NS (5 * NS_PER_S)
@@ -23,7 +25,8 @@ enum { ALERT_BUDGET = 1000, QUIET_BUDGET = 200 };
 struct process {
 	uint32_t pid;
 	int64_t young_until_ns;
-	uint64_t look; /* the last that looked into it; 0 for none */
+	uint64_t look;	/* the last that looked into it; 0 for none */
+	int64_t run_ns; /* its CPU time then; 0 if unknown */
 	bool hidden;
 };
 
@@ -39,6 +42,7 @@ struct clients {
 
 	/* The looking thread's own. */
 	DIR *proc;
+	bool own_pids;		   /* it numbers processes as our system calls do */
 	struct process *processes; /* stb_ds array, by pid */
 	struct process *listed;	   /* the next one */
 	size_t next;		   /* where the round goes on */
@@ -121,13 +125,35 @@ static DIR *open_descriptors(const struct clients *clients, struct process *proc
 	return fd < 0 ? NULL : fdopendir(fd);
 }
 
+/* Far cheaper than any file in /proc. 0 if unknown. */
+static int64_t cpu_time(const struct clients *clients, uint32_t pid)
+{
+	struct timespec time;
+	clockid_t clock;
+
+	if (!clients->own_pids || clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &time))
+		return 0;
+	return time.tv_sec * NS_PER_S + time.tv_nsec;
+}
+
+static bool has_run(const struct clients *clients, struct process *process)
+{
+	int64_t before_ns = process->run_ns;
+
+	process->run_ns = cpu_time(clients, process->pid);
+	return !process->run_ns || process->run_ns != before_ns;
+}
+
 /* Returns the cost. */
 static size_t look_into(struct clients *clients, struct process *process)
 {
-	DIR *descriptors = open_descriptors(clients, process);
+	DIR *descriptors;
 	size_t cost = 1;
 
 	process->look = clients->look;
+	if (!has_run(clients, process))
+		return 0;
+	descriptors = open_descriptors(clients, process);
 	if (!descriptors)
 		return cost;
 	for (const struct dirent *entry; (entry = readdir(descriptors)); cost++) {
@@ -195,7 +221,8 @@ static void look(struct clients *clients, bool opened, int64_t now_ns)
 	clients->look++;
 	clients->looked_ns = now_ns;
 	clients->opened_look = opened ? clients->look : clients->opened_look;
-	list_processes(clients, now_ns);
+	if (opened || !clients->behind)
+		list_processes(clients, now_ns);
 	array_each(process, clients->processes)
 		if (!process->look || (opened && now_ns < process->young_until_ns))
 			look_into(clients, process);
@@ -243,6 +270,15 @@ static int watch_nodes(const struct root *root)
 	return -1;
 }
 
+static bool has_own_pids(const struct root *root)
+{
+	char self[16];
+	uint32_t pid;
+
+	return !*root->prefix && root_readlink(root, "/proc/self", self, sizeof(self)) == 0 &&
+	       parse_id(self, &pid) && pid == (uint32_t)getpid();
+}
+
 struct clients *clients_open(const struct root *root)
 {
 	int fd = root_open(root, "/proc", O_RDONLY | O_DIRECTORY);
@@ -257,6 +293,7 @@ struct clients *clients_open(const struct root *root)
 	clients->prefix = xstrdup(root->prefix);
 	clients->root = *root;
 	clients->watch = watch_nodes(root);
+	clients->own_pids = has_own_pids(root);
 	look(clients, false, monotonic_now());
 	clients_read(clients, &first);
 	buffer_free(&first);
