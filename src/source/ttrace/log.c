@@ -15,8 +15,8 @@ enum { LINE_MAX_BYTES = 16 };
 enum damage { DAMAGE_TITLE, DAMAGE_LINES, DAMAGE_END, DAMAGE_IMAGE };
 
 static const char *const damage_reasons[] = {
-	[DAMAGE_TITLE] = "the log lacks the start of a ring's dump, so its process is unknown; "
-			 "a larger log_buf_len keeps more",
+	[DAMAGE_TITLE] = ("the log lacks the start of a ring's dump, so its process is unknown; "
+			  "a larger log_buf_len keeps more"),
 	[DAMAGE_LINES] = "lines of a ring's dump are missing or damaged; the whole items were kept",
 	[DAMAGE_END] = "the log lacks the end of a ring's dump, which holds its newest items",
 	[DAMAGE_IMAGE] = "the ring is damaged; the items after the damage were kept",
