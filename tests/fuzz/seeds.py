@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import descriptions  # noqa: E402
 import mcap  # noqa: E402
-from harness import DATA, EXAMPLES, REPO, SHARED, run  # noqa: E402
+from harness import DATA, EXAMPLES, REPO, SHARED, as_text, run  # noqa: E402
 from made_traces import words  # noqa: E402
 
 MARK = b"\n%%%\n"
@@ -51,7 +51,7 @@ SELECTIONS = ["imx8_ddr0/axid-read,axi_id=0x70,axi_mask=1/,{imx8_ddr0/event=2/u,
 
 
 def parts(*contents):
-    return MARK.join(each if isinstance(each, bytes) else descriptions.as_text(each).encode()
+    return MARK.join(each if isinstance(each, bytes) else as_text(each).encode()
                      for each in contents)
 
 
