@@ -65,7 +65,7 @@ void board_load(struct description *file)
 			 "this socscope reads only version %d of board files", BOARD_VERSION);
 		return;
 	}
-	buffer_puts(&keys, "name comment compatible for_pmus for_items");
+	buffer_puts(&keys, "name comment compatible for_paths for_pmus for_items");
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++)
 		buffer_printf(&keys, " %s", sections[i].name);
 	expect_object(file, file->json, "socscope_board", buffer_string(&keys));
@@ -92,20 +92,25 @@ static bool pattern_matches(const char *pattern, struct text names)
 	return strcmp(pattern, "*") == 0;
 }
 
-bool board_head_matches(struct text board_file, const char *key, struct text names)
+json_t *board_head_array(struct text board_file, const char *key)
 {
 	char quoted[64];
 	const char *at;
-	json_t *patterns, *pattern;
-	bool matches = false;
-	size_t i;
 
 	snprintf(quoted, sizeof(quoted), "\"%s\":", key);
 	at = text_find(text_head(board_file, KIB), quoted);
 	if (!at)
-		return false;
+		return NULL;
 	at += strlen(quoted);
-	patterns = json_loadb(at, text_end(board_file) - at, JSON_DISABLE_EOF_CHECK, NULL);
+	return json_loadb(at, text_end(board_file) - at, JSON_DISABLE_EOF_CHECK, NULL);
+}
+
+bool board_head_matches(struct text board_file, const char *key, struct text names)
+{
+	json_t *patterns = board_head_array(board_file, key), *pattern;
+	bool matches = false;
+	size_t i;
+
 	json_array_foreach(patterns, i, pattern)
 		matches |= json_is_string(pattern) &&
 			   pattern_matches(json_string_value(pattern), names);

@@ -23,8 +23,7 @@ board_section_loader board_tracepoints_load;
 
 void board_load(struct description *file);
 
-/*
- * Whether a glob in the array `key`, which lies in a board file's first KiB, matches one of
- * `names`, which each end in a NUL. "*" matches even with none. The rest of the file is not parsed.
- */
+/* The array `key` in a board file's first KiB, to be released, or NULL. The rest is not parsed. */
+json_t *board_head_array(struct text board_file, const char *key);
+/* Whether a glob in it matches one of `names`, which each end in a NUL. "*" matches even none. */
 bool board_head_matches(struct text board_file, const char *key, struct text names);

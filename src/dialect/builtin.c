@@ -49,6 +49,34 @@ int dialect_load_builtin(struct catalog *catalog, const char *name, struct error
 	return unknown_builtin(name, error);
 }
 
+static bool has_any_path(const struct root *root, json_t *globs)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < json_array_size(globs) && !found; i++) {
+		char **paths = root_glob(root, json_string_value(json_array_get(globs, i)));
+
+		found = paths;
+		paths_free(paths);
+	}
+	return found;
+}
+
+/* The cheaper tests come first, since this runs at every start. */
+static bool is_wanted(struct text file, const char *key, const struct root *root,
+		      struct text compatible)
+{
+	json_t *globs;
+	bool wanted;
+
+	if (!root || board_head_matches(file, "compatible", compatible))
+		return text_find(file, key);
+	globs = board_head_array(file, "for_paths");
+	wanted = globs && text_find(file, key) && has_any_path(root, globs);
+	json_decref(globs);
+	return wanted;
+}
+
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
 		       struct error *error)
 {
@@ -61,9 +89,7 @@ int dialect_load_board(struct catalog *catalog, const struct root *root, const c
 	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, &compatible) < 0)
 		compatible.size = 0;
 	for (const struct embedded_file *file = embedded_data; file->name && !result; file++)
-		if ((!root ||
-		     board_head_matches(file->contents, "compatible", buffer_text(&compatible))) &&
-		    text_find(file->contents, key))
+		if (is_wanted(file->contents, key, root, buffer_text(&compatible)))
 			result = load_once(catalog, file, error);
 	buffer_free(&compatible);
 	return result;

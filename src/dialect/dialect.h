@@ -13,8 +13,9 @@ int dialect_load(struct catalog *catalog, const char *path, struct error *error)
 int dialect_load_builtin(struct catalog *catalog, const char *name, struct error *error);
 /*
  * Each built-in board file that has this section and suits the board: its "compatible", an array
- * within its first KiB, has a glob that matches the device tree, or "*". With a NULL root, as for
- * a file from an unknown board, each that has the section.
+ * within its first KiB, has a glob that matches the device tree, or "*", or one of its
+ * "for_paths" exists. With a NULL root, as for a file from an unknown board, each that has the
+ * section.
  */
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
 		       struct error *error);

@@ -202,6 +202,25 @@ def test_totals_wraps_restarts_and_first_readings(tmp_path, path, texts, name, l
     assert (found["min"], found["max"]) == pytest.approx(extremes)
 
 
+@pytest.mark.parametrize("device_tree", [{}, {"proc/device-tree/compatible": "acme,unheard-of\0"}])
+@pytest.mark.parametrize("path, text, name, value", [
+    (DEBUG + "rknpu/load", "NPU load:  25%\n", "npu.load", 25),
+    ("proc/mpp_service/load", "fdbd0000.rkvenc-core load: 12.50%\n", "codec.load", 12.5),
+    ("sys/class/devfreq/dmc/load", "7@528000000Hz\n", "ddr.load", 7),
+    ("sys/devices/gpu.0/load", "420\n", "gpu.load", 42),
+    ("sys/class/devfreq/17000000.ga10b/device/load", "420\n", "gpu.load", 42),
+    (DEBUG + "bpmp/debug/clk/emc/rate", "204000000\n", "ddr.frequency", 204e6),
+])
+def test_a_vendors_own_paths_need_no_device_tree(tmp_path, device_tree, path, text, name, value):
+    root = tree(tmp_path, {path: text, "proc/mpp_service/load_interval": "1000\n", **device_tree})
+    assert named(stat(root)["counters"], name)["mean"] == pytest.approx(value)
+
+
+def test_a_path_that_any_vendor_might_have_needs_a_device_tree(tmp_path):
+    root = tree(tmp_path, {"sys/class/devfreq/1000.gpu/device/load": "42\n", **ZONE})
+    assert "gpu.load" not in [each["name"] for each in stat(root)["counters"]]
+
+
 def test_cpu_and_memory_of_this_machine():
     result = json.loads(run("stat", "-f", "json", "-e", "cpu.load,ram.memory", "--", "sh", "-c",
                             "timeout 0.3 sh -c 'while :; do :; done'; true").stdout)
