@@ -7,7 +7,7 @@
 #define SECTION "files"
 #define RULE_KEYS                                                                                  \
 	FIGURE_KEYS " facts where unless same_as hardware if_missing disturbs switches pattern "   \
-		    "with totals wrap_bits since_read mean optional unknown"
+		    "section with totals wrap_bits since_read mean optional unknown"
 
 enum { MAX_FACTS = 6 };
 
@@ -142,6 +142,10 @@ static void check_rule(struct description *file, json_t *json, const struct file
 	define_files(file, json, "with", rule->companions, &known);
 
 	add_known(&known, text_of(rule->patterns ? "row" : "value"));
+	define_fields(file, json, "section", (const char *[]){ rule->section, NULL }, &known);
+	if (rule->section && !rule->patterns)
+		warning_at(file, line_of_key(file, json, "section"),
+			   "'section' means nothing without 'pattern'");
 	define_fields(file, json, "pattern", rule->patterns, &known);
 	for (const struct file_total *total = rule->totals; total->name; total++)
 		check_formula(file, json, "totals", total->formula, buffer_string(&known));
@@ -177,6 +181,7 @@ static struct file_rule *read_rule(struct description *file, json_t *json)
 	rule->if_missing = member_copy(file, json, "if_missing");
 	rule->disturbs = member_copy(file, json, "disturbs");
 	rule->switches = read_switches(file, member_array(file, json, "switches"));
+	rule->section = member_copy(file, json, "section");
 	rule->patterns = member_strings(file, json, "pattern");
 	rule->companions = member_lists(file, json, "with", RULE_MAX_COMPANIONS);
 	rule->totals = read_totals(file, member_object(file, json, "totals"));

@@ -44,6 +44,7 @@ struct file_rule {
 	const struct file_switch *switches;
 
 	/* Understanding them. */
+	const char *section;
 	const char **patterns;
 	const struct named_list *companions;
 	const struct file_total *totals;

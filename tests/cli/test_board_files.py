@@ -153,10 +153,28 @@ def test_other_layouts(tmp_path, compatible, files, name, labels, value):
     assert counter(result, name, **labels)["mean"] == pytest.approx(value)
 
 
+@pytest.mark.parametrize("dead", [0, 1, 2])
+def test_each_powervr_device_keeps_its_id(tmp_path, dead):
+    status = "Driver Status:   OK\n" + "".join(
+        f"\nDevice ID: {device}:128\nFirmware Status: "
+        + ("DEAD\n" if device == dead else f"OK\nGPU Utilisation: 3{device}%\n   3D: 2{device}%\n")
+        for device in range(3))
+    result = stat(board(tmp_path, "ti,am625", {DEBUG + "pvr/status": status}))
+    assert "DEAD" in counter(result, "gpu.load", device=str(dead))["reason"]
+    assert counter(result, "gpu.load", device=str(dead))["mean"] is None
+    for device in {0, 1, 2} - {dead}:
+        assert counter(result, "gpu.load", device=str(device))["last"] == 30 + device
+        stage = counter(result, "gpu.stage_load", device=str(device), stage="3D")
+        assert stage["last"] == 20 + device
+
+
 @pytest.mark.parametrize("compatible, files, name, reason", [
     ("any", {**ZONE, "sys/class/thermal/thermal_zone0/temp": "-256000\n"}, "thermal.soc", "is off"),
     ("any", {**ZONE, "sys/class/thermal/thermal_zone0/temp": "4 5\n"}, "thermal.soc", "'4 5'"),
     ("qcom,kona", {KGSL + "gpubusy": "      0       0\n"}, "gpu.load", "asleep"),
+    ("nvidia,tegra234", {DEBUG + "bpmp/debug/clk/emc/rate": "0\n"}, "ddr.frequency", "gives 0 Hz"),
+    ("any", {"sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "0\n"},
+     "cpu.frequency", "gives 0 Hz"),
     ("qcom,kona", {KGSL + "temp": "-2147483648\n"}, "gpu.temperature", "zones"),
     ("ti,am625", {DEBUG + "pvr/status": PVR.replace("37%", "-")}, "gpu.load", "'-'"),
     ("rockchip,rk3588", {"sys/class/devfreq/dmc/load": ""}, "ddr.load", "is empty"),

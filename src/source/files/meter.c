@@ -264,10 +264,9 @@ static void emit_mean(struct meter *meter, const struct fields *fields, size_t c
 }
 
 /* Returns whether the pattern found a row. */
-static bool measure_rows(struct meter *meter, const char *pattern, struct fields *fields,
-			 int64_t time_ns)
+static bool measure_rows(struct meter *meter, const char *pattern, struct text rest,
+			 struct fields *fields, int64_t time_ns)
 {
-	struct text rest = buffer_text(&meter->files[0]->contents);
 	size_t shared = fields->count, index = 0;
 	char number[NUMBER_SIZE];
 
@@ -280,7 +279,8 @@ static bool measure_rows(struct meter *meter, const char *pattern, struct fields
 		while (from > meter->files[0]->contents.data && (uint8_t)from[-1] > ' ')
 			from--;
 		snprintf(number, sizeof(number), "%zu", index);
-		fields_set(fields, text_of("row"), text_of(number));
+		if (!fields_get(fields, text_of("row")).size)
+			fields_set(fields, text_of("row"), text_of(number));
 		measure_row(meter, index, fields, text_between(from, rest.data), time_ns);
 		fields->count = shared;
 	}
@@ -288,6 +288,63 @@ static bool measure_rows(struct meter *meter, const char *pattern, struct fields
 	if (index && meter->rule->mean)
 		emit_mean(meter, fields, index, time_ns);
 	return index;
+}
+
+static bool measure_text(struct meter *meter, struct text text, struct fields *fields,
+			 int64_t time_ns)
+{
+	for (const char **pattern = meter->rule->patterns; *pattern; pattern++)
+		if (measure_rows(meter, *pattern, text, fields, time_ns))
+			return true;
+	return false;
+}
+
+static void miss_section(struct meter *meter, struct text body, struct fields *fields,
+			 int64_t time_ns)
+{
+	struct judgement judgement = { meter, .sample.begin_ns = TIME_UNKNOWN };
+	struct row *row = row_for(meter, fields, 0);
+
+	if (!row || row->round == meter->round)
+		return;
+	row->round = meter->round;
+	row->has_base &= !meter->rule->since_read;
+	judgement.sample.series = row->series;
+	unknown(&judgement, "its section of %s has no such figure: it reads '%s'",
+		meter->files[0]->path, quote(body).text);
+	outlet_sample(meter->outlet, time_ns, judgement.sample);
+}
+
+/* The lines between the heading that `rest` starts in and the next one. */
+static struct text section_body(const char *heading, struct text rest)
+{
+	struct text line, after;
+	const char *end;
+
+	text_take_line(&rest, &line);
+	after = rest;
+	if (!pattern_take_row(heading, &after, &(struct fields){ 0 }))
+		return rest;
+	end = memrchr(rest.data, '\n', after.data - rest.data);
+	return text_between(rest.data, end ? end : rest.data);
+}
+
+/* Returns whether there was a heading. */
+static bool measure_sections(struct meter *meter, struct text rest, struct fields *fields,
+			     int64_t time_ns)
+{
+	const char *heading = meter->rule->section;
+	size_t shared = fields->count, count = 0;
+
+	for (; heading && count <= MAX_ROWS && pattern_take_row(heading, &rest, fields); count++) {
+		struct text body = section_body(heading, rest);
+
+		if (!measure_text(meter, body, fields, time_ns) && !meter->rule->optional)
+			miss_section(meter, body, fields, time_ns);
+		fields->count = shared;
+	}
+	fields->count = shared;
+	return count;
 }
 
 static bool measure(struct meter *meter, struct fields *fields, int64_t time_ns)
@@ -299,11 +356,9 @@ static bool measure(struct meter *meter, struct fields *fields, int64_t time_ns)
 		if (meter->files[1 + i])
 			fields_set(fields, text_of(rule->companions[i].name),
 				   buffer_text(&meter->files[1 + i]->contents));
-	for (const char **pattern = rule->patterns; pattern && *pattern; pattern++)
-		if (measure_rows(meter, *pattern, fields, time_ns))
-			return true;
 	if (rule->patterns)
-		return false;
+		return measure_sections(meter, contents, fields, time_ns) ||
+		       measure_text(meter, contents, fields, time_ns);
 	fields_set(fields, text_of("value"), contents);
 	measure_row(meter, 0, fields, contents, time_ns);
 	return true;
