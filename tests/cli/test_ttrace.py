@@ -288,6 +288,30 @@ def test_a_large_ring_image_and_one_with_wrong_offsets():
     assert "do not end at the write offset" in failure.stderr
 
 
+@pytest.mark.parametrize("size", [4096, 8192])
+@pytest.mark.parametrize("wrapped", [False, True])
+@pytest.mark.parametrize("kept", [0, 333, 3277, -50])
+def test_a_cut_ring_image_gives_its_whole_items(size, wrapped, kept):
+    parts = steady().rings[100]
+    used = sum(map(len, parts))
+    read = size - sum(map(len, parts[:7])) if wrapped else 0
+    ring, at, ends = bytearray(size), read, []
+    for part in parts:
+        ring[at:at + len(part)] = part
+        ends.append(at + len(part))
+        at = ends[-1] % size
+    image = struct.pack("<3I", at, read, used) + ring
+    whole, cut = items("-", stdin=image), image[:12 + kept % size]
+    assert len(whole) == len(parts)
+    assert items("-", stdin=cut) == [item for item, end in zip(whole, ends) if end <= kept % size]
+    (loss,) = report("-", stdin=cut)["losses"]
+    assert "cut short" in loss["reason"]
+
+
+def test_zeros_are_not_a_cut_ring_image():
+    assert "unknown kind of file" in run("report", "-", stdin=bytes(3000), status=1).stderr
+
+
 def test_random_damage_never_crashes():
     trace = steady()
     trace.insert(100, 0, 53)

@@ -21,7 +21,8 @@ struct image {
 	uint32_t write;
 	uint32_t read;
 	uint32_t used;
-	struct text ring;
+	size_t size;	  /* of the ring */
+	struct text ring; /* as much as the file holds */
 };
 
 /* An image has no magic: only its size, and the agreement of its offsets, tell it. */
@@ -32,17 +33,50 @@ static bool has_image_size(struct text file)
 	return size >= KIB && size <= RING_MAX_SIZE && !(size & (size - 1));
 }
 
-static bool image_parse(struct text file, struct image *image)
+static bool offsets_agree(const struct image *image)
+{
+	return image->read < image->size && image->used <= image->size &&
+	       (image->read + image->used) % image->size == image->write;
+}
+
+static struct image image_of(struct text file)
 {
 	struct cursor cursor = { file };
+	struct image image;
 
-	image->write = cursor_u32(&cursor);
-	image->read = cursor_u32(&cursor);
-	image->used = cursor_u32(&cursor);
-	image->ring = cursor.rest;
-	return image->ring.size <= RING_MAX_SIZE && image->read < image->ring.size &&
-	       image->used <= image->ring.size &&
-	       (image->read + image->used) % image->ring.size == image->write;
+	image.write = cursor_u32(&cursor);
+	image.read = cursor_u32(&cursor);
+	image.used = cursor_u32(&cursor);
+	image.ring = cursor.rest;
+	image.size = cursor.overrun ? 0 : image.ring.size;
+	return image;
+}
+
+static bool is_whole(const struct image *image)
+{
+	return image->size <= RING_MAX_SIZE && offsets_agree(image);
+}
+
+/* Finds the size that the ring had before the file was cut. Zeros alone would agree with any. */
+static bool find_uncut_size(struct text file, struct image *image)
+{
+	struct image larger = *image;
+
+	if (file.size < IMAGE_HEADER_SIZE || !image->used || (image->read | image->used) % 4)
+		return false;
+	for (larger.size = 4 * KIB; larger.size <= RING_MAX_SIZE; larger.size *= 2) {
+		if (larger.size > image->ring.size && offsets_agree(&larger)) {
+			*image = larger;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool image_parse(struct text file, struct image *image)
+{
+	*image = image_of(file);
+	return (has_image_size(file) && is_whole(image)) || find_uncut_size(file, image);
 }
 
 static bool is_kernel_log(struct text head)
@@ -60,7 +94,7 @@ bool ttrace_recognise(struct text head, bool whole)
 {
 	struct image image;
 
-	if (whole && has_image_size(head) && image_parse(head, &image))
+	if (whole && image_parse(head, &image))
 		return true;
 	if (log_shows_dump(head) || text_find(head, "PVR_K"))
 		return true;
@@ -70,12 +104,17 @@ bool ttrace_recognise(struct text head, bool whole)
 
 static void read_image(struct ttrace_importer *self, const struct image *image)
 {
-	struct text older = text_head(text_after(image->ring, image->read), image->used);
+	size_t older_size = MIN(image->used, image->size - image->read);
+	struct text older = text_head(text_after(image->ring, image->read), older_size);
+	struct text newer = text_head(image->ring, image->used - older_size);
 	struct ring_block block = { .pid = PID_UNKNOWN };
 
 	buffer_put_text(&block.bytes, older);
-	buffer_put_text(&block.bytes, text_head(image->ring, image->used - older.size));
-	dump_log_add_image(&self->log, &block);
+	if (older.size < older_size)
+		arrput(block.gaps, older.size);
+	buffer_put_text(&block.bytes, newer);
+	block.cut = block.bytes.size < image->used;
+	dump_log_add_image(&self->log, &block, image->ring.size < image->size);
 	ring_block_free(&block);
 	self->ended = true;
 }
@@ -147,7 +186,8 @@ static int open_input(struct ttrace_importer *self, struct error *error)
 	struct text head = input_peek(self->input, 2 * RING_MAX_SIZE);
 	struct image image;
 
-	if (image_parse(head, &image))
+	/* --source also takes a ring of an unusual size. */
+	if (image_parse(head, &image) || is_whole(&image))
 		read_image(self, &image);
 	else if (has_image_size(head) && memchr(head.data, 0, IMAGE_HEADER_SIZE) &&
 		 !log_shows_dump(head))

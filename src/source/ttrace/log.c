@@ -12,7 +12,7 @@
 
 enum { LINE_MAX_BYTES = 16 };
 
-enum damage { DAMAGE_TITLE, DAMAGE_LINES, DAMAGE_END, DAMAGE_IMAGE };
+enum damage { DAMAGE_TITLE, DAMAGE_LINES, DAMAGE_END, DAMAGE_IMAGE, DAMAGE_IMAGE_CUT };
 
 static const char *const damage_reasons[] = {
 	[DAMAGE_TITLE] = ("the log lacks the start of a ring's dump, so its process is unknown; "
@@ -20,6 +20,7 @@ static const char *const damage_reasons[] = {
 	[DAMAGE_LINES] = "lines of a ring's dump are missing or damaged; the whole items were kept",
 	[DAMAGE_END] = "the log lacks the end of a ring's dump, which holds its newest items",
 	[DAMAGE_IMAGE] = "the ring is damaged; the items after the damage were kept",
+	[DAMAGE_IMAGE_CUT] = "the ring image is cut short; the whole items in it were kept",
 };
 
 void dump_log_free(struct dump_log *log)
@@ -76,10 +77,10 @@ void dump_log_end_dump(struct dump_log *log)
 	log->growing = spare;
 }
 
-void dump_log_add_image(struct dump_log *log, const struct ring_block *block)
+void dump_log_add_image(struct dump_log *log, const struct ring_block *block, bool cut)
 {
-	if (!ring_block_put_runs(block, &log->growing.runs))
-		log->growing.damage |= 1 << DAMAGE_IMAGE;
+	if (!ring_block_put_runs(block, &log->growing.runs) || cut)
+		log->growing.damage |= 1 << (cut ? DAMAGE_IMAGE_CUT : DAMAGE_IMAGE);
 	dump_log_end_dump(log);
 }
 

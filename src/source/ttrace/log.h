@@ -29,7 +29,7 @@ void dump_log_free(struct dump_log *log);
 void dump_log_read(struct dump_log *log, struct text line);
 void dump_log_end_dump(struct dump_log *log);
 /* Finishes a dump of one ring that was read from memory. */
-void dump_log_add_image(struct dump_log *log, const struct ring_block *block);
+void dump_log_add_image(struct dump_log *log, const struct ring_block *block, bool cut);
 
 /* The finished dump's data, then its losses. The caller fills in the data's time. */
 bool dump_log_take(struct dump_log *log, const struct stream *stream, struct packet *packet);
