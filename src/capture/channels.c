@@ -1,10 +1,14 @@
 #include <inttypes.h>
 #include <stdio.h>
+#include <zstd.h>
 
 #include "capture/channels.h"
 #include "capture/mcap.h"
 
 #define MAX_TICK_RATE UINT64_C(10000000000)
+/* Smaller layouts stay readable to other tools. */
+#define MIN_PACKED_LAYOUT_SIZE (64 * KIB)
+#define LAYOUT_COMPRESSION_LEVEL 6
 
 struct stored_schema {
 	uint16_t id;
@@ -83,14 +87,34 @@ static void put_number_entry(struct buffer *out, const char *key, uint64_t value
 	put_entry(out, key, digits);
 }
 
+static void put_packed_layout(struct buffer *out, const struct stream *stream)
+{
+	size_t start = mcap_begin_sized(out), room = ZSTD_compressBound(stream->layout.size), size;
+
+	put_escaped(out, stream->encoding);
+	buffer_puts(out, CAPTURE_PACKED_SUFFIX);
+	mcap_end_sized(out, start);
+	start = mcap_begin_sized(out);
+	size = ZSTD_compress(buffer_reserve(out, room), room, stream->layout.data,
+			     stream->layout.size, LAYOUT_COMPRESSION_LEVEL);
+	if (ZSTD_isError(size))
+		abort(); /* with this much room, only for want of memory */
+	out->size += size;
+	mcap_end_sized(out, start);
+}
+
 void channel_put_schema(struct buffer *out, const struct channel_definition *channel)
 {
 	size_t record = mcap_begin(out, MCAP_SCHEMA);
 
 	buffer_put_u16(out, channel->id);
 	put_name(out, channel->stream);
-	put_string(out, channel->stream->encoding);
-	buffer_put_sized(out, channel->stream->layout);
+	if (channel->stream->layout.size >= MIN_PACKED_LAYOUT_SIZE) {
+		put_packed_layout(out, channel->stream);
+	} else {
+		put_string(out, channel->stream->encoding);
+		buffer_put_sized(out, channel->stream->layout);
+	}
 	mcap_end(out, record);
 }
 
@@ -128,9 +152,9 @@ void channels_free(struct channels *channels)
 	arena_free(&channels->arena);
 }
 
-static int make_room(struct channels *channels, struct text body, struct error *error)
+static int make_room(struct channels *channels, size_t size, struct error *error)
 {
-	channels->size += body.size;
+	channels->size += size;
 	if (++channels->count > 2 * (size_t)CAPTURE_MAX_CHANNELS ||
 	    channels->size > CAPTURE_MAX_DEFINITIONS_SIZE)
 		return error_set(error,
@@ -147,6 +171,22 @@ static const struct stored_schema *find_schema(const struct channels *channels, 
 	return NULL;
 }
 
+static int unpack_layout(struct channels *channels, size_t record_size, struct text packed,
+			 struct text *layout, struct error *error)
+{
+	uint64_t size = ZSTD_getFrameContentSize(packed.data, packed.size);
+	char *data;
+
+	/* zstd's marks for a damaged header and an unstated size are past the limit too. */
+	if (size > CAPTURE_MAX_DEFINITIONS_SIZE)
+		return 0;
+	if (make_room(channels, record_size + size, error) < 0)
+		return -1;
+	data = arena_alloc(&channels->arena, size + 1);
+	*layout = (struct text){ data, size };
+	return ZSTD_decompress(data, size, packed.data, packed.size) == size;
+}
+
 int channels_add_schema(struct channels *channels, struct text body, struct error *error)
 {
 	struct cursor cursor = { body };
@@ -160,10 +200,18 @@ int channels_add_schema(struct channels *channels, struct text body, struct erro
 		return 0;
 	if (find_schema(channels, schema.id))
 		return 1;
-	if (make_room(channels, body, error) < 0)
-		return -1;
+	if (text_ends(encoding, CAPTURE_PACKED_SUFFIX)) {
+		int result = unpack_layout(channels, body.size, layout, &schema.layout, error);
+
+		if (result <= 0)
+			return result;
+		encoding.size -= strlen(CAPTURE_PACKED_SUFFIX);
+	} else {
+		if (make_room(channels, body.size, error) < 0)
+			return -1;
+		schema.layout = (struct text){ arena_text(&channels->arena, layout), layout.size };
+	}
 	schema.encoding = unescape(&channels->arena, encoding);
-	schema.layout = (struct text){ arena_text(&channels->arena, layout), layout.size };
 	arrput(channels->schemas, schema);
 	return 1;
 }
@@ -242,7 +290,7 @@ int channels_add(struct channels *channels, struct text body, struct error *erro
 		return error_set(error,
 				 "the encoding '%.*s' is unknown; a newer socscope may read it",
 				 TEXT_ARGS(text_head(encoding, 64)));
-	if (make_room(channels, body, error) < 0)
+	if (make_room(channels, body.size, error) < 0)
 		return -1;
 	channel.stream = schema ? read_stream(channels, schema, map) : NULL;
 	if (schema && !channel.stream)

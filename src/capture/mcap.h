@@ -28,6 +28,9 @@ enum { MCAP_MAGIC_SIZE = 8, MCAP_PREFIX_SIZE = 9 /* a record's opcode and length
 /* Schema names and topics start so, which lets a reader find them again after damage. */
 #define CAPTURE_NAME_PREFIX "socscope/"
 
+/* Ends the encoding of a schema whose data is one zstd frame. */
+#define CAPTURE_PACKED_SUFFIX "+zstd"
+
 /* A message's first byte. */
 enum { CAPTURE_DATA, CAPTURE_LOSS, CAPTURE_NOTE, CAPTURE_UNTIMED = 0x80 };
 

@@ -103,6 +103,13 @@ static bool take_last_loss(struct capture_reader *reader, struct packet *packet)
 		reader->damage_reported = true;
 		return true;
 	}
+	if (reader->records.lacks_footer) {
+		*packet = packet_loss(NULL, TIME_UNKNOWN, 0,
+				      "the capture is cut short or damaged in its summary: that "
+				      "costs no packet, but other MCAP tools may refuse the file");
+		reader->records.lacks_footer = false;
+		return true;
+	}
 	/* DataEnd may have no CRC, and then says nothing of a last chunk that did not open. */
 	if (reader->end_reported || (reader->records.end == RECORDS_WHOLE &&
 				     !(reader->records.skipped_at && reader->records.wasted)))

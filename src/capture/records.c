@@ -212,11 +212,32 @@ static int take_from_chunk(struct records *records, struct mcap_record *record)
 	return 0;
 }
 
-/* A writer on a pipe is still sending its summary, and would take an early close for a failure. */
-static void drain(struct input *input)
+static bool skip_bytes(struct input *input, uint64_t size)
 {
-	for (struct text rest; !input_size(input) && (rest = input_peek(input, 64 * KIB)).size;)
-		input_skip(input, rest.size);
+	for (struct text part; size && (part = input_peek(input, MIN(size, 64 * KIB))).size;) {
+		input_skip(input, part.size);
+		size -= part.size;
+	}
+	return !size;
+}
+
+/*
+ * Whether the summary leads to a footer and the magic. A writer on a pipe would take a close before
+ * that for a failure, and may keep the pipe open after it, so this reads exactly so far.
+ */
+static bool reaches_footer(struct input *input)
+{
+	for (uint8_t opcode = 0; opcode != MCAP_FOOTER;) {
+		struct cursor prefix = { input_peek(input, MCAP_PREFIX_SIZE) };
+		uint64_t size;
+
+		opcode = cursor_u8(&prefix);
+		size = cursor_u64(&prefix);
+		if (prefix.overrun || !opcode || size > CAPTURE_MAX_RECORD_SIZE ||
+		    !skip_bytes(input, MCAP_PREFIX_SIZE + size))
+			return false;
+	}
+	return text_is(input_peek(input, MCAP_MAGIC_SIZE), MCAP_MAGIC);
 }
 
 int records_next(struct records *records, struct mcap_record *record, struct error *error)
@@ -230,9 +251,10 @@ int records_next(struct records *records, struct mcap_record *record, struct err
 		if (records->wasted > 4 * CAPTURE_MAX_RECORD_SIZE + 100 * records->position)
 			return error_set(error, "too damaged to read beyond byte %" PRIu64,
 					 records->position);
+		if (records->end == RECORDS_WHOLE || records->end == RECORDS_ALTERED)
+			records->lacks_footer = !reaches_footer(records->input);
 		if (result && record->opcode >= MCAP_SCHEMA && record->opcode <= MCAP_MESSAGE)
 			return 1;
 	}
-	drain(records->input);
 	return 0;
 }

@@ -114,7 +114,9 @@ static struct written_channel *add_channel(struct capture_writer *writer,
 	if (packet->stream)
 		channel_put_schema(&writer->out, &added.definition);
 	channel_put(&writer->out, &added.definition);
-	writer->definitions_size += writer->out.size - before;
+	/* A reader counts a packed layout at its full size too. */
+	writer->definitions_size +=
+		writer->out.size - before + (packet->stream ? packet->stream->layout.size : 0);
 	if (id > CAPTURE_MAX_CHANNELS || writer->definitions_size > CAPTURE_MAX_DEFINITIONS_SIZE)
 		return NULL;
 	arrput(writer->channels, added);

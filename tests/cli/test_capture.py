@@ -234,6 +234,42 @@ def test_an_export_of_rings_and_traces():
                          *sorted(shared("vectors/v4l2").rglob("*.dat")))
 
 
+def test_a_cut_after_the_last_packet_is_reported(recorded):
+    whole, summary = report_of(recorded), mcap.records(recorded)[-1].end
+    for size in summary, summary + 4, (summary + len(recorded)) // 2, -37, -20, -8, -1:
+        result = report_of(recorded[:size])
+        assert ["cut short" in loss["reason"] for loss in data_losses(result)] == [True]
+        assert result["counters"] == whole["counters"]
+    run("report", "--strict", "-", stdin=recorded[:-1], status=1)
+
+
+def test_a_finished_capture_is_reported_while_its_pipe_stays_open():
+    with subprocess.Popen([PROGRAM, "report", "--strict", "-"], stdin=subprocess.PIPE,
+                          stdout=subprocess.DEVNULL, bufsize=0) as process:
+        process.stdin.write(mcap.capture(mcap.stream(1), mcap.chunk(MESSAGES)))
+        assert process.wait(30) == 0
+
+
+def test_a_large_layout_is_packed():
+    trace = EXAMPLES / "traces" / "stall3.dat"
+    data = export(trace)
+    assert b"+zstd" in data and len(data) < 3 * trace.stat().st_size
+    assert_export_equals(trace)
+
+
+@pytest.mark.parametrize("layout", [
+    b"", b"not zstd", mcap.zstd_of_zeros(8 << 30),
+    b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", 1 << 20) + b"\1\0\0",
+    b"\x28\xb5\x2f\xfd\xa0" + struct.pack("<I", 1 << 31) + b"\1\0\0",
+], ids=["empty", "other bytes", "no stated size", "shorter than stated", "past the limit"])
+def test_a_damaged_packed_layout_costs_only_its_stream(layout):
+    result = report_of(mcap.capture(
+        mcap.stream(2, encoding="clocks/1+zstd", layout=layout), mcap.stream(1),
+        mcap.chunk(MESSAGES + mcap.message(2, 2, 4 * SECOND))))
+    assert result["duration_ns"] == 2 * SECOND
+    assert [loss["records"] for loss in result["losses"]] == [1]
+
+
 def test_format_version_1_stays_readable():
     result = report(DATA / "capture" / "version1.mcap")
     video = named(result["frame_streams"], "video0")
