@@ -109,6 +109,8 @@ static int run_stat(struct invocation *invocation)
 	const struct option_spec options[] = {
 		{ "interval", 'I', "MS", "report on each interval of this many milliseconds",
 		  parse_interval, &measuring->interval_ns },
+		{ "interval-print", 0, "MS", "the same, as perf spells it", parse_interval,
+		  &measuring->interval_ns },
 	};
 	int status;
 

@@ -213,6 +213,8 @@ static const struct item **find_matches(const struct maker *maker,
 
 static int add_unlisted(struct maker *maker, const struct selection_term *term)
 {
+	if (is_time_operand(term->text))
+		return 0;
 	if (!term->metric && add_name(maker, term->text, NULL) == 0) {
 		if (!term->group)
 			close_bundle(maker, NULL, false);

@@ -188,3 +188,24 @@ def test_exports_carry_estimates_and_their_glimpses(allowed, bus, tmp_path):
             if (row["name"], row["kind"]) == ("bus_idle", "amount")} == {""}
     assert "bus_bytes" in run("report", "-f", "html", capture).stdout
     assert b"bus_bytes" in run("export", "-f", "perfetto", capture, binary=True).stdout
+
+
+def test_time_and_constants_need_no_counter(tmp_path):
+    path = tmp_path / "metrics.json"
+    path.write_text(json.dumps([{"MetricName": "twice", "MetricExpr": "#num_cpus * 2"}]))
+    selection = "--describe", path, "-e", "duration_time", "-M", "twice"
+    result = stat(*selection, "--duration", "150ms")
+    assert named(result["counters"], "twice")["mean"] == 2 * os.cpu_count()
+    time = named(result["counters"], "duration_time")
+    assert time["unit"] == "ns"
+    assert time["total"] == pytest.approx(result["duration_ns"], rel=0.2)
+    run("plan", *selection)
+    assert "whole system" in run("stat", "-e", "user_time", "true", status=1).stderr
+
+
+def test_time_beside_counters_at_perfs_long_option_for_intervals(allowed):
+    lines = json_lines(run("stat", "-f", "json", "-e", "cs,duration_time",
+                           "--interval-print", "100", "--duration", "350ms").stdout)
+    assert len(lines) > 1
+    for name in "cs", "duration_time":
+        assert named(lines[0]["counters"], name)["total"] > 0

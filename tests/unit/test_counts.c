@@ -279,7 +279,9 @@ static void damaged_layouts_are_refused(void **state)
 		{ "{\"groups\":[],\"series\":[{}]}", "damaged" },
 		{ WITH_FORMULA("c1"), "no counter 'c1'" },
 		{ WITH_FORMULA("has_event(c0)"), "no counter" },
-		{ WITH_FORMULA("1"), "depends on no counter" },
+		{ "{\"groups\":[],\"series\":[{\"level\":true,\"scale\":1,\"peak\":0,"
+		  "\"aggregate\":false,\"colour\":0,\"name\":\"x\",\"formula\":\"1\"}]}",
+		  "depends on no counter" },
 		{ WITH_FORMULA("c0 +"), "the formula of x" },
 	};
 

@@ -50,8 +50,13 @@ int figure_init(struct counted_figure *figure, struct counts_layout *layout,
 			rotates = layout->groups[source->group].rotates;
 		}
 	}
-	if (figure->lead == NO_GROUP)
+	if (!layout->groups)
 		return error_set(error, "it depends on no counter");
+	/* A constant, or a function of time alone, keeps time by the first group. */
+	if (figure->lead == NO_GROUP) {
+		figure->lead = 0;
+		rotates = layout->groups[0].rotates;
+	}
 	figure->direct = !rotates && template.kind == SERIES_AMOUNT;
 	if (rotates && template.method)
 		template.method = arena_printf(&layout->arena, "%s, rotated", template.method);
@@ -65,7 +70,7 @@ bool figure_is_covered(const struct counted_figure *figure, const struct tally *
 		if (figure->sources[i].group != NO_GROUP &&
 		    !tally->stretches[figure->sources[i].group].length_ns)
 			return false;
-	return true;
+	return tally->stretches[figure->lead].length_ns;
 }
 
 /* With that part of each total's error added, or none if it is negative. */

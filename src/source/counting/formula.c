@@ -110,8 +110,6 @@ int formula_write(struct buffer *out, const struct expression *expression,
 {
 	struct printer printer = { out, expression, inputs };
 
-	if (!arrlen(inputs))
-		return error_set(error, "it depends on no counter");
 	if (expression)
 		put_step(&printer, (int)expression->step_count - 1, 0);
 	else

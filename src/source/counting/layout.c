@@ -74,6 +74,8 @@ int counts_add_series(struct counts_layout *layout, const struct item *item, con
 
 	added.formula = arena_text(&layout->arena, buffer_text(&formula));
 	buffer_free(&formula);
+	if (result == 0 && !layout->groups)
+		result = error_set(error, "it depends on no counter");
 	/* Nothing is recorded that could not be read back. */
 	if (result < 0 || !expression_compile(&layout->arena, added.formula, error))
 		return error_place(error, "%s", item->name);
@@ -160,7 +162,7 @@ static bool read_group(struct counts_layout *layout, json_t *json)
 	counts_add_group(layout, rotates);
 	json_array_foreach(names, i, name)
 		counts_add_counter(layout, json_string_value(name));
-	return json_array_size(names) > 0;
+	return json_is_array(names) && (json_array_size(names) || !rotates);
 }
 
 static bool read_series(struct counts_layout *layout, json_t *json)

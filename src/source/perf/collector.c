@@ -24,6 +24,7 @@ struct perf_collector {
 	struct collector collector;
 	struct pmus *pmus;
 	struct lane *lanes;
+	bool keeps_time; /* group 0 has no counters, and serves the figures that need none */
 	/* stb_ds arrays */
 	struct group **fixed;
 	struct carousel *carousels;
@@ -45,6 +46,14 @@ static void put_reading(struct perf_collector *self, const struct group *group, 
 	counts_put_reading(&self->packet, &reading, arrlenu(group->events));
 }
 
+static void put_time(struct perf_collector *self, int64_t now_ns)
+{
+	struct reading reading = { .enabled_ns = now_ns, .running_ns = now_ns };
+
+	if (self->keeps_time)
+		counts_put_reading(&self->packet, &reading, 0);
+}
+
 static void send_packet(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
 	if (self->packet.size)
@@ -64,6 +73,7 @@ static void read_group(struct group *group, struct packet_sink *sink)
 
 static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packet_sink *sink)
 {
+	put_time(self, now_ns);
 	array_each(group, self->fixed) {
 		read_group(*group, sink);
 		put_reading(self, *group, 0);
@@ -135,7 +145,8 @@ static void set_deadline(struct perf_collector *self)
 {
 	if (!self->carousels)
 		return;
-	self->collector.deadline_ns = self->fixed ? self->next_read_ns : INT64_MAX;
+	self->collector.deadline_ns =
+		self->fixed || self->keeps_time ? self->next_read_ns : INT64_MAX;
 	array_each(carousel, self->carousels)
 		self->collector.deadline_ns = MIN(self->collector.deadline_ns, carousel->until_ns);
 }
@@ -197,6 +208,7 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 
 	packet_put(sink,
 		   packet_note(&self->stream, "counters cover the whole system, on all CPUs"));
+	put_time(self, now_ns);
 	array_each(group, self->fixed) {
 		put_reading(self, *group, READING_BASELINE);
 		group_enable(*group, true);
@@ -256,6 +268,10 @@ static int open_counters(struct perf_collector *self, struct selection *selectio
 	struct counts_layout layout = { 0 };
 	int result = requests_select(&requests, selection, error);
 
+	array_each(request, requests.list)
+		self->keeps_time |= !request->inputs;
+	if (self->keeps_time)
+		counts_add_group(&layout, false);
 	if (result == 0 && requests.list)
 		result = lanes_open(&self->lanes, &requests, &layout, error);
 	if (result == 0)
@@ -287,7 +303,7 @@ int perf_collect(const struct context *context, struct selection *selection,
 	self->period_ns = selection->period_ns;
 	self->pmus = pmus_open(context, error);
 	result = self->pmus ? open_counters(self, selection, error) : -1;
-	if (result < 0 || !self->lanes) {
+	if (result < 0 || !(self->lanes || self->keeps_time)) {
 		close_collector(&self->collector);
 		return result;
 	}

@@ -279,7 +279,8 @@ int lanes_open(struct lane **lanes, const struct requests *requests, struct coun
 	};
 	int result;
 
-	if (root_read_line(&requests->pmus->context->root, present, packer.present_cpus,
+	if (requests->counters &&
+	    root_read_line(&requests->pmus->context->root, present, packer.present_cpus,
 			   sizeof(packer.present_cpus)) < 0)
 		result = error_errno(error, "%s", present);
 	else

@@ -120,6 +120,19 @@ static int add_metric(struct requests *requests, const struct item *metric, unsi
 	return 0;
 }
 
+/* It is no item of the catalog, where it would hide the operand of the same name. */
+static int add_time(struct requests *requests, const char *name, struct error *error)
+{
+	struct arena *arena = &requests->pmus->arena;
+	struct item time = { .name = arena_string(arena, name),
+			     .description = "Time that was measured",
+			     .unit = "ns",
+			     .scale = NS_PER_S,
+			     .expression = expression_compile(arena, name, error) };
+
+	return time.expression ? add_metric(requests, &time, 0, error) : -1;
+}
+
 static int add_item(struct requests *requests, const struct item *item, unsigned braces,
 		    struct error *error)
 {
@@ -218,6 +231,10 @@ static int select_term(struct requests *requests, struct selection_term *term, s
 	}
 	if (found)
 		return 0;
+	if (is_time_operand(term->text)) {
+		term->claimed = true;
+		return add_time(requests, term->text, error);
+	}
 	if (term->claimed || !is_event_spec(requests->pmus, term))
 		return refuse(requests, term, error);
 	term->claimed = true;
