@@ -6,7 +6,9 @@
 #include "output/prometheus.h"
 #include "output/writer.h"
 
-enum { MAX_LABEL_SIZE = 128 };
+enum { MAX_LABEL_SIZE = 128, MAX_KEY_SIZE = 64 };
+
+#define RENAMED_PREFIX "counter_"
 
 /* A name that ends in "_total" makes it a counter, and any other a gauge. */
 struct family {
@@ -179,21 +181,45 @@ static bool is_plain_key(const char *key)
 	return islower((uint8_t)*key) && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_")];
 }
 
+/* A key that is taken, or that Prometheus would refuse, gets a prefix and is spelled plainly. */
+static const char *key_for(const struct series *series, size_t index,
+			   char keys[SERIES_MAX_LABELS][MAX_KEY_SIZE])
+{
+	const char *own = series->labels[index].key;
+	char *key = keys[index];
+	bool clashes;
+
+	*key = '\0';
+	if (is_plain_key(own))
+		return own;
+	snprintf(key, MAX_KEY_SIZE, RENAMED_PREFIX "%.40s", own);
+	for (char *c = key; *c; c++)
+		*c = isalnum((uint8_t)*c) ? (char)tolower((uint8_t)*c) : '_';
+	do {
+		clashes = series_label(series, key);
+		for (size_t i = 0; i < index; i++)
+			clashes |= strcmp(keys[i], key) == 0;
+		if (clashes)
+			memcpy(key + strlen(key), "_", sizeof("_"));
+	} while (clashes);
+	return key;
+}
+
 static void set_series_labels(struct prometheus *self, const struct series *series,
 			      const struct unit *unit)
 {
 	bool of_process = series_label(series, "pid");
+	char keys[SERIES_MAX_LABELS][MAX_KEY_SIZE];
 
 	first_label(self, "engine", series->engine);
 	add_label(self, "counter", series->name);
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++) {
 		const struct label *label = &series->labels[i];
-		char key[16];
+		const char *key = key_for(series, i, keys);
 
-		snprintf(key, sizeof(key), "label%zu", i);
 		if (!of_process ||
 		    (strcmp(label->key, "pid") != 0 && strcmp(label->key, "process") != 0))
-			add_label(self, is_plain_key(label->key) ? label->key : key, label->value);
+			add_label(self, key, label->value);
 	}
 	if (of_process)
 		add_process_label(self, series_label(series, "process"));

@@ -101,15 +101,18 @@ static void series_past_the_limit_are_counted(void **state)
 
 static void a_description_cannot_spoil_a_name(void **state)
 {
-	struct series series = { .name = "x",
-				 .labels = { { "job", "a" }, { "my key", "b\n" } },
-				 .kind = SERIES_LEVEL,
-				 .quantity = "odd one",
-				 .unit = "rpm" };
+	struct series series = {
+		.name = "x",
+		.labels = { { "instance", "a" }, { "my key", "b\n" }, { "My-key", "c" } },
+		.kind = SERIES_LEVEL,
+		.quantity = "odd one",
+		.unit = "rpm"
+	};
 
 	add_period(*state, &series, 1, 7);
-	assert_true(page_has(*state, "\nsocscope_level{counter=\"x\",label0=\"a\","
-				     "label1=\"b\\\\x0a\",unit=\"rpm\"} 7\n"));
+	assert_true(page_has(*state, "\nsocscope_level{counter=\"x\",counter_instance=\"a\","
+				     "counter_my_key=\"b\\\\x0a\",counter_my_key_=\"c\","
+				     "unit=\"rpm\"} 7\n"));
 }
 
 int main(void)
