@@ -1,3 +1,4 @@
+import csv
 import errno
 import json
 import random
@@ -290,3 +291,14 @@ def test_refusals_name_the_cause_and_the_remedy(tmp_path):
     with Driver(tmp_path) as driver:
         driver.open_error = errno.EACCES
         assert "Permission denied; run as root" in refusal()
+
+
+@pytest.mark.parametrize("frames", [5, 9, 13])
+def test_a_short_last_interval_joins_the_one_before(frames):
+    log = Log()
+    data = log.text("hello") + b"".join(log.decode_frame() for _ in range(frames))
+    rows = csv.DictReader(run("export", "-f", "csv", "-", stdin=data).stdout.splitlines())
+    amounts = [row for row in rows if row["kind"] == "amount" and row["value"]]
+    assert min(int(row["duration_ns"]) for row in amounts) >= 10 * MS
+    assert sum(float(row["value"]) for row in amounts if row["name"] == GATOR + "cnt7") == (
+        gator(report_of(data), "cnt7")) == frames

@@ -6,7 +6,6 @@
 
 /* What the driver assumes until frequency scaling tells it better. The log never says. */
 #define ASSUMED_CLOCK_HZ 300000000
-#define SAMPLE_PERIOD_NS (20 * NS_PER_MS)
 
 enum { CYCLES_PER_TICK = 16 };
 

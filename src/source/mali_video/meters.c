@@ -127,27 +127,46 @@ void meters_set(struct meters *meters, enum mali_counter counter, double level, 
 	outlet_sample(meters->outlet, time_ns, sample);
 }
 
+static bool joins_held(const struct meter *meter, int64_t time_ns)
+{
+	return meter->holding && time_ns - meter->since_ns < SAMPLE_PERIOD_NS / 2;
+}
+
+static void release(struct meters *meters, struct meter *meter)
+{
+	if (meter->holding)
+		outlet_sample(meters->outlet, meter->since_ns, meter->held);
+	meter->holding = false;
+}
+
 void meter_sample(struct meters *meters, struct meter *meter, unsigned signs, int64_t time_ns,
 		  bool final)
 {
-	struct sample sample = { .begin_ns = meter->since_ns, .value = meter->value };
+	const char *reason = counter_obstacle(meters->layout.driver, meter->counter, signs);
 
-	sample.reason = counter_obstacle(meters->layout.driver, meter->counter, signs);
-	if (sample.reason && !final)
+	if (reason && !final)
 		return;
-	if (sample.reason)
-		sample.value = NAN;
-	else if (meter->named && !meter->value && time_ns == meter->since_ns)
-		return;
-	sample.series = series_of(meters, meter);
-	outlet_sample(meters->outlet, time_ns, sample);
+	if (joins_held(meter, time_ns)) {
+		meter->held.value += meter->value;
+	} else if (reason || !meter->named || meter->value || time_ns != meter->since_ns) {
+		release(meters, meter);
+		meter->held = (struct sample){ .series = series_of(meters, meter),
+					       .begin_ns = meter->since_ns,
+					       .value = reason ? NAN : meter->value,
+					       .reason = reason };
+		meter->holding = true;
+	}
 	meter->value = empty_value(meter->counter);
 	meter->since_ns = time_ns;
+	if (final)
+		release(meters, meter);
 }
 
 void meters_sample(struct meters *meters, int64_t time_ns, bool final)
 {
-	meters->totals[CNT_SAMPLES].value += time_ns > meters->totals[CNT_SAMPLES].since_ns;
+	struct meter *samples = &meters->totals[CNT_SAMPLES];
+
+	samples->value += time_ns > samples->since_ns && !joins_held(samples, time_ns);
 	for (size_t i = 0; i < ARRAY_SIZE(meters->totals); i++)
 		if (!is_level(i) || counter_obstacle(meters->layout.driver, i, meters->signs))
 			meter_sample(meters, &meters->totals[i], meters->signs, time_ns, final);

@@ -3,6 +3,8 @@
 
 #include "source/mali_video/layout.h"
 
+#define SAMPLE_PERIOD_NS (20 * NS_PER_MS)
+
 enum { MAX_CORES = 8 };
 
 /* What the log must have shown before a counter means anything. */
@@ -24,6 +26,9 @@ struct meter {
 	bool named;
 	double value; /* an amount since `since_ns`, or the level last shown */
 	int64_t since_ns;
+	/* The sample that ends at `since_ns`, kept in case a scrap of time follows it. */
+	struct sample held;
+	bool holding;
 };
 
 struct meters {
@@ -43,7 +48,8 @@ void meters_set(struct meters *meters, enum mali_counter counter, double level, 
 
 /*
  * These emit amounts up to `time_ns`. An unavailable one is kept back in case the sign comes
- * later, unless a report is due (`final`): then it is given as unknown.
+ * later, unless a report is due (`final`): then it is given as unknown. An interval too short for a
+ * fair rate joins the one before, so each sample waits for the next, or for a report.
  */
 void meters_sample(struct meters *meters, int64_t time_ns, bool final);
 void meter_sample(struct meters *meters, struct meter *meter, unsigned signs, int64_t time_ns,
