@@ -1,11 +1,21 @@
 #include "cli/command.h"
+#include "dialect/description.h"
 #include "dialect/dialect.h"
 #include "output/c_header.h"
 
 static int generate(struct buffer *header, const struct catalog *catalog, struct error *error)
 {
+	struct provider **providers = catalog_providers(catalog);
 	struct block **blocks = catalog_blocks(catalog);
 
+	if (arrlen(providers) > 1)
+		return error_set(error, "%s and %s are both EventProviders; name one file",
+				 providers[0]->path, providers[1]->path);
+	array_each(block, blocks)
+		if ((*block)->chip && blocks[0]->chip &&
+		    !same_string((*block)->chip, blocks[0]->chip))
+			return error_set(error, "both %s and %s are described; name one file",
+					 blocks[0]->chip, (*block)->chip);
 	if (catalog_provider(catalog))
 		return write_provider_header(header, catalog_provider(catalog), error);
 	if (blocks && blocks[0]->chip)
@@ -25,7 +35,7 @@ static int run(struct invocation *invocation)
 	if (dialect_load(catalog, invocation->operands[0], &error) < 0)
 		return fail(&error);
 	if (generate(&header, catalog, &error) < 0) {
-		error_format_place(&error, "%s", invocation->operands[0]);
+		error_format_place(&error, "%s", description_name(invocation->operands[0]));
 		return fail(&error);
 	}
 	buffer_put_text(&invocation_output(invocation)->buffer, buffer_text(&header));

@@ -147,6 +147,19 @@ static void infer_format(struct invocation *invocation)
 		invocation->format = NULL;
 }
 
+static void check_standard_input(const struct invocation *invocation)
+{
+	size_t descriptions = 0, operands = 0;
+
+	array_each(path, invocation->descriptions)
+		descriptions += strcmp(*path, "-") == 0;
+	for (char **path = invocation->operands; *path && !invocation->stop_at_operand; path++)
+		operands += strcmp(*path, "-") == 0;
+	if (descriptions && descriptions + operands > 1)
+		die_usage(invocation,
+			  "standard input can be read only once, but '-' is named twice");
+}
+
 void invocation_parse(struct invocation *invocation)
 {
 	char letters[128] = "+:", *end = letters + 2;
@@ -172,6 +185,7 @@ void invocation_parse(struct invocation *invocation)
 	invocation->operands = invocation->argv + optind;
 	invocation->operand_count = invocation->argc - optind;
 
+	check_standard_input(invocation);
 	array_each(path, invocation->descriptions)
 		if (dialect_load(invocation->context.catalog, *path, &error) < 0)
 			exit(fail(&error));

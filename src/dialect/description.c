@@ -77,10 +77,19 @@ const struct expression *description_compile(struct description *file, unsigned 
 	return expression;
 }
 
+const char *description_name(const char *path)
+{
+	return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
 int description_read(const char *path, struct buffer *contents, struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC), result;
+	bool standard = strcmp(path, "-") == 0;
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			  : open(path, O_RDONLY | O_CLOEXEC);
+	int result;
 
+	path = description_name(path);
 	if (fd < 0)
 		return error_errno(error, "%s", path);
 	contents->size = 0;

@@ -57,7 +57,9 @@ void description_add(struct description *file, unsigned line, struct item *item)
 /* Reports a formula that does not compile. `key` names it in the message. */
 const struct expression *description_compile(struct description *file, unsigned line,
 					     const char *key, const char *formula);
-/* Replaces the buffer's contents with a file's, up to the size limit. */
+/* What messages call the file at this path. */
+const char *description_name(const char *path);
+/* Replaces the buffer's contents with a file's, up to the size limit. "-" is standard input. */
 int description_read(const char *path, struct buffer *contents, struct error *error);
 
 /* The real path of the file's directory, which lives as long as the catalog. */

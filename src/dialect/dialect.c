@@ -129,7 +129,8 @@ static bool has_extension(const char *path, const char *extensions)
 static int load_file(struct walk *walk, const char *path, bool named, struct error *error)
 {
 	struct description file = { walk->catalog, walk->diagnostics,
-				    arena_string(catalog_arena(walk->catalog), path),
+				    arena_string(catalog_arena(walk->catalog),
+						 description_name(path)),
 				    .named_path = walk->named_path };
 	struct buffer contents = { 0 };
 	int result = description_read(path, &contents, error);
@@ -194,11 +195,12 @@ static int load_folder(struct walk *walk, const char *folder, unsigned depth, st
 int dialect_check(struct catalog *catalog, const char *path, struct diagnostics *diagnostics,
 		  struct error *error)
 {
-	struct walk walk = { catalog, diagnostics, arena_string(catalog_arena(catalog), path) };
+	struct walk walk = { catalog, diagnostics,
+			     arena_string(catalog_arena(catalog), description_name(path)) };
 	size_t errors = diagnostics->counts[SEVERITY_ERROR];
 	struct stat status;
 
-	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+	if (strcmp(path, "-") == 0 || stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return load_file(&walk, path, true, error);
 	if (load_folder(&walk, path, 0, error) < 0)
 		return -1;

@@ -79,3 +79,13 @@ def test_names_that_would_not_compile_are_refused(tmp_path, events):
 def test_other_descriptions_are_refused(tmp_path):
     assert "a6xx.xml" in run("gen", write(tmp_path / "a.json", ADRENO), status=1).stderr
     assert "EventProvider" in run("gen", write(tmp_path / "e.xml", GATOR), status=1).stderr
+
+
+def test_descriptions_are_read_from_standard_input(tmp_path):
+    path = write(tmp_path / "provider.json", PROVIDER)
+    text = path.read_bytes()
+    for command in ["gen"], ["check"], ["list", "--describe"]:
+        assert run(*command, "-", stdin=text).stdout == run(*command, path).stdout
+    broken = run("check", "-", stdin=b"\n{]", status=1)
+    assert broken.stdout.startswith("standard input:2: error: not valid JSON")
+    assert "only once" in run("report", "--describe", "-", "-", stdin=text, status=2).stderr
