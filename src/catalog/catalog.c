@@ -199,6 +199,11 @@ const struct provider *catalog_provider(const struct catalog *catalog)
 	return arrlen(catalog->providers) ? arrlast(catalog->providers) : NULL;
 }
 
+struct provider **catalog_providers(const struct catalog *catalog)
+{
+	return catalog->providers;
+}
+
 void catalog_add_provider(struct catalog *catalog, struct provider *provider)
 {
 	arrput(catalog->providers, provider);

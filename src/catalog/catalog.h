@@ -39,6 +39,8 @@ struct block **catalog_blocks(const struct catalog *catalog);
 
 /* The provider that was loaded last from a user's file, or NULL. */
 const struct provider *catalog_provider(const struct catalog *catalog);
+/* All of them: an stb_ds array, in the order of loading. */
+struct provider **catalog_providers(const struct catalog *catalog);
 /* Takes the provider over. */
 void catalog_add_provider(struct catalog *catalog, struct provider *provider);
 

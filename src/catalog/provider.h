@@ -33,6 +33,7 @@ struct provider {
 	size_t event_count;
 	const char **engines; /* an application's, by number; our addition to the language */
 	size_t engine_count;
+	const char *path; /* of a user's file, or NULL */
 	struct text json; /* the description itself, for captures */
 	struct arena arena;
 };

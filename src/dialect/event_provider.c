@@ -242,6 +242,7 @@ void event_provider_load(struct description *file)
 	struct provider *provider = provider_read(file);
 	json_t *events = json_object_get(file->json, "EventTypes");
 
+	provider->path = file->path;
 	catalog_add_provider(file->catalog, provider);
 	for (size_t i = 0; i < provider->event_count; i++) {
 		const struct provider_event *event = &provider->events[i];

@@ -106,6 +106,25 @@ static void write_splits(struct writer *writer, const struct schedule *schedule)
 	}
 }
 
+static const char *chip_of(const struct item *item)
+{
+	return item->block ? item->block->chip : NULL;
+}
+
+static void write_choices(struct writer *writer, const struct schedule *schedule)
+{
+	array_each(choice, schedule->choices) {
+		const char *chip = chip_of(*choice);
+		char *text = xasprintf("Several files describe %s. This plan follows %s%s%s; for "
+				       "another, name just that file with --describe.",
+				       (*choice)->name, (*choice)->path, chip ? ", for the " : "",
+				       chip ? chip : "");
+
+		writer_paragraph(writer, "", text);
+		free(text);
+	}
+}
+
 void schedule_write_text(const struct schedule *schedule, struct writer *writer)
 {
 	struct table table = table_new(">Pass|Hardware|>Slot|Counts|Encoding");
@@ -124,6 +143,7 @@ void schedule_write_text(const struct schedule *schedule, struct writer *writer)
 	table_finish(&table, writer, NULL);
 	buffer_free(&text);
 	write_splits(writer, schedule);
+	write_choices(writer, schedule);
 	if (unruled)
 		writer_paragraph(
 			writer, "",
@@ -183,6 +203,19 @@ static void put_metrics(struct json_out *json, const struct schedule *schedule)
 	end_array(json);
 }
 
+static void put_choices(struct json_out *json, const struct schedule *schedule)
+{
+	put_array(json, "choices");
+	array_each(choice, schedule->choices) {
+		put_object(json, NULL);
+		put_string(json, "name", (*choice)->name);
+		put_string(json, "file", (*choice)->path);
+		put_string(json, "chip", chip_of(*choice));
+		end_object(json);
+	}
+	end_array(json);
+}
+
 void schedule_write_json(const struct schedule *schedule, struct writer *writer)
 {
 	struct json_out json = { &writer->buffer, .spread_depth = 4 };
@@ -202,6 +235,7 @@ void schedule_write_json(const struct schedule *schedule, struct writer *writer)
 	}
 	end_array(&json);
 	put_metrics(&json, schedule);
+	put_choices(&json, schedule);
 	end_object(&json);
 	buffer_putc(&writer->buffer, '\n');
 }

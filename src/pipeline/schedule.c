@@ -16,6 +16,26 @@ struct maker {
 	const struct item *metric;
 };
 
+static bool has_rival(const struct catalog *catalog, const struct item *item)
+{
+	for (const struct item *other = catalog_namesakes(catalog, item->name); other;
+	     other = other->namesake)
+		if (other->origin >= ORIGIN_VENDOR && !same_string(other->path, item->path) &&
+		    (other->kind == ITEM_METRIC) == (item->kind == ITEM_METRIC))
+			return true;
+	return false;
+}
+
+static void note_choice(struct maker *maker, const struct item *item)
+{
+	if (!item || item->origin < ORIGIN_VENDOR || !has_rival(maker->catalog, item))
+		return;
+	array_each(choice, maker->schedule->choices)
+		if (same_string((*choice)->path, item->path))
+			return;
+	arrput(maker->schedule->choices, item);
+}
+
 static void add_counter(struct maker *maker, const char *key, struct scheduled_counter counter,
 			struct demand demand)
 {
@@ -26,6 +46,7 @@ static void add_counter(struct maker *maker, const char *key, struct scheduled_c
 		counter.name = arena_string(&schedule->arena, counter.name);
 		shput(maker->known, key, plan_add_demand(&schedule->plan, demand));
 		arrput(schedule->counters, counter);
+		note_choice(maker, counter.item);
 	}
 	arrput(maker->members, shget(maker->known, key));
 	metrics = &schedule->counters[arrlast(maker->members)].metrics;
@@ -152,6 +173,7 @@ static int add_metric(struct maker *maker, const struct item *metric)
 	if (!expression)
 		return -1;
 	maker->metric = metric;
+	note_choice(maker, metric);
 	for (size_t i = 0; i < expression->operand_count; i++) {
 		const struct operand *operand = &expression->operands[i];
 
@@ -274,6 +296,25 @@ static int add_all_described(struct maker *maker)
 	return 0;
 }
 
+/* No GPU could run a plan that mixes generations. */
+static int check_one_chip(const struct schedule *schedule, struct error *error)
+{
+	const struct item *first = NULL;
+
+	array_each(counter, schedule->counters) {
+		const struct item *item = counter->item;
+
+		if (!item || !item->block || !item->block->chip)
+			continue;
+		first = first ? first : item;
+		if (strcmp(first->block->chip, item->block->chip) != 0)
+			return error_set(
+				error, "%s is an %s's and %s an %s's; describe one generation only",
+				first->name, first->block->chip, item->name, item->block->chip);
+	}
+	return 0;
+}
+
 int schedule_make(struct schedule *schedule, const struct context *context,
 		  const struct selection *selection, struct error *error)
 {
@@ -288,7 +329,9 @@ int schedule_make(struct schedule *schedule, const struct context *context,
 						 : add_terms(&maker, selection);
 	shfree(maker.known);
 	arrfree(maker.members);
-	return result < 0 ? -1 : plan_solve(&schedule->plan, error);
+	if (result < 0 || check_one_chip(schedule, error) < 0)
+		return -1;
+	return plan_solve(&schedule->plan, error);
 }
 
 void schedule_free(struct schedule *schedule)
@@ -297,6 +340,7 @@ void schedule_free(struct schedule *schedule)
 		arrfree(counter->metrics);
 	arrfree(schedule->counters);
 	arrfree(schedule->bundles);
+	arrfree(schedule->choices);
 	plan_free(&schedule->plan);
 	pmus_close(schedule->pmus);
 	arena_free(&schedule->arena);

@@ -25,6 +25,8 @@ struct schedule {
 	struct scheduled_counter *counters; /* one for each of the plan's demands */
 	struct scheduled_bundle *bundles;   /* one for each of its bundles */
 	struct pmus *pmus;
+	/* An stb_ds array: for each file that was preferred to a rival, the first such item. */
+	const struct item **choices;
 	struct arena arena;
 };
 

@@ -187,3 +187,14 @@ def test_more_tasks_than_can_be_open_are_all_counted():
 def test_records_that_the_schema_lacks_are_counted_in_a_note():
     notes = report_of(task(VIC, (1, 1), 5) + [(6, 99, b""), (7, 99, b"")])["notes"]
     assert "lacks the type of 2 records" in notes[-1]["text"]
+
+
+def test_of_rival_schemas_the_one_that_fits_is_used_and_named(tmp_path):
+    for name, kind in ("narrow", "uint32_t"), ("wide", "uint64_t"):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"EventTypes": [
+            {"Name": name, "Fields": [{"Name": "value", "Type": kind}]}]}))
+    image = ring_image([(5, 0, words(7))])
+    assert [item["event"] for item in dump("--describe", tmp_path, "-", stdin=image)] == ["narrow"]
+    text = " ".join(run("report", "--describe", tmp_path, "-", stdin=image).stdout.split())
+    assert "narrow.json, and fit 1 of the 2 schemas" in text
+    assert "name one file" in run("gen", tmp_path, status=1).stderr

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from descriptions import GATOR, PERF, counters, planned, table
+from descriptions import ADRENO, GATOR, PERF, REGISTERS, counters, planned, table
 from harness import REPO, run, shared, tree, write
 
 DEVICES = "sys/bus/event_source/devices"
@@ -176,3 +176,23 @@ def test_the_manuals_board_file(tmp_path, bare):
     path = write(tmp_path / "ours.json", example)
     assert run("check", path).stdout == ""
     assert [c["config"] for c in counters(planned(*bare, "--describe", path))] == [0x41, 0x42]
+
+
+def test_a_plan_names_the_rival_that_it_follows(tmp_path, bare):
+    older = {"chip": "A6XX", "groups": ADRENO["groups"]}
+    folder = tree(tmp_path / "adreno",
+                  {"a6xx.json": older, "a7xx.json": ADRENO, "a6xx.xml": REGISTERS})
+    assert planned(*bare, "--describe", folder, "-e", "CP.BUSY")["choices"] == [
+        {"name": "CP.BUSY", "file": str(folder / "a7xx.json"), "chip": "A7XX"}]
+    text = run("plan", *bare, "--describe", folder, "-e", "CP.BUSY").stdout
+    assert "a7xx.json, for the A7XX" in " ".join(text.split())
+    assert planned(*bare, "--describe", folder / "a6xx.json", "-e", "CP.BUSY")["choices"] == []
+    assert "both A6XX and A7XX" in run("gen", folder, status=1).stderr
+    run("list", "--describe", folder)
+    run("check", folder)
+
+
+def test_a_plan_does_not_mix_generations(bare):
+    folder = shared("corpus/adreno/registers/adreno")
+    failure = run("plan", *bare, "--describe", folder, "-e", "SP.*", status=1)
+    assert "one generation" in failure.stderr

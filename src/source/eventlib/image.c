@@ -81,17 +81,46 @@ static const struct message *first_misfit(const struct image_importer *importer,
 	return NULL;
 }
 
+static bool explains_all(const struct image_importer *importer, const struct provider *provider)
+{
+	array_each(message, importer->messages)
+		if (message->type >= provider->event_count)
+			return false;
+	return !first_misfit(importer, provider);
+}
+
+/* An image does not say which release wrote it, so its records' sizes are all there is to go by. */
+static const struct provider *choose_among(struct image_importer *importer, struct provider **given)
+{
+	const struct provider *chosen = arrlast(given);
+	size_t fitting = 0;
+
+	if (arrlen(given) == 1)
+		return chosen;
+	array_each(provider, given) {
+		if (explains_all(importer, *provider)) {
+			chosen = *provider;
+			fitting++;
+		}
+	}
+	add_note(importer, arena_printf(&importer->arena,
+					"records were read with %s, and fit %zu of the %zu schemas "
+					"given; name the device's own with --describe to be sure",
+					chosen->path, fitting, arrlenu(given)));
+	return chosen;
+}
+
 /* Without a description, R32's is used if every record has the size that it gives. */
 static int choose_layout(struct image_importer *importer, const struct context *context,
 			 struct error *error)
 {
-	const struct provider *given = catalog_provider(context->catalog);
+	struct provider **given = catalog_providers(context->catalog);
 	struct text built_in = embedded_find(embedded_data, "tegra-r32.json");
 	const struct message *misfit;
 	struct provider *r32;
 
 	if (given) {
-		importer->stream.layout = given->json;
+		importer->stream.layout = choose_among(importer, given)->json;
 		return 0;
 	}
 	if (!importer->messages ||

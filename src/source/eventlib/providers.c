@@ -58,6 +58,17 @@ static struct device *device_for(struct providers *providers, const char *name, 
 	return device;
 }
 
+static const char *explain_stand_in(struct providers *providers, const struct provider *given,
+				    const struct error *error)
+{
+	if (given)
+		return arena_printf(&providers->arena, "%s; the one from --describe is used: %s",
+				    error->text, given->path);
+	return arena_printf(&providers->arena,
+			    "%s; its records stay undecoded, unless --describe gives a schema",
+			    error->text);
+}
+
 /* The device's own schema is the one that fits; --describe stands in for a missing one. */
 static struct device *identify(struct providers *providers, const char *name,
 			       struct packet_sink *sink)
@@ -73,12 +84,7 @@ static struct device *identify(struct providers *providers, const char *name,
 	struct device *device = device_for(providers, name, layout);
 
 	if (!own && arrlenu(providers->devices) > known)
-		packet_put(sink,
-			   packet_note(NULL,
-				       arena_printf(&providers->arena, "%s; %s", error.text,
-						    given ? "the one from --describe is used"
-							  : "its records stay undecoded, "
-							    "unless --describe gives a schema")));
+		packet_put(sink, packet_note(NULL, explain_stand_in(providers, given, &error)));
 	provider_free(own);
 	buffer_free(&schema);
 	return device;
