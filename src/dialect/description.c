@@ -124,6 +124,34 @@ unsigned description_line(const struct description *file, const char *at)
 	return line;
 }
 
+/* The first line that starts with '+', also behind a reply's quoting, if most do; or else 0. */
+static unsigned first_added_line(struct text rest)
+{
+	unsigned first = 0, added = 0, others = 0;
+	struct text text;
+
+	for (unsigned line = 1; text_take_line(&rest, &text); line++) {
+		for (text = text_trim(text); text_take(&text, ">");)
+			text = text_trim(text);
+		if (!text_starts(text, "+"))
+			others += text.size > 0;
+		else if (!added++)
+			first = line;
+	}
+	return added > others ? first : 0;
+}
+
+static bool is_patch_body(struct description *file)
+{
+	unsigned line = first_added_line(file->text);
+
+	if (line)
+		error_at(file, line,
+			 "this is the body of a patch, whose lines start with '+': keep only those "
+			 "lines, and remove that mark from each");
+	return line;
+}
+
 bool description_is_wrapped(struct description *file)
 {
 	struct text rest = file->text, text;
@@ -151,7 +179,7 @@ bool description_is_wrapped(struct description *file)
 			return true;
 		}
 	}
-	return false;
+	return is_patch_body(file);
 }
 
 int word_index(const char *words, const char *word)

@@ -192,3 +192,13 @@ def test_damaged_files_never_crash(tmp_path):
         for name, content in samples.items():
             write(tmp_path / str(number) / name, damage(as_text(content), chance))
     assert len(findings(tmp_path, status=1)) > 500
+
+
+@pytest.mark.parametrize("name", ["provider.json", "perf.json", "events.xml", "tokens.h"])
+@pytest.mark.parametrize("above, mark, below", [
+    ("", "+", ""), ("Hello,\n\n", "+", "-- \n2.7.4\n"), ("", "> +", "")])
+def test_the_body_of_a_mailed_patch_is_named_once(tmp_path, name, above, mark, below):
+    body = "".join(mark + line for line in as_text(SAMPLES[name]).splitlines(keepends=True))
+    ((_, line, severity, text),) = findings(write(tmp_path / name, above + body + below), 1)
+    assert (line, severity) == (above.count("\n") + 1, "error")
+    assert "patch" in text and "'+'" in text
