@@ -70,7 +70,6 @@ struct item {
 	const struct expression *expression;
 	const struct expression *threshold; /* not 0 flags the value, which it sees unscaled */
 	const char *metric_groups;	    /* parted by ';' */
-	bool ungrouped;			    /* its inputs need not be counted together */
 
 	/* All that the description said, as written: gator's path, regex, tracepoint, arg... */
 	const struct attribute *attributes;

@@ -25,7 +25,6 @@ struct provider_event {
 
 struct provider {
 	const char *name;
-	const char *domain;
 	const char *version;
 	const char *struct_prefix;
 	const char *macro_prefix;

@@ -207,7 +207,7 @@ static struct provider *provider_read(struct description *file)
 		return provider;
 	member_choice(file, json, "Type", "EventProvider", 0);
 	provider->name = copy(&reader, json, "EventProviderName", "");
-	provider->domain = copy(&reader, json, "EventProviderDomain", "");
+	member_string(file, json, "EventProviderDomain"); /* only checked */
 	provider->version = json_is_integer(version)
 				    ? arena_printf(&provider->arena, "%" JSON_INTEGER_FORMAT,
 						   json_integer_value(version))

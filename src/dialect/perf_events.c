@@ -210,7 +210,6 @@ static void add_metric(const struct reader *reader, struct item item)
 	item.definition_line = line_at(reader, "MetricExpr");
 	item.threshold = formula_of(reader, "MetricThreshold");
 	item.metric_groups = item_attribute(&item, "MetricGroup");
-	item.ungrouped = same_string(value_of(reader, "MetricConstraint"), "NO_GROUP_EVENTS");
 	if (!item.expression)
 		return;
 	if (!expression_is_linear(item.expression) || same_string(item.unit, "%"))

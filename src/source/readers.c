@@ -212,29 +212,31 @@ static bool is_pending(const struct job *job)
 	return job->state == JOB_QUEUED || job->state == JOB_READING;
 }
 
-static void hand_over(struct readers *readers, reading_handler *handle, void *context)
+static void hand_over(struct readers *readers, read_handler *handle, void *context)
 {
 	array_each(job, readers->jobs) {
 		if (job->state != JOB_READ)
 			continue;
-		handle(context, &(struct reading){ job - readers->jobs, job->error, job->since_ns,
-						   buffer_text(&job->contents) });
+		handle(context,
+		       &(struct read_result){ job - readers->jobs, job->error, job->since_ns,
+					      buffer_text(&job->contents) });
 		job->state = JOB_IDLE;
 		job->answered = true;
 	}
 }
 
-static void report_hung(struct readers *readers, bool last, reading_handler *handle, void *context)
+static void report_hung(struct readers *readers, bool last, read_handler *handle, void *context)
 {
 	int64_t now_ns = monotonic_now();
 
 	array_each(job, readers->jobs)
 		if (is_pending(job) &&
 		    (now_ns - job->since_ns > HUNG_NS || (last && !job->answered)))
-			handle(context, &(struct reading){ job - readers->jobs, ETIME, now_ns });
+			handle(context,
+			       &(struct read_result){ job - readers->jobs, ETIME, now_ns });
 }
 
-void readers_gather(struct readers *readers, reading_handler *handle, void *context)
+void readers_gather(struct readers *readers, read_handler *handle, void *context)
 {
 	eventfd_t count;
 
@@ -244,7 +246,7 @@ void readers_gather(struct readers *readers, reading_handler *handle, void *cont
 	pthread_mutex_unlock(&readers->lock);
 }
 
-void readers_sample(struct readers *readers, reading_handler *handle, void *context)
+void readers_sample(struct readers *readers, read_handler *handle, void *context)
 {
 	int64_t begin_ns = monotonic_now();
 
@@ -268,7 +270,7 @@ static bool is_worth_waiting(const struct readers *readers)
 	return false;
 }
 
-void readers_finish(struct readers *readers, reading_handler *handle, void *context)
+void readers_finish(struct readers *readers, read_handler *handle, void *context)
 {
 	pthread_mutex_lock(&readers->lock);
 	queue_jobs(readers, BLOCKING_NS, monotonic_now());

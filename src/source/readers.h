@@ -17,14 +17,14 @@ struct read_jobs {
 	void *state;
 };
 
-struct reading {
+struct read_result {
 	uint32_t job;
 	int error; /* an errno; ETIME while a read hangs */
 	int64_t time_ns;
 	struct text contents;
 };
 
-typedef void reading_handler(void *context, const struct reading *reading);
+typedef void read_handler(void *context, const struct read_result *reading);
 
 struct readers *readers_new(struct read_jobs jobs);
 /* Never waits. */
@@ -33,8 +33,8 @@ void readers_free(struct readers *readers);
 int readers_fd(const struct readers *readers);
 
 /* Starts each job that is not still running. Waits a few milliseconds at most. */
-void readers_sample(struct readers *readers, reading_handler *handle, void *context);
+void readers_sample(struct readers *readers, read_handler *handle, void *context);
 /* Hands over the reads that have ended since. */
-void readers_gather(struct readers *readers, reading_handler *handle, void *context);
+void readers_gather(struct readers *readers, read_handler *handle, void *context);
 /* The last round, which gives slow reads a little longer. */
-void readers_finish(struct readers *readers, reading_handler *handle, void *context);
+void readers_finish(struct readers *readers, read_handler *handle, void *context);

@@ -27,7 +27,7 @@ struct bench {
 	struct decoder *decoder;
 	struct figure_seen seen[8];
 	unsigned losses;
-	struct reading readings[GROUPS];
+	struct counts_reading readings[GROUPS];
 	uint64_t counts[GROUPS][2];
 	int64_t now_ns;
 };
@@ -73,7 +73,7 @@ static void send(struct bench *bench)
 
 static void put(struct bench *bench, size_t group, uint16_t flags)
 {
-	struct reading reading = bench->readings[group];
+	struct counts_reading reading = bench->readings[group];
 
 	reading.group = group;
 	reading.flags = flags;

@@ -12,7 +12,8 @@ static void send_packet(struct gpu_meter *meter, int64_t time_ns)
 /* Of each group that has values from `first` on. */
 static void send_readings(struct gpu_meter *meter, size_t first, uint16_t flags)
 {
-	struct reading reading = { 0, flags, meter->device_ns, meter->device_ns, meter->values };
+	struct counts_reading reading = { 0, flags, meter->device_ns, meter->device_ns,
+					  meter->values };
 
 	if (first < meter->steady_count)
 		counts_put_reading(&meter->packet, &reading, meter->steady_count);

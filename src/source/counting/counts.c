@@ -37,7 +37,7 @@ struct counts_decoder {
 	int64_t now_ns;
 };
 
-void counts_put_reading(struct buffer *packet, const struct reading *reading, size_t count)
+void counts_put_reading(struct buffer *packet, const struct counts_reading *reading, size_t count)
 {
 	buffer_put_u16(packet, reading->group);
 	buffer_put_u16(packet, reading->flags);
@@ -58,7 +58,7 @@ static uint64_t count_at(struct text counts, size_t index)
 	return load_u64(counts.data + index * sizeof(uint64_t));
 }
 
-static bool follows(const struct counts_decoder *self, const struct reading *reading,
+static bool follows(const struct counts_decoder *self, const struct counts_reading *reading,
 		    struct text counts)
 {
 	const struct counts_group *group = &self->layout.groups[reading->group];
@@ -72,7 +72,7 @@ static bool follows(const struct counts_decoder *self, const struct reading *rea
 		       (uint64_t)(self->now_ns - state->read_ns) + CLOCK_SLACK_NS;
 }
 
-static void take_difference(struct counts_decoder *self, const struct reading *reading,
+static void take_difference(struct counts_decoder *self, const struct counts_reading *reading,
 			    struct text counts)
 {
 	const struct counts_group *group = &self->layout.groups[reading->group];
@@ -104,7 +104,7 @@ static void take_difference(struct counts_decoder *self, const struct reading *r
 
 static bool take_reading(struct counts_decoder *self, struct cursor *cursor)
 {
-	struct reading reading = { .group = cursor_u16(cursor) };
+	struct counts_reading reading = { .group = cursor_u16(cursor) };
 	const struct counts_group *group;
 	struct group_state *state;
 	struct text counts;
@@ -161,9 +161,9 @@ static void decode_readings(struct counts_decoder *self, int64_t time_ns, struct
 		outlet_loss(self->outlet, time_ns, 1, "a packet of counts is damaged");
 	array_each(group, self->read)
 		array_each(figure, self->groups[*group].figures)
-			if (figure_is_covered(*figure, &self->latest))
-				figure_emit(*figure, &self->latest, !(*figure)->direct,
-					    self->outlet);
+			if (counted_figure_is_covered(*figure, &self->latest))
+				counted_figure_emit(*figure, &self->latest, !(*figure)->direct,
+						    self->outlet);
 	while (arrlen(self->read)) {
 		uint16_t group = arrpop(self->read);
 
@@ -190,8 +190,9 @@ static void end_period(struct counts_decoder *self)
 						  true };
 	}
 	for (size_t i = 0; i < arrlenu(self->layout.series); i++)
-		if (!self->figures[i].direct && figure_is_covered(&self->figures[i], period))
-			figure_emit(&self->figures[i], period, false, self->outlet);
+		if (!self->figures[i].direct &&
+		    counted_figure_is_covered(&self->figures[i], period))
+			counted_figure_emit(&self->figures[i], period, false, self->outlet);
 	memset(period->stretches, 0, arrlenu(self->layout.groups) * sizeof(*period->stretches));
 	for (size_t i = 0; i < arrlenu(self->layout.counters); i++)
 		period->totals[i].total = 0;
@@ -278,7 +279,7 @@ static int set_up(struct counts_decoder *self, struct error *error)
 	array_each(definition, layout->series) {
 		struct counted_figure *figure = &self->figures[definition - layout->series];
 
-		if (figure_init(figure, layout, definition, self->outlet, error) < 0)
+		if (counted_figure_init(figure, layout, definition, self->outlet, error) < 0)
 			return error_place(error, "the formula of %s", definition->series.name);
 		arrput(self->groups[figure->lead].figures, figure);
 	}

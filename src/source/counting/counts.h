@@ -11,7 +11,7 @@
 enum { READING_BASELINE = 1 << 0 };
 
 /* All figures are running totals, from any start. */
-struct reading {
+struct counts_reading {
 	uint16_t group;
 	/* A baseline says nothing of the time before it, as after a reset or new selects. */
 	uint16_t flags;
@@ -21,7 +21,7 @@ struct reading {
 };
 
 /* `count` is the group's number of counters. */
-void counts_put_reading(struct buffer *packet, const struct reading *reading, size_t count);
+void counts_put_reading(struct buffer *packet, const struct counts_reading *reading, size_t count);
 
 /*
  * A packet of its own, which says why nothing is known of the time since the packet before, as

@@ -20,9 +20,9 @@ static bool find_source(const struct counts_layout *layout, const struct operand
 	return source->group != NO_GROUP;
 }
 
-int figure_init(struct counted_figure *figure, struct counts_layout *layout,
-		const struct counts_series *definition, const struct outlet *outlet,
-		struct error *error)
+int counted_figure_init(struct counted_figure *figure, struct counts_layout *layout,
+			const struct counts_series *definition, const struct outlet *outlet,
+			struct error *error)
 {
 	struct series template = definition->series;
 	const struct expression *expression =
@@ -64,7 +64,7 @@ int figure_init(struct counted_figure *figure, struct counts_layout *layout,
 	return 0;
 }
 
-bool figure_is_covered(const struct counted_figure *figure, const struct tally *tally)
+bool counted_figure_is_covered(const struct counted_figure *figure, const struct tally *tally)
 {
 	for (size_t i = 0; i < figure->expression->operand_count; i++)
 		if (figure->sources[i].group != NO_GROUP &&
@@ -134,8 +134,8 @@ static struct inputs weigh_inputs(const struct counted_figure *figure, const str
 	return inputs;
 }
 
-void figure_emit(const struct counted_figure *figure, const struct tally *tally, bool glimpse,
-		 const struct outlet *outlet)
+void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
+			 bool glimpse, const struct outlet *outlet)
 {
 	const struct stretch *stretch = &tally->stretches[figure->lead];
 	struct inputs inputs = weigh_inputs(figure, tally);

@@ -36,11 +36,11 @@ struct counted_figure {
 #define NO_GROUP UINT32_MAX
 
 /* Its memory is in the layout's arena. */
-int figure_init(struct counted_figure *figure, struct counts_layout *layout,
-		const struct counts_series *definition, const struct outlet *outlet,
-		struct error *error);
+int counted_figure_init(struct counted_figure *figure, struct counts_layout *layout,
+			const struct counts_series *definition, const struct outlet *outlet,
+			struct error *error);
 /* Whether the tally has totals for all its inputs. */
-bool figure_is_covered(const struct counted_figure *figure, const struct tally *tally);
+bool counted_figure_is_covered(const struct counted_figure *figure, const struct tally *tally);
 /* The tally must cover it. */
-void figure_emit(const struct counted_figure *figure, const struct tally *tally, bool glimpse,
-		 const struct outlet *outlet);
+void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
+			 bool glimpse, const struct outlet *outlet);

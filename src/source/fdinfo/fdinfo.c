@@ -137,7 +137,7 @@ static void release_clients(void *clients)
 	clients_close(clients);
 }
 
-static void put_reading(void *context, const struct reading *reading)
+static void put_reading(void *context, const struct read_result *reading)
 {
 	struct fdinfo_collector *self = context;
 	int64_t now_ns = monotonic_now();

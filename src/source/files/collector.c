@@ -43,7 +43,7 @@ static void free_paths(void *real_paths)
 	paths_free(real_paths);
 }
 
-static void put_reading(void *context, const struct reading *reading)
+static void put_reading(void *context, const struct read_result *reading)
 {
 	struct files_collector *self = context;
 	struct gator_filter *filter = self->filters[reading->job];

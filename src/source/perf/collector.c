@@ -40,7 +40,7 @@ struct perf_collector {
 
 static void put_reading(struct perf_collector *self, const struct group *group, uint16_t flags)
 {
-	struct reading reading = group->reading;
+	struct counts_reading reading = group->reading;
 
 	reading.flags = flags;
 	counts_put_reading(&self->packet, &reading, arrlenu(group->events));

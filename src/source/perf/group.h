@@ -6,9 +6,9 @@
 
 /* Start from { 0 } and fill in `events`. */
 struct group {
-	struct pmu_event *events; /* stb_ds array; the first leads */
-	struct group_cpu *cpus;	  /* stb_ds array */
-	struct reading reading;	  /* the totals as of the last read */
+	struct pmu_event *events;      /* stb_ds array; the first leads */
+	struct group_cpu *cpus;	       /* stb_ds array */
+	struct counts_reading reading; /* the totals as of the last read */
 	uint64_t *counts;
 	uint64_t *buffer;
 	bool enabled;
