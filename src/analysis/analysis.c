@@ -105,8 +105,8 @@ struct report *analysis_report(struct analysis *analysis)
 	remarks_report(&analysis->remarks, report);
 	if (first && period->filter.from_ns > 0 && !report->duration_ns)
 		report_add_note(report, NULL,
-				"--time starts after the end; it counts from the first event, "
-				"not from boot");
+				"--time starts after the end; "
+				"it counts from the first event, not from boot");
 	engines_report(&analysis->engines, period, report);
 	chains_report(&analysis->chains, period, report);
 	spans_report(&analysis->spans, report);

@@ -308,8 +308,8 @@ static void explain_stage(struct report *report, const struct report_path *path,
 		      format_count(stage->late).text, format_count(path->count).text);
 	if (report->deadline_ns)
 		buffer_printf(&text,
-			      "the path took up to %s against a deadline of %s, and this stage the "
-			      "longest, ",
+			      "the path took up to %s against a deadline of %s, "
+			      "and this stage the longest, ",
 			      format_duration(path->latency.max).text,
 			      format_duration(report->deadline_ns).text);
 	else

@@ -107,8 +107,9 @@ static int run_stat(struct invocation *invocation)
 	struct measuring *measuring = &run.measuring;
 	struct error error;
 	const struct option_spec options[] = {
-		{ "interval", 'I', "MS", "report on each interval of this many milliseconds",
-		  parse_interval, &measuring->interval_ns },
+		{ "interval", 'I', "MS",
+		  "show the figures of each interval of this many milliseconds", parse_interval,
+		  &measuring->interval_ns },
 		{ "interval-print", 0, "MS", "the same, as perf spells it", parse_interval,
 		  &measuring->interval_ns },
 	};

@@ -217,8 +217,9 @@ static void parse(struct top *top, struct invocation *invocation)
 	const struct selection *selection = &top->measuring.selection;
 	const struct filter *filter = &top->reading.filter, none = FILTER_NONE;
 	const struct option_spec options[] = {
-		{ "interval", 'I', "MS", "between pictures; by default --period, or a second",
-		  parse_interval, &top->view.period_ns },
+		{ "interval", 'I', "MS",
+		  "show the figures of each interval of this many milliseconds", parse_interval,
+		  &top->view.period_ns },
 		{ "count", 'n', "N", "quit after this many pictures", parse_count, &top->count },
 		{ "ascii", 0, NULL, "draw with ASCII alone, as for a serial console", parse_flag,
 		  &top->ascii },
@@ -289,7 +290,8 @@ const struct command top_command = {
 	.details =
 		"Shows engines, DDR traffic, cameras, heat, power and processes; 'h' lists the\n"
 		"keys. With FILE it replays a capture or a log, and with - it follows a stream.\n"
-		"Into a pipe it prints a plain snapshot for each period.\n",
+		"Into a pipe it prints a plain snapshot for each interval, which is --period or\n"
+		"a second unless -I sets it.\n",
 	.examples = "  socscope top\n"
 		    "  socscope top -n 1 | less\n"
 		    "  ssh board socscope record -o - | socscope top -\n"

@@ -247,8 +247,8 @@ static void load_xml(struct reader *reader, unsigned generation)
 	reader->has_xml = register_database_load(&reader->database, name);
 	if (!reader->has_xml)
 		warning_at(reader->file, line_of_key(reader->file, reader->file->json, "chip"),
-			   "%s is not beside this file, so registers are unchecked and countables "
-			   "are %s",
+			   "%s is not beside this file, "
+			   "so registers are unchecked and countables are %s",
 			   name, reader->builtin ? "the built-in ones" : "unknown");
 }
 

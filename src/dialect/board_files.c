@@ -116,8 +116,8 @@ static void check_paths(struct description *file, json_t *json, const char *key,
 	for (; paths && *paths; paths++)
 		if (**paths != '/' || strpbrk(*paths, "[{\\"))
 			error_at(file, line_of_key(file, json, key),
-				 "'%s' must start with '/', and its only wildcards are *, ? and "
-				 "<field>",
+				 "'%s' must start with '/', "
+				 "and its only wildcards are *, ? and <field>",
 				 *paths);
 }
 

@@ -174,8 +174,8 @@ bool description_is_wrapped(struct description *file)
 		if (text_starts_any_case(text, "<!doctype html") ||
 		    text_starts_any_case(text, "<html")) {
 			error_at(file, line,
-				 "this is a web page (HTML), not the file itself: download the raw "
-				 "file");
+				 "this is a web page (HTML), "
+				 "not the file itself: download the raw file");
 			return true;
 		}
 	}

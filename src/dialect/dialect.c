@@ -85,9 +85,8 @@ static void report_unknown(struct description *file)
 		if (!is_markup(text))
 			continue;
 		error_at(file, first,
-			 "other text comes before the description, which seems to start on line "
-			 "%u%s: "
-			 "remove it, or download the raw file",
+			 "other text comes before the description, "
+			 "which seems to start on line %u%s: remove it, or download the raw file",
 			 line, numbered ? " behind a line number" : "");
 		return;
 	}

@@ -117,8 +117,8 @@ static void read_line(struct reader *reader, struct text rest, unsigned line)
 	if (!text_take(&rest, "#") || !text_take_word(&rest, &word) || !text_is(word, "define") ||
 	    !text_take_word(&rest, &word) || !text_same(word, name)) {
 		error_at(reader->file, line,
-			 "stray text in the #define of %.*s, such as a line number or a no-break "
-			 "space",
+			 "stray text in the #define of %.*s, "
+			 "such as a line number or a no-break space",
 			 TEXT_ARGS(name));
 		return;
 	}

@@ -46,8 +46,8 @@ static const char *why_unknown(struct text head)
 	if (text_until_nul(head).size == head.size && text_has_cr_lines(head))
 		return CR_LINES_ADVICE;
 	if (text_until_nul(head).size == head.size && text_find(head, "\xc2\xa0"))
-		return "unknown kind of file, with no-break spaces as from a web page: replace "
-		       "them";
+		return "unknown kind of file, "
+		       "with no-break spaces as from a web page: replace them";
 	return "unknown kind of file";
 }
 

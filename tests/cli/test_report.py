@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -35,6 +36,16 @@ def test_colour_only_on_a_terminal_that_allows_it():
     assert b"\033[" in on_terminal("report", STALL3)
     assert b"\033" not in on_terminal("report", STALL3, NO_COLOR="1")
     assert "\033" not in run("report", STALL3).stdout
+
+
+def test_an_option_is_worded_alike_on_every_command():
+    wordings = {}
+    for command in re.findall(r"^  (\w+) ", run("--help").stdout, re.M):
+        options = run(command, "--help").stdout.partition("Options:")[2].partition("Examples:")[0]
+        for name, wording in re.findall(r"^  (?:-\w,|   ) --([\w-]+)(.*)", options, re.M):
+            wordings.setdefault(name, set()).add(wording)
+    assert len(wordings.pop("format")) > 1  # it lists each command's own
+    assert {name: found for name, found in wordings.items() if len(found) > 1} == {}
 
 
 def test_names_from_inputs_stay_text():

@@ -61,8 +61,8 @@ static void explain_restart(struct msm_reader *reader, const struct gpu *gpu,
 		return;
 	}
 	gpu_meter_lose(meter, now_ns, 0,
-		       "the GPU's samples broke off: they were not read in time, or it recovered "
-		       "from a hang");
+		       "the GPU's samples broke off: "
+		       "they were not read in time, or it recovered from a hang");
 }
 
 /* No record comes before it is taken, so the one that came soonest ties the clocks best. */

@@ -87,11 +87,10 @@ static int check_limits(size_t groups, size_t counters, size_t series, struct er
 {
 	if (groups > COUNTS_MAX_GROUPS || counters > COUNTS_MAX_COUNTERS ||
 	    series > COUNTS_MAX_SERIES)
-		return error_set(
-			error,
-			"too much is selected: the limits are %d figures, from %d counters "
-			"in %d groups",
-			COUNTS_MAX_SERIES, COUNTS_MAX_COUNTERS, COUNTS_MAX_GROUPS);
+		return error_set(error,
+				 "too much is selected: the limits are %d figures, "
+				 "from %d counters in %d groups",
+				 COUNTS_MAX_SERIES, COUNTS_MAX_COUNTERS, COUNTS_MAX_GROUPS);
 	return 0;
 }
 

@@ -48,7 +48,7 @@ static void put_reading(struct perf_collector *self, const struct group *group, 
 
 static void put_time(struct perf_collector *self, int64_t now_ns)
 {
-	struct reading reading = { .enabled_ns = now_ns, .running_ns = now_ns };
+	struct counts_reading reading = { .enabled_ns = now_ns, .running_ns = now_ns };
 
 	if (self->keeps_time)
 		counts_put_reading(&self->packet, &reading, 0);

@@ -42,8 +42,8 @@ const struct series ttrace_counters[TTRACE_COUNTER_COUNT] = {
 				    .kind = SERIES_DISTRIBUTION,
 				    .unit = "ns",
 				    .method = METHOD ", in whole jiffies",
-				    .description = "From a display command's insert to its "
-						   "completion" },
+				    .description = "From a display command's "
+						   "insert to its completion" },
 };
 
 static const struct series *labelled(const struct outlet *outlet, enum ttrace_counter counter,
