@@ -32,7 +32,8 @@ def test_a_real_change_stands_out_and_chance_seldom_does(runs):
     slower = named(changes(runs(3000, 1), runs(3300, 2)), "DLA0.run_ns.mean")
     assert slower["verdict"] == "beyond_error"
     assert slower["ci95"] == pytest.approx(1.98 * 300 * (2 / 100) ** 0.5, rel=0.15)
-    verdicts = [named(changes(runs(3000, seed), runs(3000, seed + 100)), "DLA0.run_ns.mean")["verdict"]
+    verdicts = [named(changes(runs(3000, seed), runs(3000, seed + 100)),
+                      "DLA0.run_ns.mean")["verdict"]
                 for seed in range(20)]
     assert verdicts.count("within_error") >= 17
 
@@ -63,7 +64,8 @@ def test_budgets_on_a_report(budget, status, words):
     assert ("dropped 25" in result.stdout) == (status != 2)
 
 
-@pytest.mark.parametrize("budget", ["VIC.busy_percent < 50", "VIC.busy_percent < 50 | 1", "dropped < 1"])
+@pytest.mark.parametrize("budget", ["VIC.busy_percent < 50", "VIC.busy_percent < 50 | 1",
+                                    "dropped < 1"])
 def test_a_budget_on_an_unknown_figure_fails(budget):
     assert "is unknown" in run("report", "--budget", budget, *PIPELINE, status=3).stderr
 

@@ -96,7 +96,8 @@ def test_vpu_counters_pool_into_distributions():
              if record["event"] == "vpu_perf_counter_end" and record["fields"]["tag"] == 1]
     count = sum(part["count"] for part in parts)
     mean = sum(part["count"] * part["average"] for part in parts) / count
-    square = sum(part["count"] * (part["variance"] + part["average"] ** 2) for part in parts) / count
+    square = sum(part["count"] * (part["variance"] + part["average"] ** 2)
+                 for part in parts) / count
     (counter,) = [c for c in report(*PIPELINE)["counters"] if c["labels"]["tag"] == "1"]
     assert [counter[key] for key in ("count", "mean", "variance", "min", "max")] == pytest.approx([
         count, mean, square - mean**2, min(part["minimum"] for part in parts),
@@ -123,7 +124,8 @@ def test_time_cuts_tasks_and_pid_selects_them():
 def test_partial_tasks_are_counted_but_not_timed():
     (engine,) = report_of(task(DLA0, (1, 1), end=10) + task(DLA0, (1, 2), 20, 30)
                           + task(DLA0, (1, 3), 40))["engines"]
-    assert [engine[key] for key in ("tasks", "completed", "truncated", "submit_only", "busy_ns")] == [
+    keys = "tasks", "completed", "truncated", "submit_only", "busy_ns"
+    assert [engine[key] for key in keys] == [
         3, 0, 2, 1, None]
 
 
@@ -135,7 +137,8 @@ def test_a_fence_names_the_first_task_to_reach_it_across_the_wrap():
 
 
 def test_an_overwritten_producer_is_not_mistaken_for_a_later_task():
-    assert waits_of(task(DLA0, (4, 1), 20, 30, 40, waits=[(9, 1)]) + task(VIC, (9, 8), 90)) == [None]
+    records = task(DLA0, (4, 1), 20, 30, 40, waits=[(9, 1)]) + task(VIC, (9, 8), 90)
+    assert waits_of(records) == [None]
 
 
 def test_r32_1_fences_belong_to_the_neighbouring_submit():

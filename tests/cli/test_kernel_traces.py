@@ -73,7 +73,8 @@ def test_bundled_traces():
     result = report(STALL3)
     assert gaps(result) == [(23, 3, "no_buffer"), (61, 7, "no_buffer"), (103, 15, "no_buffer")]
     assert result["frame_streams"][0]["period_ns"] == pytest.approx(1e9 / 30, rel=0.002)
-    assert gaps(report(V6)) == expected_gaps(json.loads(V6.with_suffix(".expected.json").read_text()))
+    expected = json.loads(V6.with_suffix(".expected.json").read_text())
+    assert gaps(report(V6)) == expected_gaps(expected)
 
 
 @pytest.mark.parametrize("path", [STALL3, V6, HOLDONLY])

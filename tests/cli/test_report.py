@@ -152,7 +152,8 @@ def test_the_suffix_of_the_output_chooses_the_format(tmp_path):
 
 def test_a_clock_rate_needs_its_unit_unless_it_is_large():
     run("report", "--clock-rate", "19.2", *PIPELINE, status=2)
-    assert report("--clock-rate", "19.2MHz", *PIPELINE) == report("--clock-rate", 19200000, *PIPELINE)
+    in_hertz = report("--clock-rate", 19200000, *PIPELINE)
+    assert report("--clock-rate", "19.2MHz", *PIPELINE) == in_hertz
 
 
 def test_dump_gives_the_samples_of_a_source_with_no_records(tmp_path):

@@ -46,7 +46,8 @@ def test_each_line_of_the_tegrastats_vectors(release):
 
     assert list(rows("expected"))
     for row, counter in rows("expected"):
-        assert (counter["mean"], counter["unit"]) == (pytest.approx(float(row["value"])), row["unit"])
+        assert counter["mean"] == pytest.approx(float(row["value"]))
+        assert counter["unit"] == row["unit"]
     for row, counter in rows("unknown"):
         assert counter["mean"] is None and counter["reason"]
 
