@@ -1,4 +1,4 @@
-/* dropped_frames FILE: says where a camera lost frames, and why. */
+/* dropped_frames FILE: says where a camera dropped frames, and why. */
 #include <inttypes.h>
 #include <stdio.h>
 

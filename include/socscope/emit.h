@@ -26,7 +26,7 @@ struct socscope_provider {
  *
  * A thread's first event of a provider sets up a ring, and must not come from a signal handler.
  * Later ones take no lock and make no system call. errno is preserved. An event that cannot be
- * logged is dropped, and a recorder is told how many were.
+ * logged is lost, and a recorder is told how many were.
  */
 void socscope_emit(struct socscope_provider *provider, uint32_t type, const void *fields,
 		   size_t size);
