@@ -56,7 +56,8 @@ def watch() -> Watched:
     return Watched(usage.ru_utime + usage.ru_stime, start_ns / 1e9, int(peak) / 1024)
 
 
-def start(stack: contextlib.ExitStack, *command: str, stdout: int | None = None) -> subprocess.Popen:
+def start(stack: contextlib.ExitStack, *command: str,
+          stdout: int | None = None) -> subprocess.Popen:
     process = stack.enter_context(subprocess.Popen(command, stdout=stdout))
     stack.callback(process.kill)
     return process

@@ -7,13 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-	int result = ((typeof(&clock_gettime))dlsym(RTLD_NEXT, "clock_gettime"))(clock, time);
+	int result = ((typeof(&clock_gettime))dlsym(RTLD_NEXT, "clock_gettime"))(clock_id, tp);
 	const char *link = getenv("STEPPED_CLOCK");
 	char seconds[24] = "";
 
-	if (clock == CLOCK_REALTIME && link && readlink(link, seconds, sizeof(seconds) - 1) > 0)
-		time->tv_sec += strtol(seconds, NULL, 10);
+	if (clock_id == CLOCK_REALTIME && link && readlink(link, seconds, sizeof(seconds) - 1) > 0)
+		tp->tv_sec += strtol(seconds, NULL, 10);
 	return result;
 }

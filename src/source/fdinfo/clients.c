@@ -25,8 +25,9 @@ enum { ALERT_BUDGET = 1000, QUIET_BUDGET = 200 };
 struct process {
 	uint32_t pid;
 	int64_t young_until_ns;
-	uint64_t look;	/* the last that looked into it; 0 for none */
-	int64_t run_ns; /* its CPU time then; 0 if unknown */
+	uint64_t look;	       /* the last that looked into it; 0 for none */
+	int64_t run_ns;	       /* its CPU time then; 0 if unknown */
+	int64_t rest_until_ns; /* the slow search spends no more on one process than its budget */
 	bool hidden;
 };
 
@@ -46,7 +47,8 @@ struct clients {
 	struct process *processes; /* stb_ds array, by pid */
 	struct process *listed;	   /* the next one */
 	size_t next;		   /* where the round goes on */
-	size_t spent; /* a process with many descriptors draws on later looks' budgets */
+	size_t spent;	     /* a process with many descriptors draws on later looks' budgets */
+	uint32_t newest_pid; /* at the last listing; 0 if unknown */
 	int watch;
 	uint64_t look;	      /* counts them */
 	uint64_t opened_look; /* the last that followed an open */
@@ -101,13 +103,13 @@ static void name_device(const struct root *root, struct open_file *file)
  * This goes past the root's observer, which need not learn of every file that anyone has open. A
  * copied tree may have no links; then the text decides.
  */
-static bool may_be_drm(const struct clients *clients, const struct open_file *file)
+static bool may_be_drm(const struct clients *clients, DIR *descriptors, uint32_t fd)
 {
 	char path[64], target[256];
 	ssize_t size;
 
-	snprintf(path, sizeof(path), "%u/fd/%u", file->pid, file->fd);
-	size = readlinkat(dirfd(clients->proc), path, target, sizeof(target) - 1);
+	snprintf(path, sizeof(path), "%s%u", *clients->prefix ? "../fd/" : "", fd);
+	size = readlinkat(dirfd(descriptors), path, target, sizeof(target) - 1);
 	if (size < 0)
 		return *clients->prefix;
 	target[size] = '\0';
@@ -159,7 +161,8 @@ static size_t look_into(struct clients *clients, struct process *process)
 	for (const struct dirent *entry; (entry = readdir(descriptors)); cost++) {
 		struct open_file file = { process->pid };
 
-		if (!parse_id(entry->d_name, &file.fd) || !may_be_drm(clients, &file) ||
+		if (!parse_id(entry->d_name, &file.fd) ||
+		    !may_be_drm(clients, descriptors, file.fd) ||
 		    !read_fdinfo(&clients->root, &file, &clients->looked_at))
 			continue;
 		name_device(&clients->root, &file);
@@ -169,12 +172,26 @@ static size_t look_into(struct clients *clients, struct process *process)
 		pthread_mutex_unlock(&clients->lock);
 	}
 	closedir(descriptors);
+	process->rest_until_ns =
+		clients->looked_ns + (int64_t)cost * QUIET_PERIOD_NS / QUIET_BUDGET;
 	return cost;
 }
 
 static int compare_processes(const void *a, const void *b)
 {
 	return ORDER(((const struct process *)a)->pid, ((const struct process *)b)->pid);
+}
+
+/* loadavg ends with the last pid given out. */
+static bool may_have_new_processes(struct clients *clients)
+{
+	uint32_t before = clients->newest_pid;
+	char line[128];
+
+	if (root_read_line(&clients->root, "/proc/loadavg", line, sizeof(line)) < 0 ||
+	    !strrchr(line, ' ') || !parse_id(strrchr(line, ' ') + 1, &clients->newest_pid))
+		return true;
+	return !before || clients->newest_pid != before;
 }
 
 static void list_processes(struct clients *clients, int64_t now_ns)
@@ -200,14 +217,16 @@ static void list_processes(struct clients *clients, int64_t now_ns)
 }
 
 /* Goes round the processes from where the last look stopped. */
-static void look_round(struct clients *clients, size_t budget)
+static void look_round(struct clients *clients, bool alert)
 {
+	size_t budget = alert ? ALERT_BUDGET : QUIET_BUDGET;
 	size_t count = arrlenu(clients->processes);
 
 	for (size_t i = 0; i < count && clients->spent < budget; i++) {
 		struct process *process = &clients->processes[clients->next++ % count];
 
-		if (process->look != clients->look)
+		if (process->look != clients->look &&
+		    (alert || clients->looked_ns >= process->rest_until_ns))
 			clients->spent += look_into(clients, process);
 	}
 	clients->spent -= MIN(clients->spent, budget);
@@ -221,12 +240,12 @@ static void look(struct clients *clients, bool opened, int64_t now_ns)
 	clients->look++;
 	clients->looked_ns = now_ns;
 	clients->opened_look = opened ? clients->look : clients->opened_look;
-	if (opened || !clients->behind)
+	if (opened || (!clients->behind && may_have_new_processes(clients)))
 		list_processes(clients, now_ns);
 	array_each(process, clients->processes)
 		if (!process->look || (opened && now_ns < process->young_until_ns))
 			look_into(clients, process);
-	look_round(clients, opened || clients->behind ? ALERT_BUDGET : QUIET_BUDGET);
+	look_round(clients, opened || clients->behind);
 	clients->behind = false;
 	array_each(process, clients->processes) {
 		clients->behind |= process->look < clients->opened_look;
