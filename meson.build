@@ -30,15 +30,13 @@ libraries = [
 # Tests and examples are not held to it.
 source_options = get_option('strict') ? ['werror=true'] : []
 
+subdir('data')
+subdir('web')
 subdir('src')
-socscope = executable('socscope', cli_sources, dependencies: core, link_whole: core_library,
+socscope = executable('socscope', 'src/cli/main.c', command_sources, dependencies: core,
 	override_options: source_options, install: true)
-fs = import('fs')
-foreach folder : ['src/emit', 'examples', 'bench']
-	if fs.exists(folder / 'meson.build')
-		subdir(folder)
-	endif
-endforeach
+subdir('examples')
+subdir('bench')
 if not get_option('prefer_static')
 	subdir('src/library')
 	subdir('examples/library')

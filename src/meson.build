@@ -1,15 +1,18 @@
 root = meson.project_source_root()
 headers = include_directories('.', '../include')
 
-core_sources = run_command('find', '.', '-name', '*.c', '!', '-path', './cli/*', '!', '-path', './emit/*', '!', '-name', 'stb_ds.c', check: true).stdout().split()
-cli_sources = files(run_command('find', 'cli', '-name', '*.c', check: true).stdout().split())
+core_sources = files(
+	'library/backlog.c', 'library/context.c', 'library/event.c', 'library/reader.c',
+)
+foreach layer : ['base', 'catalog', 'dialect', 'timeline', 'capture', 'source', 'pipeline',
+	'analysis', 'output']
+	subdir(layer)
+endforeach
 
 embed = find_program(root / 'tools/embed.py')
-foreach folder : ['data', 'web']
-	core_sources += custom_target('embedded_' + folder,
-		input: run_command('find', root / folder, '-maxdepth', '1', '-type', 'f', '(', '-path', root / 'data/*.json', '-o', '-name', '*.js', '-o', '-name', '*.css', '-o', '-name', '*.html', ')', check: false).stdout().split() + [root / 'LICENSE'],
-		output: 'embedded_@0@.c'.format(folder),
-		command: [embed, 'embedded_' + folder, '@OUTPUT@', '@INPUT@'])
+foreach table, contents : {'embedded_data': embedded_data, 'embedded_web': embedded_web}
+	core_sources += custom_target(table, input: contents, output: table + '.c',
+		command: [embed, table, '@OUTPUT@', '@INPUT@'])
 endforeach
 
 # Its hash functions shift into the sign bit, and its string blocks outgrow their declared size.
@@ -21,3 +24,6 @@ core_library = static_library('core', core_sources,
 	override_options: source_options)
 core = declare_dependency(link_with: core_library, include_directories: headers,
 	dependencies: libraries)
+
+subdir('cli')
+subdir('emit')

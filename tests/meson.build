@@ -1,10 +1,17 @@
 cmocka = dependency('cmocka')
 
-foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
-	name = fs.stem(source)
-	test(name, executable(name, source, dependencies: [core, cmocka]), timeout: 120)
+foreach unit : [
+	'capture', 'coincidences', 'counts', 'csv', 'dialect', 'expression', 'live_ring',
+	'perfetto_lanes', 'plan', 'prometheus', 'rotation', 'summaries', 'text', 'vendor_packets',
+]
+	program = executable('test_' + unit, 'unit/test_' + unit + '.c', dependencies: [core, cmocka])
+	test(unit, program, timeout: 120)
 endforeach
 
-foreach path : run_command('find', '.', '-mindepth', '2', '-name', 'meson.build', check: true).stdout().split()
-	subdir(fs.parent(path))
-endforeach
+subdir('adreno_device')
+subdir('fuzz')
+subdir('guest')
+subdir('library')
+subdir('rings')
+subdir('served_device')
+subdir('stepped_clock')

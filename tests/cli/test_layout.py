@@ -34,3 +34,10 @@ def test_only_the_commands_print_or_exit():
     assert [path.name for path in SOURCES if folder(path) != "cli"
             and forbidden.search(re.sub(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', "", path.read_text(),
                                         flags=re.S))] == []
+
+
+def test_the_build_lists_all_data_and_every_unit_test():
+    for pattern, prefix, suffix in (("data/*.json", "", ""), ("tests/unit/test_*.c", "test_", ".c")):
+        listed = (REPO / pattern.split("/")[0] / "meson.build").read_text()
+        assert [path.name for path in REPO.glob(pattern)
+                if f"'{path.name.removeprefix(prefix).removesuffix(suffix)}'" not in listed] == []

@@ -3,12 +3,7 @@ if get_option('b_sanitize') == 'none'
 endif
 
 # run.c includes main.c, under another name.
-commands = []
-foreach source : cli_sources
-	if fs.name(source) != 'main.c'
-		commands += socscope.extract_objects(source)
-	endif
-endforeach
+commands = socscope.extract_objects(command_sources)
 
 # The judges and the table are no code under test.
 uncovered = cc.get_supported_arguments('-fno-sanitize=fuzzer-no-link')

@@ -1,0 +1,3 @@
+core_sources += files(
+	'channels.c', 'reader.c', 'records.c', 'writer.c',
+)
