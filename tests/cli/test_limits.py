@@ -11,7 +11,7 @@ import pytest
 
 import descriptions
 import mcap
-from harness import PROGRAM, REPO
+from harness import PROGRAM, REPO, write
 from made_traces import BEGIN, PVA0, trace_line
 
 MIB = 1 << 20
@@ -118,7 +118,7 @@ def test_trace_dat_blocks_that_overlap():
 
 def test_xml_entities_are_never_expanded(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
-    path = descriptions.write(tmp_path / "events.xml", (
+    path = write(tmp_path / "events.xml", (
         f'<!DOCTYPE events [<!ENTITY e0 "ha">{entities}]>\n'
         '<events><category name="&e12;"/></events>'))
     assert "DOCTYPE" in capped("check", path, status=1)
@@ -127,7 +127,7 @@ def test_xml_entities_are_never_expanded(tmp_path):
 def test_metrics_that_double_at_each_step(tmp_path):
     metrics = [{"MetricName": f"m{n}", "MetricExpr": f"m{n + 1} + m{n + 1}" if n < 50 else "cs"}
                for n in range(51)]
-    path = descriptions.write(tmp_path / "metrics.json", metrics)
+    path = write(tmp_path / "metrics.json", metrics)
     assert "1 counter in" in capped("plan", "--root", tmp_path, "--describe", path, "-M", "m0")
 
 
@@ -256,9 +256,9 @@ def provider(events, fields):
      + "</category>", "limit of 200000 items"),
 ], ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "")
 def test_large_descriptions(tmp_path, content, message):
-    assert message in capped("check", descriptions.write(tmp_path / "file", content), status=1)
+    assert message in capped("check", write(tmp_path / "file", content), status=1)
 
 
 def test_deep_directories(tmp_path):
-    descriptions.write(tmp_path.joinpath(*"a" * 17, "perf.json"), descriptions.PERF)
+    write(tmp_path.joinpath(*"a" * 17, "perf.json"), descriptions.PERF)
     assert "limit of 16 directories" in capped("check", tmp_path, status=1)
