@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import select
 import signal
 import time
 
@@ -93,7 +94,8 @@ def test_deadlines_missed_while_stopped_are_counted(board):
 def test_a_slow_reader_loses_counted_data_and_does_not_stretch_the_run(board):
     with running("stat", *board, "-I", 1, "--buffer", "4K", "--duration", "2s",
                  "-f", "json") as process:
-        time.sleep(3.5)
+        select.select([process.stdout], [], [], 30)
+        time.sleep(3)
         reports = json_lines(finish(process)[0].decode())
     dropped = [loss for item in reports for loss in item["losses"] if "keep up" in loss["reason"]]
     assert sum(loss["records"] for loss in dropped) > 0
