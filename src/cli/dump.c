@@ -8,16 +8,19 @@ struct dumper {
 	struct writer *writer;
 	void (*write)(const struct event *event, struct writer *writer);
 	struct remarks remarks;
+	bool printed;
 };
 
 static void consume(struct consumer *consumer, const struct event *event)
 {
 	struct dumper *dumper = container_of(consumer, struct dumper, consumer);
 
-	if (event->kind & (EVENT_LOSS | EVENT_NOTE))
+	if (event->kind & (EVENT_LOSS | EVENT_NOTE)) {
 		remarks_add(&dumper->remarks, event);
-	else
+	} else {
 		dumper->write(event, dumper->writer);
+		dumper->printed = true;
+	}
 }
 
 static void tell_remarks(const struct remarks *remarks)
@@ -30,12 +33,12 @@ static void tell_remarks(const struct remarks *remarks)
 			 plural(loss->records), loss->reason);
 }
 
-static int dump_files(struct reading *reading, bool tasks, struct error *error)
+static int dump_files(struct reading *reading, unsigned kinds, struct error *error)
 {
 	struct invocation *invocation = reading->invocation;
 	struct pipeline *pipeline = reading_begin(reading, error);
 	struct dumper dumper = {
-		{ (tasks ? EVENT_TASK : EVENT_RECORD) | EVENT_LOSS | EVENT_NOTE, consume },
+		{ (kinds ? kinds : EVENT_RECORD) | EVENT_LOSS | EVENT_NOTE, consume },
 		.write = invocation_format_is(invocation, "jsonl") ? dump_write_json
 								   : dump_write_text,
 	};
@@ -48,17 +51,21 @@ static int dump_files(struct reading *reading, bool tasks, struct error *error)
 	result = reading_run(reading, error);
 	if (writer_flush(dumper.writer) == 0)
 		tell_remarks(&dumper.remarks);
+	if (result == 0 && !dumper.printed && !kinds)
+		complain("there are no records; --samples prints the readings of counters");
 	remarks_free(&dumper.remarks);
 	return result;
 }
 
 static int run(struct invocation *invocation)
 {
-	bool tasks = false;
+	bool tasks = false, samples = false;
 	const struct option_spec options[] = {
 		{ "tasks", 0, NULL,
 		  "print each engine task and what it waited for, instead of records", parse_flag,
 		  &tasks },
+		{ "samples", 0, NULL, "print each reading of a counter, instead of records",
+		  parse_flag, &samples },
 	};
 	struct reading reading;
 	struct error error;
@@ -68,7 +75,8 @@ static int run(struct invocation *invocation)
 	reading_init(&reading, invocation);
 	invocation_parse(invocation);
 	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) < 0 ||
-	    dump_files(&reading, tasks, &error) < 0)
+	    dump_files(&reading, (tasks ? EVENT_TASK : 0) | (samples ? EVENT_SAMPLE : 0), &error) <
+		    0)
 		status = fail(&error);
 	else
 		status = reading_status(&reading);

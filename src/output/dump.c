@@ -1,9 +1,41 @@
 #include <inttypes.h>
+#include <math.h>
 
 #include "output/dump.h"
 #include "output/json.h"
+#include "timeline/timeline.h"
 
-enum { TIME_WIDTH = 14 };
+enum { TIME_WIDTH = 14, SAMPLE_MAX_FIELDS = SERIES_MAX_LABELS + 4 };
+
+static struct field text_field(const char *name, const char *text)
+{
+	return (struct field){ text_of(name), FIELD_TEXT, .bytes = text_of(text) };
+}
+
+/* A sample reads as a record that has its counter's name. */
+static struct event as_record(const struct event *event, struct field fields[SAMPLE_MAX_FIELDS])
+{
+	const struct sample *sample = &event->sample;
+	const struct series *series = sample->series;
+	struct event converted = *event;
+	struct field *field = fields;
+
+	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		*field++ = text_field(series->labels[i].key, series->labels[i].value);
+	*field++ =
+		(struct field){ text_of("value"), isfinite(sample->value) ? FIELD_REAL : FIELD_NULL,
+				.real = sample->value };
+	if (series->unit)
+		*field++ = text_field("unit", series->unit);
+	if (sample->glimpse || sample->estimated)
+		*field++ = text_field("state", sample->glimpse ? "glimpse" : "estimated");
+	if (sample->reason)
+		*field++ = text_field("reason", sample->reason);
+	converted.record =
+		(struct record){ series->name, event->timeline->start_ns + event->time_ns, -1,
+				 fields, field - fields };
+	return converted;
+}
 
 static void put_hex(struct buffer *buffer, struct text bytes)
 {
@@ -133,11 +165,21 @@ static void put_task_text(struct buffer *buffer, const struct task *task)
 	}
 }
 
+static void put_sample_text(struct buffer *buffer, const struct event *event)
+{
+	struct field fields[SAMPLE_MAX_FIELDS];
+	struct event record = as_record(event, fields);
+
+	put_record_text(buffer, &record);
+}
+
 void dump_write_text(const struct event *event, struct writer *writer)
 {
 	put_seconds(&writer->buffer, event->time_ns, TIME_WIDTH);
 	if (event->kind == EVENT_TASK)
 		put_task_text(&writer->buffer, event->task);
+	else if (event->kind == EVENT_SAMPLE)
+		put_sample_text(&writer->buffer, event);
 	else
 		put_record_text(&writer->buffer, event);
 	buffer_putc(&writer->buffer, '\n');
@@ -250,6 +292,14 @@ static void put_task_json(struct json_out *json, const struct task *task)
 	end_array(json);
 }
 
+static void put_sample_json(struct json_out *json, const struct event *event)
+{
+	struct field fields[SAMPLE_MAX_FIELDS];
+	struct event record = as_record(event, fields);
+
+	put_record_json(json, &record);
+}
+
 void dump_write_json(const struct event *event, struct writer *writer)
 {
 	struct json_out json = { &writer->buffer };
@@ -258,6 +308,8 @@ void dump_write_json(const struct event *event, struct writer *writer)
 	put_string(&json, "source", event->source);
 	if (event->kind == EVENT_TASK)
 		put_task_json(&json, event->task);
+	else if (event->kind == EVENT_SAMPLE)
+		put_sample_json(&json, event);
 	else
 		put_record_json(&json, event);
 	end_object(&json);

@@ -4,6 +4,6 @@
 #include "output/writer.h"
 #include "timeline/event.h"
 
-/* Records and tasks. */
+/* Records, tasks and samples. */
 void dump_write_text(const struct event *event, struct writer *writer);
 void dump_write_json(const struct event *event, struct writer *writer);

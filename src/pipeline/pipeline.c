@@ -174,7 +174,6 @@ static int open_decoder(struct pipeline *pipeline, struct channel *channel,
 {
 	const struct source *source = source_named(stream->source);
 
-	channel->outlet.samples_are_records = source && source->only_samples;
 	/* Streams of a file may share a layout, but each decoder parses it anew. */
 	pipeline->layouts_size += stream->layout.size;
 	if (pipeline->layouts_size > PIPELINE_MAX_LAYOUTS_SIZE)

@@ -80,7 +80,6 @@ struct source {
 	const char *summary;
 	const char *validation; /* what it was checked against */
 	const char *file_kinds; /* what `import` reads, for messages */
-	bool only_samples;	/* it decodes no records, so its samples stand in for them */
 
 	/* Whether it can measure here. Changes nothing. */
 	void (*probe)(const struct context *context, struct probe *probe);

@@ -1,4 +1,3 @@
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -15,45 +14,14 @@ void outlet_emit(const struct outlet *outlet, struct event *event)
 	outlet->consumer->consume(outlet->consumer, event);
 }
 
-static struct field text_field(const char *name, const char *text)
-{
-	return (struct field){ text_of(name), FIELD_TEXT, .bytes = text_of(text) };
-}
-
-static void emit_as_record(const struct outlet *outlet, int64_t time_ns,
-			   const struct sample *sample)
-{
-	const struct series *series = sample->series;
-	struct event event = { EVENT_RECORD, time_ns, .owner = NO_OWNER };
-	struct field fields[SERIES_MAX_LABELS + 4], *field = fields;
-
-	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
-		*field++ = text_field(series->labels[i].key, series->labels[i].value);
-	*field++ =
-		(struct field){ text_of("value"), isfinite(sample->value) ? FIELD_REAL : FIELD_NULL,
-				.real = sample->value };
-	if (series->unit)
-		*field++ = text_field("unit", series->unit);
-	if (sample->glimpse || sample->estimated)
-		*field++ = text_field("state", sample->glimpse ? "glimpse" : "estimated");
-	if (sample->reason)
-		*field++ = text_field("reason", sample->reason);
-	event.record = (struct record){ series->name, outlet->timeline->start_ns + time_ns, -1,
-					fields, field - fields };
-	outlet_emit(outlet, &event);
-}
-
 void outlet_sample(const struct outlet *outlet, int64_t time_ns, struct sample sample)
 {
 	struct event event = {
 		.kind = EVENT_SAMPLE, .time_ns = time_ns, .owner = NO_OWNER, .sample = sample
 	};
 
-	if (!sample.series)
-		return;
-	if (outlet->samples_are_records && outlet_wants(outlet, EVENT_RECORD))
-		emit_as_record(outlet, time_ns, &sample);
-	outlet_emit(outlet, &event);
+	if (sample.series)
+		outlet_emit(outlet, &event);
 }
 
 static __attribute__((format(printf, 2, 0))) const char *

@@ -8,7 +8,6 @@ struct outlet {
 	const char *source;
 	const char *input;
 	struct consumer *consumer;
-	bool samples_are_records;
 };
 
 static inline bool outlet_wants(const struct outlet *outlet, unsigned kinds)

@@ -59,14 +59,10 @@ def measuring(root):
         result.update(json.loads(finish(process)[0]))
 
 
-def emitted(capture):
-    return [record for record in dump(capture) if record["source"] == "emit"]
-
-
 def counts_by_writer(capture):
     """Checks that no record is torn, repeated or out of order."""
     numbers = collections.defaultdict(list)
-    for fields in (record["fields"] for record in emitted(capture)):
+    for fields in (record["fields"] for record in dump(capture)):
         assert fields["check"] == fields["number"] * 7919 + fields["writer"]
         numbers[fields["writer"]].append(fields["number"])
     assert all(found == sorted(set(found)) for found in numbers.values())
@@ -92,7 +88,7 @@ def test_the_example_pipeline(root):
 
 def test_fields_keep_their_types_and_spans_nest(root):
     capture, _ = record(root, "nest 3")
-    assert [(record["event"], record["fields"]) for record in emitted(capture)[:4]] == [
+    assert [(record["event"], record["fields"]) for record in dump(capture)[:4]] == [
         ("outer_begin", {}), ("inner_begin", {"depth": -1}), ("inner_begin", {"depth": -2}),
         ("inner_end", {"ratio": 0.5})]
     inner, outer = report(capture)["spans"]

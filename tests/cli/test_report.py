@@ -156,10 +156,11 @@ def test_a_clock_rate_needs_its_unit_unless_it_is_large():
     assert report("--clock-rate", "19.2MHz", *PIPELINE) == in_hertz
 
 
-def test_dump_gives_the_samples_of_a_source_with_no_records(tmp_path):
+def test_dump_gives_samples_on_request_and_says_so(tmp_path):
     zone = tmp_path / "sys/class/thermal/thermal_zone0"
     zone.mkdir(parents=True)
     (zone / "type").write_text("soc\n")
     (zone / "temp").write_text("41500\n")
     run("record", "--root", tmp_path, "--duration", "150ms", "-o", tmp_path / "run.mcap")
-    assert dump(tmp_path / "run.mcap")[0]["fields"]["value"] == 41.5
+    assert "--samples" in run("dump", tmp_path / "run.mcap").stderr
+    assert dump("--samples", tmp_path / "run.mcap")[0]["fields"]["value"] == 41.5

@@ -8,12 +8,10 @@ from live import data_losses, made_up_board
 EVENTS = 10_000_000
 # Prints how many records there were, and how many were torn, repeated or out of order.
 CHECK = """
-!/"source":"emit"/ { next }
-{ count++ }
 { sub(/.*"fields":/, ""); split($0, word, /[^0-9]+/); writer = word[2]; number = word[3] }
 word[4] != number * 7919 + writer || number < due[writer] + 0 { wrong++ }
 { due[writer] = number + 1 }
-END { print count, wrong + 0 }
+END { print NR, wrong + 0 }
 """
 
 

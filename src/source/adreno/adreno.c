@@ -34,7 +34,6 @@ const struct source adreno_source = {
 	.summary = "Qualcomm Adreno GPU counters, through msm or KGSL",
 	.validation = "against our own stand-in for both drivers; ioctl layouts match the kernel's "
 		      "headers, and the metrics' accuracy is unconfirmed",
-	.only_samples = true,
 	.probe = probe_adreno,
 	.survey = survey,
 	.collect = adreno_collect,

@@ -264,7 +264,6 @@ const struct source fdinfo_source = {
 	.name = "fdinfo",
 	.summary = "GPU and NPU time and memory by process, from DRM drivers",
 	.validation = "against the samples in the kernel's documentation, and made-up trees",
-	.only_samples = true,
 	.probe = probe_fdinfo,
 	.survey = survey,
 	.collect = collect,

@@ -91,7 +91,6 @@ const struct source files_source = {
 	.summary = "loads, clocks, heat and power from sysfs, procfs and debugfs",
 	.validation = "CPU and memory against a running kernel; all else against made-up trees "
 		      "in the drivers' layouts",
-	.only_samples = true,
 	.probe = probe_files,
 	.survey = survey,
 	.collect = files_collect,

@@ -33,7 +33,6 @@ const struct source perf_source = {
 	.validation =
 		"against the running kernel's software events, and the real i.MX8MP DDR driver "
 		"under emulation with invented traffic",
-	.only_samples = true,
 	.probe = probe_perf,
 	.survey = survey,
 	.collect = perf_collect,
