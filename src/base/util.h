@@ -18,6 +18,9 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 #define STBDS_REALLOC(context, memory, size) xrealloc(memory, size)
 #define STBDS_FREE(context, memory) free(memory)
 #include <stb/stb_ds.h>
+/* Its own reaches through the pointer, which is NULL when hmdel() meets an empty map. */
+#undef STBDS_OFFSETOF
+#define STBDS_OFFSETOF(map, member) offsetof(typeof(*(map)), member)
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
