@@ -111,13 +111,25 @@ static void write_traffic_and_heat(const struct report *report, struct writer *w
 /* For a report with no frames and no loads to lead with. */
 static void write_contents(const struct report *report, struct writer *writer)
 {
-	const char *what = report->counters ? "counter" : report->engines ? "engine" : "kind";
-	size_t count = report->counters	 ? arrlenu(report->counters)
-		       : report->engines ? arrlenu(report->engines)
-					 : arrlenu(report->spans);
+	const struct report_span *longest = NULL;
+	size_t count =
+		arrlenu(report->engines) + arrlenu(report->spans) + arrlenu(report->counters);
 
-	writer_line(writer, STYLE_BOLD, "Figures for %zu %s%s%s follow.", count, what,
-		    plural(count), report->counters || report->engines ? "" : " of span");
+	array_each(span, report->spans)
+		if (span->run.count * span->run.mean >
+		    (longest ? longest->run.count * longest->run.mean : 0))
+			longest = span;
+	if (longest)
+		write_styled(
+			writer, STYLE_BOLD, "",
+			xasprintf("The most time on the CPU side went to %s: %s, over %s span%s.",
+				  longest->name,
+				  format_duration(longest->run.count * longest->run.mean).text,
+				  format_count(longest->run.count).text,
+				  plural(longest->run.count)));
+	else
+		writer_line(writer, STYLE_BOLD, "%zu figure%s measured.", count,
+			    count == 1 ? " was" : "s were");
 }
 
 static void write_verdict(const struct report *report, struct writer *writer)
