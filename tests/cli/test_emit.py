@@ -70,7 +70,8 @@ def counts_by_writer(capture):
 
 
 def lost(capture):
-    return sum(loss["records"] for loss in data_losses(report(capture)))
+    return sum(loss["records"] for loss in data_losses(report(capture))
+               if loss["source"] == "emit")
 
 
 def test_the_example_pipeline(root):

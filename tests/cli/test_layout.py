@@ -37,7 +37,8 @@ def test_only_the_commands_print_or_exit():
 
 
 def test_the_build_lists_all_data_and_every_unit_test():
-    for pattern, prefix, suffix in (("data/*.json", "", ""), ("tests/unit/test_*.c", "test_", ".c")):
+    for pattern, prefix, suffix in (("data/*.json", "", ""),
+                                    ("tests/unit/test_*.c", "test_", ".c")):
         listed = (REPO / pattern.split("/")[0] / "meson.build").read_text()
         assert [path.name for path in REPO.glob(pattern)
                 if f"'{path.name.removeprefix(prefix).removesuffix(suffix)}'" not in listed] == []

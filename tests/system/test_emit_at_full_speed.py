@@ -28,7 +28,8 @@ def test_ten_million_events_are_delivered_or_counted(tmp_path):
                           stdout=subprocess.PIPE) as dump:
         delivered, wrong = map(int, subprocess.check_output(["awk", CHECK],
                                                             stdin=dump.stdout).split())
-    lost = sum(loss["records"] for loss in data_losses(report(capture)))
+    lost = sum(loss["records"] for loss in data_losses(report(capture))
+               if loss["source"] == "emit")
     print(f"{delivered} delivered, {lost} lost")
     assert (wrong, delivered + lost) == (0, EVENTS)
     assert delivered

@@ -1,4 +1,4 @@
-"""trace-cmd as the judge of what a trace.dat holds, and the static arm64 program under emulation."""
+"""trace-cmd as the judge of what a trace.dat holds, and the static arm64 program, emulated."""
 
 import re
 import subprocess
