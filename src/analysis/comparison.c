@@ -14,15 +14,13 @@ static enum verdict verdict_of(const struct change *change)
 							      : VERDICT_WITHIN_ERROR;
 }
 
+static const struct named_figure absent = { .value = NAN, .ci95 = NAN };
+
 static void add_change(struct change **changes, const struct named_figure *old,
 		       const struct named_figure *new)
 {
-	struct change change = {
-		.figure = old ? old : new,
-		.old = old ? old->value : NAN,
-		.new = new ? new->value : NAN,
-		.ci95 = old &&new ? hypot(old->ci95, new->ci95) : NAN,
-	};
+	struct change change = { old == &absent ? new : old, old->value, new->value,
+				 hypot(old->ci95, new->ci95) };
 
 	change.verdict = verdict_of(&change);
 	if (change.figure->comparable && !(isnan(change.old) && isnan(change.new)))
@@ -40,12 +38,14 @@ struct change *compare_figures(const struct named_figure *old, const struct name
 	array_each(figure, new)
 		shput(unpaired, figure->name, figure);
 	array_each(figure, old) {
-		add_change(&changes, figure, shget(unpaired, figure->name));
+		const struct named_figure *pair = shget(unpaired, figure->name);
+
+		add_change(&changes, figure, pair ? pair : &absent);
 		(void)shdel(unpaired, figure->name);
 	}
 	array_each(figure, new)
 		if (shget(unpaired, figure->name))
-			add_change(&changes, NULL, figure);
+			add_change(&changes, &absent, figure);
 	shfree(unpaired);
 	return changes;
 }

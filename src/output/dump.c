@@ -49,7 +49,7 @@ static void put_elements(struct buffer *buffer, const struct field *field)
 {
 	size_t size = field->element_size;
 
-	for (size_t at = 0; at + size <= field->bytes.size; at += size) {
+	for (size_t at = 0; size && at + size <= field->bytes.size; at += size) {
 		if (at)
 			buffer_putc(buffer, ',');
 		if (field->element_signed)

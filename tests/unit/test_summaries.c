@@ -13,7 +13,8 @@ static int ascending(const void *a, const void *b)
 
 static void assert_percentile(double found, const int64_t *sorted, unsigned percent)
 {
-	double exact = sorted[(arrlenu(sorted) * percent + 99) / 100 - 1];
+	size_t rank = (arrlenu(sorted) * percent + 99) / 100;
+	double exact = sorted[rank - 1];
 
 	assert_true(fabs(found - exact) <= 0.01 * exact);
 }

@@ -137,17 +137,19 @@ static int by_sequence(const void *left, const void *right)
 /* Puts what the walk has added from `first` on oldest first, and says whether it was whole. */
 static bool finish_walk(const struct walk *walk, size_t first)
 {
-	size_t count = arrlenu(*walk->messages) - first;
-	struct message *messages = count ? *walk->messages + first : NULL;
+	struct message *messages = *walk->messages;
+	size_t end = arrlenu(messages);
 
-	for (size_t i = 0; i < count / 2; i++) {
-		struct message newer = messages[i];
+	if (!messages)
+		return !walk->damaged;
+	for (size_t low = first, high = end; low + 1 < high; low++) {
+		struct message newer = messages[low];
 
-		messages[i] = messages[count - 1 - i];
-		messages[count - 1 - i] = newer;
+		messages[low] = messages[--high];
+		messages[high] = newer;
 	}
-	if (walk->damaged && count)
-		qsort(messages, count, sizeof(*messages), by_sequence);
+	if (walk->damaged)
+		qsort(messages + first, end - first, sizeof(*messages), by_sequence);
 	return !walk->damaged;
 }
 
