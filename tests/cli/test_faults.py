@@ -205,8 +205,13 @@ def test_devices_vanish(board, tmp_path):
 
 
 def test_a_device_that_returns_is_read_again(board):
+    def next_readings():
+        """None at all, if a busy machine made the read miss its interval."""
+        counters = json.loads(process.stdout.readline())["counters"]
+        return [counter["last"] for counter in counters if counter["name"] == "thermal.soc"]
+
     def wait_until_it_reads(value):
-        wait_for(lambda: temperature(json.loads(process.stdout.readline()))["last"] == value)
+        wait_for(lambda: next_readings() == [value])
 
     with running("stat", "--root", board, "-I", 100, "-f", "json") as process:
         wait_until_it_reads(45)
