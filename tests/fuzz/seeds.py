@@ -73,13 +73,16 @@ def excerpts(*patterns):
             yield b"".join(lines[:12] + lines[start:start + 25])
 
 
+def unzstd(data):
+    return subprocess.run(["zstd", "-dc"], input=data, check=True, capture_output=True).stdout
+
+
 def records(data):
     while data:
         opcode, size = struct.unpack_from("<BQ", data)
         body, data = data[9:9 + size], data[9 + size:]
         if opcode == mcap.CHUNK:
-            yield from records(subprocess.run(["zstd", "-dc"], input=body[44:], check=True,
-                                              capture_output=True).stdout)
+            yield from records(unzstd(body[44:]))
         elif opcode == mcap.DATA_END:
             return
         else:
@@ -113,6 +116,8 @@ def packets(capture):
             schemas[body[:2]] = list(strings(body[2:]))
         elif opcode == mcap.CHANNEL and body[2:4] in schemas:
             _, encoding, layout = schemas[body[2:4]]
+            if encoding.endswith(b"+zstd"):
+                encoding, layout = encoding.removesuffix(b"+zstd"), unzstd(layout)
             pairs = list(strings(list(strings(body[4:]))[2]))
             about = dict(zip(pairs[::2], pairs[1::2]))
             numbers[body[:2]] = len(numbers) + 1
