@@ -105,7 +105,7 @@ static void judge_output(const char *command)
 	if (root_read(&(struct root){ "" }, OUTPUT, MAX_OUTPUT, &output) < 0)
 		fault("fault: the output is out of all proportion");
 	rest = buffer_text(&output);
-	if (!strstr(command, "-f perfetto"))
+	if (!strstr(command, "-f perfetto") && !strstr(command, "-f mcap"))
 		judge_text(rest);
 	if (strstr(command, "-f jsonl"))
 		while (text_take_line(&rest, &line))
@@ -133,18 +133,25 @@ static int run_command(const char *command, struct buffer *argument)
 	return status;
 }
 
-static void run_commands(const struct target *target, struct buffer *argument, size_t choice,
-			 bool thorough)
+/* The files are written for each command, since a recorder removes the rings that it has read. */
+static void run_on_files(const struct target *target, struct text input, const char *command,
+			 struct buffer *argument)
+{
+	write_files(text_of(target->files), input);
+	if (!target->gate || run_command(target->gate, argument) == 0)
+		run_command(command, argument);
+}
+
+static void run_commands(const struct target *target, struct text input, struct buffer *argument,
+			 size_t choice, bool thorough)
 {
 	size_t count = 0;
 
-	if (target->gate && run_command(target->gate, argument) != 0)
-		return;
 	while (target->commands && target->commands[count])
 		count++;
 	for (size_t i = 0; i < count; i++)
 		if (thorough || i == choice % count)
-			run_command(target->commands[i], argument);
+			run_on_files(target, input, target->commands[i], argument);
 }
 
 void target_run(const struct target *target, struct text input, bool thorough)
@@ -155,10 +162,8 @@ void target_run(const struct target *target, struct text input, bool thorough)
 	signal(SIGPROF, on_hang);
 	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = MAX_SECONDS }, NULL);
 	mkdir("root", 0700);
-	if (!target->prepare || target->prepare(&input, &argument)) {
-		write_files(text_of(target->files), input);
-		run_commands(target, &argument, choice, thorough);
-	}
+	if (!target->prepare || target->prepare(&input, &argument))
+		run_commands(target, input, &argument, choice, thorough);
 	setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
 	buffer_free(&argument);
 }

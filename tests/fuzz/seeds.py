@@ -1,5 +1,6 @@
 """seeds.py DIRECTORY: writes small first inputs for each target, from the project's own samples."""
 
+import json
 import re
 import shutil
 import struct
@@ -11,10 +12,12 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+import adreno  # noqa: E402
 import descriptions  # noqa: E402
 import mcap  # noqa: E402
-from harness import DATA, EXAMPLES, REPO, SHARED, as_text, run  # noqa: E402
-from made_traces import words  # noqa: E402
+from harness import DATA, EXAMPLES, REPO, SHARED, as_text, run, tree  # noqa: E402
+from made_traces import MS, trace_line, words  # noqa: E402
+from ring_writers import Region  # noqa: E402
 
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
@@ -36,6 +39,15 @@ PMUS = """<pmus><pmu pmnc_name="Acme" cpuid="0x41d03" core_name="A" pmnc_counter
 <uncore_pmu id="ddr" counter_set="Acme" core_name="D" pmnc_counters="4"/></pmus>"""
 FILE_EVENTS = """<events><category name="Files"><event counter="filesystem_load" path="/proc/load"
 regex="([0-9]+) " title="A" name="B" class="absolute" display="average"/></category></events>"""
+TRACE_EVENTS = """<events><category name="Ftrace">
+<event counter="ftrace_a" title="t" name="a" class="incident" tracepoint="v4l2/v4l2_dqbuf"
+ arg="bytesused" regex="^v4l2_dqbuf:.* bytesused = ([0-9]+)"/>
+<event counter="ftrace_b" title="t" name="b" class="absolute" regex="^tracing_mark_write: (.*)$"/>
+</category></events>"""
+ROLES = {"socscope_board": 1, "tracepoints": [
+    {"event": f"v4l2:v4l2_{event}", "role": role, "family": "a", "key": "index", "engine": "A"}
+    for event, role in (("qbuf", "begin"), ("dqbuf", "end"))]}
+BUDGETS = ["dropped < 1", "new.dropped > old.dropped * 1.1 | max(lost, 2) < 3", "GPU.busy < 0.5"]
 STANDARD = [{"EventName": "CYCLES", "EventCode": "0x11", "BriefDescription": "Cycles"}]
 MODEL = [{"ArchStdEvent": "CYCLES"}, {"EventName": "b", "ConfigCode": "3", "UMask": "1"},
          {"MetricName": "m", "MetricExpr": "b / CYCLES if #num_cpus > 1 else duration_time",
@@ -137,14 +149,49 @@ def unpacked(capture):
     return [mcap.capture(*kept), mcap.capture(mcap.chunk(b"".join(kept), size=sum(map(len, kept))))]
 
 
-def exported(inputs):
-    return [run("export", "-f", "mcap", "-", stdin=data, binary=True, status=(0, 1)).stdout
-            for data in inputs]
+def exported(inputs, *arguments):
+    return [run("export", "-f", "mcap", *arguments, "-", stdin=data, binary=True,
+                status=(0, 1)).stdout for data in inputs]
 
 
-def recorded(*arguments):
-    return run("record", "-o", "-", *arguments, "--", "sleep", "0.25", binary=True,
-               status=(0, 1)).stdout
+def recorded(*arguments, **options):
+    return run("record", "-o", "-", *arguments, "--duration", "0.25", binary=True,
+               status=(0, 1), **options).stdout
+
+
+def adreno_counts(scratch):
+    boards = [adreno.Board(scratch / driver, driver) for driver in ("kgsl", "msm")]
+    return [recorded("--root", board.root, "-e", ",".join(board.names("RBBM", 6)), "-M", "*busy*",
+                     env=adreno.PRELOAD) for board in boards]
+
+
+def pages_with_roles(scratch):
+    folder = tree(scratch / "roles", {"board.json": ROLES, "events.xml": TRACE_EVENTS})
+    return exported([small_dat()], "--describe", folder)
+
+
+def roles():
+    """Each built-in tracepoint's role as a user's, with the lines that it reads."""
+    lines = (REPO / "tests/fuzz/inputs/trace_text/one-of-each-tracepoint").read_text()
+    built_in = json.loads((REPO / "data/tracepoints.json").read_text())["tracepoints"]
+    for start in range(0, len(built_in), 4):
+        some = built_in[start:start + 6]
+        names = "|".join(f" {role['event'].partition(':')[2]}:" for role in some)
+        yield parts({**ROLES, "tracepoints": some}, "", "# tracer: nop\n" + "".join(
+            line for line in lines.splitlines(keepends=True) if re.search(names, line)))
+    yield parts(ROLES, TRACE_EVENTS, "# tracer: nop\n" + "".join(
+        trace_line(ms * MS, *line) for ms, line in enumerate((
+            ("v4l2_qbuf", "index = 1"), ("tracing_mark_write", "12"),
+            ("v4l2_dqbuf", "index = 1, bytesused = 9")))))
+
+
+def ring_file(scratch, schema, events):
+    """Made in the far future, so that all of it is read."""
+    schema = parts(schema)
+    label = struct.pack("<IIQQQI28s", 0x31434f53, 7, 1, 2**62, 1, len(schema), b"app") + schema
+    region = Region(scratch / "ring", len(label) // 8 * 8 + 2048, label)
+    region.write_all(events)
+    return region.path.read_bytes()
 
 
 def converted(path, *options):
@@ -190,18 +237,18 @@ def application():
     schema = {**descriptions.PROVIDER, "Engines": ["a", "b"], "EventTypes": [
         {"Name": name, "Fields": [{"Name": field, "Type": "uint32_t", "Format": "%u"}
                                   for field in fields.split()]} for name, fields in events.items()]}
-    messages = b"".join(
-        struct.pack("<QI", 100 * turn + number, number)
-        + mcap.sized(words(*[turn, 1, 0, 1][:len(fields.split())], 7))
-        for turn in (0, 1) for number, fields in enumerate(events.values()))
+    records = [(100 * turn + number, number, words(*[turn, 1, 0, 1][:len(fields.split())], 7))
+               for turn in (0, 1) for number, fields in enumerate(events.values())]
+    messages = b"".join(struct.pack("<QI", ticks, kind) + mcap.sized(payload)
+                        for ticks, kind, payload in records)
     return parts(b"\0emit\0emit.messages/1\0mono\0" + bytes(8) + parts(schema),
                  b"\1" + bytes(8) + b"\2",
                  b"\1" + words(500, 0) + b"\0" + words(0, 0, 7, 0, 0) + mcap.sized("app") + bytes(8)
-                 + messages), schema
+                 + messages), schema, records
 
 
-def seeds():
-    emitted, schema = application()
+def seeds(scratch):
+    emitted, schema, events = application()
     files = {
         "eventlib": whole("eventlib/**/*.bin", "traces/tegra*/*.bin"),
         "mali_video": whole("mali-video/*.bin", size=SIZE),
@@ -216,11 +263,12 @@ def seeds():
     counts = [recorded("-e", "cs,{faults,cpu-clock}"), recorded("-M", "*", "-e", "task-clock")]
     boards = [recorded("--root", board.parent) for board in VECTORS.glob("boards/*/proc")]
     captures = {
-        "counts_packets": counts + whole("capture/*.mcap"),
+        "counts_packets": counts + adreno_counts(scratch) + whole("capture/*.mcap"),
+        "fdinfo_packets": whole("capture/fdinfo.mcap"),
         "eventlib_packets": exported(files["eventlib"]),
         "files_packets": boards,
         "log_packets": logs,
-        "page_packets": exported(whole("**/*.dat")),
+        "page_packets": exported(whole("**/*.dat")) + pages_with_roles(scratch),
     }
     return {
         **files,
@@ -238,6 +286,9 @@ def seeds():
                         parts(MODEL, STANDARD, "0x410fd030,v1,acme,core")],
         "provider": [parts(descriptions.PROVIDER), parts(schema)],
         "tokens": [parts(descriptions.TTRACE)],
+        "roles": list(roles()),
+        "ring_file": [ring_file(scratch, schema, events * turns) for turns in (1, 5)],
+        "budget": [parts(budget, trace) for budget in BUDGETS for trace in files["trace_text"][:2]],
         "expression": [parts(*each) for each in EXPRESSIONS],
         "selection": [parts(each, *PMU) for each in SELECTIONS],
     }
@@ -245,7 +296,9 @@ def seeds():
 
 if __name__ == "__main__":
     shutil.copytree(REPO / "tests/fuzz/inputs", sys.argv[1], dirs_exist_ok=True)
-    for target, inputs in seeds().items():
+    with tempfile.TemporaryDirectory() as scratch:
+        made = seeds(Path(scratch))
+    for target, inputs in made.items():
         folder = Path(sys.argv[1], target)
         folder.mkdir(parents=True, exist_ok=True)
         for number, content in enumerate(inputs):

@@ -1,3 +1,4 @@
+#include "analysis/condition.h"
 #include "base/units.h"
 #include "capture/channels.h"
 #include "capture/mcap.h"
@@ -80,6 +81,18 @@ static bool take_selection(struct text *input, struct buffer *argument)
 	return result == 0;
 }
 
+static bool take_condition(struct text *input, struct buffer *argument)
+{
+	struct arena arena = { 0 };
+	struct error error;
+	bool valid;
+
+	buffer_put_text(argument, take_part(input));
+	valid = condition_compile(&arena, buffer_string(argument), &error);
+	arena_free(&arena);
+	return valid;
+}
+
 /* A name that starts with 'a' stands for the first part's expression, and so on. */
 static int bind_part(void *context, const struct operand *operand, struct binding *binding,
 		     struct error *error)
@@ -136,7 +149,9 @@ static bool try_expressions(struct text *input, struct buffer *argument)
 		 "dump -f jsonl" source " input", "dump --tasks -f jsonl" source " input",         \
 		 "report --time 1ms,100ms --deadline 1ms" source " input",                         \
 		 "dump --tasks" source " input", "report -f html" source " input",                 \
-		 "export -f perfetto" source " input", "export -f csv" source " input")
+		 "export -f perfetto" source " input", "export -f csv" source " input",            \
+		 "export -f mcap" source " input", "dump --samples" source " input",               \
+		 "diff" source " input input", "top -n 2 -I 20" source " input")
 #define FILE_OF(source) "input", .commands = READINGS(" --source " source)
 #define PACKETS "", make_capture, .commands = READINGS("")
 
@@ -145,6 +160,9 @@ static bool try_expressions(struct text *input, struct buffer *argument)
 	files, .gate = "check files",                                                              \
 	       .commands = COMMANDS("list" DESCRIBED, "list -f json" DESCRIBED, "plan" DESCRIBED,  \
 				    "plan -f json" DESCRIBED, ##__VA_ARGS__)
+
+#define WITH_ROLES " --describe files input"
+#define WITH_RING " --root root --duration 1ms"
 
 #define PMU " root/sys/bus/event_source/devices/imx8_ddr0/"
 #define PMU_FILES                                                                                  \
@@ -179,6 +197,15 @@ static const struct target targets[] = {
 	{ "provider", DESCRIPTION("files/provider.json", "gen files/provider.json") },
 	{ "tokens", DESCRIPTION("files/tokens.h") },
 
+	{ "roles", "files/board.json files/events.xml input", .gate = "check files",
+	  .commands = COMMANDS("report" WITH_ROLES, "report -f json" WITH_ROLES,
+			       "dump --tasks" WITH_ROLES, "export -f perfetto" WITH_ROLES) },
+	{ "ring_file", "root/dev/shm/socscope-1-1-0.ring",
+	  .commands = COMMANDS("stat" WITH_RING, "stat -f json" WITH_RING, "stat -f csv" WITH_RING,
+			       "stat -f prometheus" WITH_RING) },
+
+	{ "budget", "input", take_condition,
+	  .commands = COMMANDS("report --budget @ input", "diff --budget @ input input") },
 	{ "expression", "", try_expressions },
 	{ "selection", PMU_FILES, take_selection,
 	  .commands = COMMANDS("plan --root root -e @", "plan --root root -f json -e @",
