@@ -33,9 +33,9 @@ def overwrite(path, text):
 
 
 @contextlib.contextmanager
-def serving(*arguments, **options):
+def serving(*arguments, program=(PROGRAM,), **options):
     """The port of a server, which must end cleanly."""
-    with subprocess.Popen([PROGRAM, "serve", "--listen", "0", *map(str, arguments)],
+    with subprocess.Popen([*program, "serve", "--listen", "0", *map(str, arguments)],
                           stderr=subprocess.PIPE, text=True, **options) as process:
         try:
             line = process.stderr.readline()

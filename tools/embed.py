@@ -1,24 +1,31 @@
 #!/usr/bin/env python3
 """embed.py SYMBOL OUTPUT FILE...: writes the files as a C table (base/embedded.h)."""
 
+import json
 import sys
+import zlib
 from pathlib import Path
 
 
-def literal(data: bytes) -> str:
-    plain = set(range(32, 127)) - set(b'"\\?')
-    lines = (
-        "".join(chr(byte) if byte in plain else f"\\{byte:03o}" for byte in line)
-        for line in data.splitlines(keepends=True)
-    )
-    return "\n".join(f'"{line}"' for line in lines) or '""'
+def text(data: bytes) -> str:
+    escaped = "".join(f"\\{byte:03o}" for byte in data)
+    return f'{{ "{escaped}", {len(data)} }}'
+
+
+def outline(path: Path) -> bytes:
+    if path.suffix != ".json":
+        return b""
+    members = {key: value if key == "compatible" or key.startswith("for_") else 0
+               for key, value in json.loads(path.read_bytes()).items()}
+    return json.dumps(members, separators=(",", ":")).encode()
 
 
 def main(symbol: str, output: str, *files: str) -> None:
     source = f'#include "base/embedded.h"\n\nconst struct embedded_file {symbol}[] = {{\n'
     for path in map(Path, files):
         data = path.read_bytes()
-        source += f'{{ "{path.name}", {{\n{literal(data)},\n{len(data)} }} }},\n'
+        source += (f'{{ "{path.name}", {text(outline(path))},\n'
+                   f'{text(zlib.compress(data, 9))}, {len(data)} }},\n')
     Path(output).write_text(source + "{ 0 },\n};\n")
 
 

@@ -1,20 +1,18 @@
-/* Files that the build compiles into the program. */
+/* Files that the build compresses and compiles into the program. */
 #pragma once
 
-#include "base/text.h"
+#include "base/arena.h"
 
 struct embedded_file {
 	const char *name; /* without its folder; NULL ends a table */
-	struct text contents;
+	/* Of JSON: the object with 0 for each member, but for those that say when it is wanted. */
+	struct text outline;
+	struct text packed;
+	size_t size;
 };
 
 extern const struct embedded_file embedded_data[]; /* data/ */
 extern const struct embedded_file embedded_web[];  /* web/ */
 
-/* Empty if there is no such file. */
-static inline struct text embedded_find(const struct embedded_file *table, const char *name)
-{
-	while (table->name && strcmp(table->name, name) != 0)
-		table++;
-	return table->contents;
-}
+/* Unpacks a file into the arena. Empty if there is no such file. */
+struct text embedded_read(const struct embedded_file *table, const char *name, struct arena *arena);

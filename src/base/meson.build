@@ -1,3 +1,7 @@
 core_sources += files(
-	'arena.c', 'buffer.c', 'error.c', 'input.c', 'root.c', 'text.c', 'units.c', 'util.c',
+	'arena.c', 'embedded.c', 'error.c', 'input.c', 'root.c', 'units.c', 'util.c',
+	'zstd_frames.c',
+)
+hot_sources += files(
+	'buffer.c', 'text.c',
 )

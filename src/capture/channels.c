@@ -1,14 +1,13 @@
 #include <inttypes.h>
 #include <stdio.h>
-#include <zstd.h>
 
+#include "base/zstd_frames.h"
 #include "capture/channels.h"
 #include "capture/mcap.h"
 
 #define MAX_TICK_RATE UINT64_C(10000000000)
 /* Smaller layouts stay readable to other tools. */
 #define MIN_PACKED_LAYOUT_SIZE (64 * KIB)
-#define LAYOUT_COMPRESSION_LEVEL 6
 
 struct stored_schema {
 	uint16_t id;
@@ -89,18 +88,16 @@ static void put_number_entry(struct buffer *out, const char *key, uint64_t value
 
 static void put_packed_layout(struct buffer *out, const struct stream *stream)
 {
-	size_t start = mcap_begin_sized(out), room = ZSTD_compressBound(stream->layout.size), size;
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	size_t start = mcap_begin_sized(out);
 
 	put_escaped(out, stream->encoding);
 	buffer_puts(out, CAPTURE_PACKED_SUFFIX);
 	mcap_end_sized(out, start);
 	start = mcap_begin_sized(out);
-	size = ZSTD_compress(buffer_reserve(out, room), room, stream->layout.data,
-			     stream->layout.size, LAYOUT_COMPRESSION_LEVEL);
-	if (ZSTD_isError(size))
-		abort(); /* with this much room, only for want of memory */
-	out->size += size;
+	zstd_pack(compressor, stream->layout, out);
 	mcap_end_sized(out, start);
+	ZSTD_freeCCtx(compressor);
 }
 
 void channel_put_schema(struct buffer *out, const struct channel_definition *channel)
@@ -174,8 +171,10 @@ static const struct stored_schema *find_schema(const struct channels *channels, 
 static int unpack_layout(struct channels *channels, size_t record_size, struct text packed,
 			 struct text *layout, struct error *error)
 {
-	uint64_t size = ZSTD_getFrameContentSize(packed.data, packed.size);
+	uint64_t size = zstd_stated_size(packed);
+	ZSTD_DCtx *decompressor;
 	char *data;
+	bool sound;
 
 	/* zstd's marks for a damaged header and an unstated size are past the limit too. */
 	if (size > CAPTURE_MAX_DEFINITIONS_SIZE)
@@ -184,7 +183,10 @@ static int unpack_layout(struct channels *channels, size_t record_size, struct t
 		return -1;
 	data = arena_alloc(&channels->arena, size + 1);
 	*layout = (struct text){ data, size };
-	return ZSTD_decompress(data, size, packed.data, packed.size) == size;
+	decompressor = ZSTD_createDCtx();
+	sound = zstd_unpack(decompressor, packed, data, size);
+	ZSTD_freeDCtx(decompressor);
+	return sound;
 }
 
 int channels_add_schema(struct channels *channels, struct text body, struct error *error)

@@ -119,13 +119,14 @@ static int open_chunk(struct records *records, struct text body, struct error *e
 	struct cursor cursor = { body };
 	struct chunk chunk = read_chunk_head(&cursor);
 	struct text contents = cursor.rest;
+	bool unpacked = true;
 	uint64_t stated;
 
 	records->chunked = true;
 	if (text_is(chunk.compression, "lz4"))
 		return error_set(error, "its chunks are packed with lz4; socscope reads zstd");
 	if (chunk.compression.size) {
-		stated = ZSTD_getFrameContentSize(contents.data, contents.size);
+		stated = zstd_stated_size(contents);
 		if (stated != ZSTD_CONTENTSIZE_UNKNOWN && stated != chunk.unpacked_size)
 			return 0;
 		if (chunk.unpacked_size > CAPTURE_MAX_RECORD_SIZE)
@@ -135,11 +136,11 @@ static int open_chunk(struct records *records, struct text body, struct error *e
 					 records->position, chunk.unpacked_size / MIB,
 					 CAPTURE_MAX_RECORD_SIZE / MIB);
 		contents.data = buffer_reserve(&records->unpacked, chunk.unpacked_size);
-		contents.size = ZSTD_decompressDCtx(records->decompressor, records->unpacked.data,
-						    chunk.unpacked_size, cursor.rest.data,
-						    cursor.rest.size);
+		contents.size = chunk.unpacked_size;
+		unpacked = zstd_unpack(records->decompressor, cursor.rest, records->unpacked.data,
+				       contents.size);
 	}
-	if (contents.size != chunk.unpacked_size ||
+	if (!unpacked || contents.size != chunk.unpacked_size ||
 	    (chunk.crc && chunk.crc != mcap_crc(0, contents))) {
 		records->wasted += MIN(chunk.unpacked_size, CAPTURE_MAX_RECORD_SIZE);
 		return 0;

@@ -1,9 +1,8 @@
 /* The records of an MCAP file that matter to us, with chunks unpacked and damage stepped over. */
 #pragma once
 
-#include <zstd.h>
-
 #include "base/input.h"
+#include "base/zstd_frames.h"
 #include "capture/mcap.h"
 
 struct mcap_record {

@@ -1,14 +1,13 @@
 #include <errno.h>
-#include <zstd.h>
 
 #include "base/root.h"
+#include "base/zstd_frames.h"
 #include "capture/channels.h"
 #include "capture/mcap.h"
 #include "capture/writer.h"
 
 #define CHUNK_SIZE MIB
 #define COMPRESSION "zstd"
-#define COMPRESSION_LEVEL 1
 /* The index waits in memory for the end, so a capture of many hours goes without. */
 #define MAX_INDEX_SIZE (2 * MIB)
 
@@ -196,20 +195,15 @@ static size_t put_chunk(struct capture_writer *writer)
 {
 	struct buffer *out = &writer->out;
 	struct text records = buffer_text(&writer->chunk);
-	size_t record = mcap_begin(out, MCAP_CHUNK), room = ZSTD_compressBound(records.size),
-	       packed;
+	size_t record = mcap_begin(out, MCAP_CHUNK), packed;
 
 	put_range(out, writer->chunk_times);
 	buffer_put_u64(out, records.size);
 	buffer_put_u32(out, mcap_crc(0, records));
 	buffer_put_sized(out, text_of(COMPRESSION));
-	packed = ZSTD_compressCCtx(writer->compressor,
-				   buffer_reserve(out, sizeof(uint64_t) + room) + sizeof(uint64_t),
-				   room, records.data, records.size, COMPRESSION_LEVEL);
-	if (ZSTD_isError(packed))
-		abort(); /* with this much room, only for want of memory */
-	buffer_put_u64(out, packed);
-	out->size += packed;
+	buffer_put_u64(out, 0);
+	packed = zstd_pack(writer->compressor, records, out);
+	store_u64(out->data + out->size - packed - sizeof(uint64_t), packed);
 	mcap_end(out, record);
 	return packed;
 }

@@ -5,3 +5,6 @@ command_sources = files(
 	'serve.c', 'shared_options.c', 'stat.c', 'terminal.c', 'top.c', 'top_replay.c',
 	'workload.c',
 )
+if get_option('prefer_static')
+	command_sources += files('unnamed_peers.c')
+endif

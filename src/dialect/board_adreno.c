@@ -27,15 +27,17 @@ void adreno_add_countable(struct description *file, unsigned line, const struct 
 
 json_t *adreno_builtin_section(const char *chip)
 {
+	struct arena arena = { 0 };
 	json_t *board, *section;
 	struct text text;
 	char name[32];
 
 	snprintf(name, sizeof(name), "adreno-a%uxx.json", adreno_generation(text_of(chip)));
-	text = embedded_find(embedded_data, name);
+	text = embedded_read(embedded_data, name, &arena);
 	board = text.size ? json_loadb(text.data, text.size, 0, NULL) : NULL;
 	section = json_incref(json_object_get(board, "adreno"));
 	json_decref(board);
+	arena_free(&arena);
 	return section;
 }
 

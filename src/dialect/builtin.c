@@ -11,15 +11,17 @@ static int load_once(struct catalog *catalog, const struct embedded_file *embedd
 {
 	bool *loaded = catalog_section(catalog, embedded->name, sizeof(*loaded), NULL);
 	struct diagnostics diagnostics = { 0 };
-	struct description file = { catalog, &diagnostics, embedded->name, embedded->contents,
-				    .builtin = true };
+	struct description file = { catalog, &diagnostics, embedded->name, .builtin = true };
+	struct arena arena = { 0 };
 
 	if (*loaded)
 		return 0;
 	*loaded = true;
+	file.text = embedded_read(embedded_data, embedded->name, &arena);
 	if (json_file_parse(&file))
 		board_load(&file);
 	json_file_close(&file);
+	arena_free(&arena);
 	return diagnostics_finish(&diagnostics, error);
 }
 
@@ -28,8 +30,8 @@ static int unknown_builtin(const char *name, struct error *error)
 	struct buffer names = { 0 };
 
 	for (const struct embedded_file *file = embedded_data; file->name; file++)
-		if (text_find(file->contents, "\"items\":") ||
-		    text_find(file->contents, "\"adreno\":"))
+		if (text_find(file->outline, "\"items\":") ||
+		    text_find(file->outline, "\"adreno\":"))
 			buffer_printf(&names, "%s%.*s", names.size ? ", " : "",
 				      (int)strcspn(file->name, "."), file->name);
 	error_format(error, "there is no built-in description '%s'; these have counters: %s", name,
@@ -89,7 +91,7 @@ int dialect_load_board(struct catalog *catalog, const struct root *root, const c
 	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, &compatible) < 0)
 		compatible.size = 0;
 	for (const struct embedded_file *file = embedded_data; file->name && !result; file++)
-		if (is_wanted(file->contents, key, root, buffer_text(&compatible)))
+		if (is_wanted(file->outline, key, root, buffer_text(&compatible)))
 			result = load_once(catalog, file, error);
 	buffer_free(&compatible);
 	return result;
@@ -99,7 +101,7 @@ static int load_matching(struct catalog *catalog, const char *key, struct text n
 			 struct error *error)
 {
 	for (const struct embedded_file *file = embedded_data; file->name; file++)
-		if (board_head_matches(file->contents, key, names) &&
+		if (board_head_matches(file->outline, key, names) &&
 		    load_once(catalog, file, error) < 0)
 			return -1;
 	return 0;

@@ -221,8 +221,8 @@ static void put_data(struct html *html, struct buffer *out)
 /* The scripts become one module, in which they need not import each other. */
 static void put_file(struct buffer *out, struct text name)
 {
-	char copy[64];
-	struct text rest = embedded_find(embedded_web, text_copy(name, copy, sizeof(copy))), line;
+	struct arena arena = { 0 };
+	struct text rest = embedded_read(embedded_web, arena_text(&arena, name), &arena), line;
 
 	while (text_take_line(&rest, &line)) {
 		if (text_starts(line, "import "))
@@ -230,11 +230,13 @@ static void put_file(struct buffer *out, struct text name)
 		buffer_put_text(out, line);
 		buffer_putc(out, '\n');
 	}
+	arena_free(&arena);
 }
 
 void html_write(struct html *html, struct writer *writer)
 {
-	struct text rest = embedded_find(embedded_web, "page.html"), line;
+	struct arena arena = { 0 };
+	struct text rest = embedded_read(embedded_web, "page.html", &arena), line;
 
 	end_levels(html);
 	while (text_take_line(&rest, &line)) {
@@ -247,6 +249,7 @@ void html_write(struct html *html, struct writer *writer)
 		buffer_putc(&writer->buffer, '\n');
 		writer_drain(writer);
 	}
+	arena_free(&arena);
 }
 
 struct html *html_new(const struct report *report, struct pipeline *pipeline)

@@ -1,3 +1,6 @@
 core_sources += files(
-	'clock.c', 'fence_history.c', 'outlet.c', 'registry.c', 'timeline.c', 'tracker.c',
+	'clock.c', 'outlet.c', 'registry.c', 'timeline.c',
+)
+hot_sources += files(
+	'fence_history.c', 'tracker.c',
 )

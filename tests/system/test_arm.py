@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from harness import REPO
+from harness import EXAMPLES, REPO, run
+from watching import fetch, serving, values, write_tree
 
 EMULATORS = {"armhf": "qemu-arm", "arm64": "qemu-aarch64"}
 FILES = [f"tests/cli/test_{name}.py" for name in (
@@ -49,3 +50,14 @@ def test_the_program_is_static_and_stripped(architecture):
         ["readelf", "--sections", "--wide", REPO / f"build-{architecture}/socscope"], text=True)
     assert ".text" in sections
     assert [name for name in (".interp", ".dynamic", ".symtab") if name in sections] == []
+
+
+@pytest.mark.parametrize("architecture", EMULATORS)
+def test_what_is_left_out_of_the_libraries_is_not_missed(architecture, tmp_path):
+    """Packing a capture and its large layout, unpacking the page, and an HTTP connection."""
+    static = [EMULATORS[architecture], REPO / f"build-{architecture}/socscope"]
+    trace = EXAMPLES / "traces/stall3.dat"
+    for command in (["export", "-f", "mcap", trace], ["report", "-f", "html", trace]):
+        assert subprocess.check_output(static + command) == run(*command, binary=True).stdout
+    with serving("--root", write_tree(tmp_path), program=static) as port:
+        assert values(fetch(port)[1], "load_ratio", engine="GPU") == [0.23]

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/root.h"
+#include "base/zstd_frames.h"
 #include "capture/reader.h"
 #include "capture/writer.h"
 #include "unit.h"
@@ -160,12 +161,36 @@ static void no_damage_goes_unnoticed(void **state)
 	buffer_free(&file);
 }
 
+/* The static builds have no code for them. */
+static void zstd_frames_from_before_1_0_are_damage(void **state)
+{
+	static const char bytes[] = "\x27\xb5\x2f\xfd\x20\x02\x40\x00\x02hi\xc0\x00\x00";
+	const struct text old = { bytes, sizeof(bytes) - 1 };
+	ZSTD_DCtx *decompressor = ZSTD_createDCtx();
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	struct buffer frames = { 0 };
+	char out[6];
+
+	assert_true(zstd_stated_size(old) == ZSTD_CONTENTSIZE_ERROR);
+	assert_false(zstd_unpack(decompressor, old, out, 2));
+	zstd_pack(compressor, text_of("ab"), &frames);
+	zstd_pack(compressor, text_of("cd"), &frames);
+	assert_true(zstd_unpack(decompressor, buffer_text(&frames), out, 4));
+	assert_memory_equal(out, "abcd", 4);
+	buffer_put_text(&frames, old);
+	assert_false(zstd_unpack(decompressor, buffer_text(&frames), out, 6));
+	buffer_free(&frames);
+	ZSTD_freeCCtx(compressor);
+	ZSTD_freeDCtx(decompressor);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_field_survives),
 		cmocka_unit_test(a_cut_keeps_whole_chunks_and_is_marked),
 		cmocka_unit_test(no_damage_goes_unnoticed),
+		cmocka_unit_test(zstd_frames_from_before_1_0_are_damage),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

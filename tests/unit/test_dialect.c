@@ -7,9 +7,10 @@
 static void r32_layout_is_packed(void **state)
 {
 	static const uint32_t sizes[] = { 20, 12, 12, 44, 44, 44, 16 };
+	struct arena arena = { 0 };
 	struct error error;
-	struct provider *provider =
-		provider_parse(embedded_find(embedded_data, "tegra-r32.json"), "r32", &error);
+	struct provider *provider = provider_parse(
+		embedded_read(embedded_data, "tegra-r32.json", &arena), "r32", &error);
 
 	assert_non_null(provider);
 	assert_int_equal(provider->event_count, 16);
@@ -18,6 +19,7 @@ static void r32_layout_is_packed(void **state)
 	assert_int_equal(provider->events[4].fields[7].offset, 28);
 	assert_true(provider->events[0].fields[0].is_hex);
 	provider_free(provider);
+	arena_free(&arena);
 }
 
 static void provider_errors_name_the_line(void **state)
@@ -46,11 +48,13 @@ static void builtin_symbols_yield_to_the_users(void **state)
 static void any_compatible_entry_may_match(void **state)
 {
 	static const char tree[] = "acme,box\0nvidia,tegra234\0acme,other";
-	struct text tegra = embedded_find(embedded_data, "tegra.json");
+	struct arena arena = { 0 };
+	struct text tegra = embedded_read(embedded_data, "tegra.json", &arena);
 
 	assert_true(board_head_matches(tegra, "compatible", (struct text){ tree, sizeof(tree) }));
 	assert_false(board_head_matches(tegra, "compatible", text_of(tree)));
 	assert_true(board_head_matches(text_of("{\"a\": [\"*\"]}"), "a", text_of("")));
+	arena_free(&arena);
 }
 
 int main(void)

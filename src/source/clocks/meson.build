@@ -1,3 +1,3 @@
-core_sources += files(
+hot_sources += files(
 	'clocks.c',
 )

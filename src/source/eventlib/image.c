@@ -115,8 +115,8 @@ static int choose_layout(struct image_importer *importer, const struct context *
 			 struct error *error)
 {
 	struct provider **given = catalog_providers(context->catalog);
-	struct text built_in = embedded_find(embedded_data, "tegra-r32.json");
 	const struct message *misfit;
+	struct text built_in;
 	struct provider *r32;
 
 	if (given) {
@@ -129,6 +129,7 @@ static int choose_layout(struct image_importer *importer, const struct context *
 		importer->stream.layout = text_of(EMPTY_SCHEMA);
 		return 0;
 	}
+	built_in = embedded_read(embedded_data, "tegra-r32.json", &importer->arena);
 	r32 = provider_parse(built_in, "the built-in R32 layout", error);
 	if (!r32)
 		return -1;

@@ -135,7 +135,7 @@ bool dat_file_unpack(struct dat_file *file, uint64_t *offset, size_t limit, stru
 	if (input_read_at(file->input, *offset + sizeof(sizes), packed, packed_size) != packed_size)
 		return false;
 	if (file->compression == DAT_ZSTD
-		    ? ZSTD_decompressDCtx(file->zstd, unpacked, size, packed, packed_size) != size
+		    ? !zstd_unpack(file->zstd, (struct text){ packed, packed_size }, unpacked, size)
 		    : uncompress((Bytef *)unpacked, &zlib_size, (Bytef *)packed, packed_size) !=
 				      Z_OK ||
 			      zlib_size != size)

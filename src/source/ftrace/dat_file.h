@@ -1,10 +1,9 @@
 /* The container that trace-cmd writes, versions 6 and 7: where its parts lie, and its formats. */
 #pragma once
 
-#include <zstd.h>
-
 #include "base/buffer.h"
 #include "base/input.h"
+#include "base/zstd_frames.h"
 
 #define DAT_MAGIC "\x17\x08\x44tracing"
 

@@ -1,0 +1,17 @@
+/*
+ * The only way into zstd. The static builds leave out its slower levels and its decoders for the
+ * formats before 1.0 (tools/trim-zstd), so nothing here may reach them.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/buffer.h"
+
+/* Appends one frame, and returns its size. */
+size_t zstd_pack(ZSTD_CCtx *compressor, struct text data, struct buffer *out);
+
+/* What the first frame unpacks to, ZSTD_CONTENTSIZE_UNKNOWN or ZSTD_CONTENTSIZE_ERROR. */
+uint64_t zstd_stated_size(struct text packed);
+/* Fails unless the frames unpack to exactly `size` bytes. */
+bool zstd_unpack(ZSTD_DCtx *decompressor, struct text packed, char *out, size_t size);
