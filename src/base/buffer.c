@@ -1,3 +1,5 @@
+#include <float.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -66,6 +68,32 @@ void buffer_put_signed(struct buffer *buffer, int64_t value)
 	if (value < 0)
 		buffer_putc(buffer, '-');
 	buffer_put_decimal(buffer, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
+void buffer_put_real(struct buffer *buffer, double value, int digits)
+{
+	double whole = trunc(fabs(value)), limit = 1, scale, places;
+	size_t point;
+
+	for (int i = 0; i < digits; i++)
+		limit *= 10;
+	for (scale = 1; scale < limit && whole * scale * 10 < limit;)
+		scale *= 10;
+	places = (fabs(value) - whole) * scale;
+	/* Exponents, carries and near ties are left to printf. */
+	if (!(whole >= 1 && whole < limit && places < scale - 0.5) ||
+	    fabs(places - trunc(places) - 0.5) < scale * DBL_EPSILON) {
+		buffer_printf(buffer, "%.*g", digits, value);
+		return;
+	}
+	buffer_put_signed(buffer, (int64_t)value);
+	/* The point takes the place of a 1 that keeps the leading zeros. */
+	point = buffer->size;
+	buffer_put_decimal(buffer, (uint64_t)(scale + round(places)));
+	buffer->data[point] = '.';
+	while (buffer->data[buffer->size - 1] == '0')
+		buffer->size--;
+	buffer->size -= buffer->size == point + 1;
 }
 
 const char *buffer_string(struct buffer *buffer)

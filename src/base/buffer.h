@@ -67,5 +67,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Numbers as text, many times faster than printf. */
 void buffer_put_decimal(struct buffer *buffer, uint64_t value);
 void buffer_put_signed(struct buffer *buffer, int64_t value);
+/* As "%.*g", with at most 15 digits. */
+void buffer_put_real(struct buffer *buffer, double value, int digits);
 /* The contents as a C string, valid until the next change. */
 const char *buffer_string(struct buffer *buffer);

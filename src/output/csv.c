@@ -30,12 +30,11 @@ void csv_integer(struct buffer *row, int64_t value)
 
 void csv_number(struct buffer *row, double value)
 {
-	if (!isfinite(value))
-		buffer_putc(row, ',');
-	else if (fabs(value) < 0x1p63 && value == trunc(value))
-		csv_integer(row, (int64_t)value);
-	else
-		buffer_printf(row, "%.12g,", value);
+	if (fabs(value) < 0x1p63 && value == trunc(value))
+		buffer_put_signed(row, (int64_t)value);
+	else if (isfinite(value))
+		buffer_put_real(row, value, 12);
+	buffer_putc(row, ',');
 }
 
 void csv_labels(struct buffer *row, const struct series *series)

@@ -100,7 +100,7 @@ static void put_field_text(struct buffer *buffer, const struct field *field)
 		buffer_put_signed(buffer, field->signed_number);
 		break;
 	case FIELD_REAL:
-		buffer_printf(buffer, "%.15g", field->real);
+		buffer_put_real(buffer, field->real, 15);
 		break;
 	case FIELD_TEXT:
 		put_visible(buffer, field->bytes);

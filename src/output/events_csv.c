@@ -68,7 +68,7 @@ static struct buffer *detail(struct events_csv *csv, const char *key)
 static void add_real(struct events_csv *csv, const char *key, double value)
 {
 	if (isfinite(value))
-		buffer_printf(detail(csv, key), "%.12g", value);
+		buffer_put_real(detail(csv, key), value, 12);
 }
 
 static void add_producers(struct events_csv *csv, const struct task *task)

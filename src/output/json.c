@@ -139,7 +139,7 @@ void put_real(struct json_out *json, const char *key, double value)
 		put_signed(json, key, (int64_t)value);
 	} else {
 		begin_value(json, key);
-		buffer_printf(json->buffer, "%.15g", value);
+		buffer_put_real(json->buffer, value, 15);
 	}
 }
 

@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/units.h"
@@ -66,9 +67,41 @@ static void a_cursor_stays_overrun(void **state)
 	assert_true(cursor.overrun);
 }
 
+static void assert_as_printf(double value)
+{
+	struct buffer ours = { 0 };
+	char theirs[64];
+
+	for (int digits = 3; digits <= 15; digits += 3) {
+		ours.size = 0;
+		buffer_put_real(&ours, value, digits);
+		snprintf(theirs, sizeof(theirs), "%.*g", digits, value);
+		assert_string_equal(buffer_string(&ours), theirs);
+	}
+	buffer_free(&ours);
+}
+
+static void reals_come_out_as_from_printf(void **state)
+{
+	static const double edges[] = { 0,     -0.0,	 1,	10,    100.5,		101.5,
+					999.5, 1000,	 1.005, 1.125, 9.9999999999999, 1e15,
+					1e300, INFINITY, NAN };
+	uint64_t random = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++)
+		assert_as_printf(edges[i]);
+	for (int i = 0; i < 20000; i++) {
+		double digits = (double)(random_next(&random) >> random_below(&random, 64));
+
+		assert_as_printf(digits / pow(10, (double)random_below(&random, 20)));
+		assert_as_printf(-digits / pow(2, (double)random_below(&random, 64)));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(reals_come_out_as_from_printf),
 		cmocka_unit_test(figures_read_as_people_write_them),
 		cmocka_unit_test(durations_need_a_known_unit),
 		cmocka_unit_test(integers_survive_as_text),
