@@ -30,6 +30,11 @@ def test_stray_bytes_in_tegrastats_are_a_loss(line):
     assert result["duration_ns"] == 2_000_000_000
 
 
+def test_perf_rows_with_every_field_quoted():
+    rows = '"1.001000000","7","","ddr/read,id=1/","1000","100.00","",""\n'
+    assert named(report("-", stdin=rows.encode())["counters"], "ddr/read,id=1/")["total"] == 7
+
+
 def test_perf_rows_that_were_edited():
     spaced = report("-", stdin=ROWS.replace(",", ", ").encode())
     assert named(spaced["counters"], "cs")["total"] == 7

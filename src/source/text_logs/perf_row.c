@@ -38,15 +38,24 @@ static bool is_value(struct text field)
 	return !field.size || text_starts(field, "<not ") || to_real(field, &number);
 }
 
+/* perf quotes nothing, but a spreadsheet or a script that saved its rows again may have. */
+static struct text bare(struct text field)
+{
+	field = text_trim(field);
+	if (field.size >= 2 && text_starts(field, "\"") && text_ends(field, "\""))
+		return text_trim(text_between(field.data + 1, text_end(field) - 1));
+	return field;
+}
+
 static struct text take_field(struct text *rest, char separator)
 {
 	struct text field = { 0 };
 
 	text_take_until(rest, separator, &field);
-	return text_trim(field);
+	return bare(field);
 }
 
-/* Nothing is quoted, so pmu/a=1,b=2/ runs on to its closing slash. */
+/* pmu/a=1,b=2/ runs on to its closing slash. */
 static struct text take_event(struct text *rest, char separator)
 {
 	struct text event = *rest;
@@ -57,7 +66,7 @@ static struct text take_event(struct text *rest, char separator)
 	     event.size++)
 		in_terms ^= event.data[event.size] == '/';
 	*rest = text_after(*rest, event.size + 1);
-	return text_trim(event);
+	return bare(event);
 }
 
 /* "CPU0", "S0-D0-C1" and a count of CPUs, or "name-pid". */
