@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/student.h"
 #include "source/counting/estimator.h"
 #include "source/counting/rhythm.h"
 
@@ -354,7 +355,7 @@ int64_t estimator_take(struct estimator *estimator, int64_t time_ns, struct esti
 
 double estimate_ci95(double total, const double errors[ESTIMATE_PARTS])
 {
-	double squares = 0, fourths = 0, freedom, student;
+	double squares = 0, fourths = 0, freedom;
 
 	for (size_t i = 0; i < ESTIMATE_PARTS; i++) {
 		squares += errors[i] * errors[i];
@@ -362,6 +363,5 @@ double estimate_ci95(double total, const double errors[ESTIMATE_PARTS])
 	}
 	/* Where few parts make up the variance, it is itself unsure. */
 	freedom = fourths > 0 ? 1.5 * squares * squares / fourths : 1;
-	student = 1.96 + 2.4 / freedom + 3 / (freedom * freedom);
-	return hypot(student * sqrt(squares), SYSTEMATIC_ERROR * total);
+	return hypot(student_t95(freedom) * sqrt(squares), SYSTEMATIC_ERROR * total);
 }
