@@ -7,17 +7,21 @@
 
 enum { MAX_NAMES_PER_REASON = 12 };
 
+static bool has_namesake(const struct report *report, const struct series *series)
+{
+	array_each(counter, report->counters)
+		if (counter->series != series && counter->series->name == series->name &&
+		    counter->series->engine == series->engine)
+			return true;
+	return false;
+}
+
 /* Labels are shown where the name alone would not tell two rows apart, and for processes. */
 static void put_name(struct buffer *name, const struct report *report, const struct series *series)
 {
-	size_t namesakes = 0;
-
-	array_each(counter, report->counters)
-		namesakes += counter->series->name == series->name &&
-			     counter->series->engine == series->engine;
 	buffer_puts(name, series->name);
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
-		if (namesakes > 1 || strcmp(series->labels[i].key, "pid") == 0)
+		if (strcmp(series->labels[i].key, "pid") == 0 || has_namesake(report, series))
 			buffer_printf(name, " %s=%s", series->labels[i].key,
 				      series->labels[i].value);
 }
