@@ -193,6 +193,16 @@ def test_large_json_inside_a_capture():
     assert losses(result) == {"lines past the limit of 256 KiB": 1}
 
 
+def test_tiny_pages_fill_the_backlog_too():
+    """Their bytes alone would stay below the limit, and all would be put in order."""
+    def tiny(time_ns, cpu):
+        return data_packet(page(time_ns, struct.pack("<II", 1, 1), cpu))
+
+    result = report(mcap.capture(page_stream("name: e\nID: 1\nformat:\n"),
+                                 tiny(2 * 10**9, 0) * 900_000, tiny(10**9, 1)))
+    assert [note for note in result["notes"] if "steps back at 1 event" in note["text"]]
+
+
 def test_many_files():
     assert "past the limit of 256" in capped("report", *["-"] * 257, status=1)
 
