@@ -35,6 +35,13 @@ def test_perf_rows_with_every_field_quoted():
     assert named(report("-", stdin=rows.encode())["counters"], "ddr/read,id=1/")["total"] == 7
 
 
+@pytest.mark.parametrize("row", ["7,,cs,1000,100,,", "10.00102346;CPU1;2.5;msec;clock;2E+09;100;;"])
+def test_perf_rows_that_a_spreadsheet_rounded(row):
+    for before, line in (("", 1), (ROWS, 3)):
+        refusal = run("report", "-", stdin=f"{before}{row}\r\n".encode(), status=1).stderr
+        assert f":{line}: the numbers have lost decimals" in refusal
+
+
 def test_perf_rows_that_were_edited():
     spaced = report("-", stdin=ROWS.replace(",", ", ").encode())
     assert named(spaced["counters"], "cs")["total"] == 7

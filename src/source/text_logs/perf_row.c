@@ -185,6 +185,23 @@ static bool has_decimal_comma(struct text line)
 	return false;
 }
 
+/* A spreadsheet saves 100.00 as 100, and cuts the decimals by which a time is told from a count. */
+static bool is_rounded(struct text line, char separator)
+{
+	for (int skipped = 0; skipped < 4; skipped++) {
+		struct text value = take_field(&line, separator), rest = line;
+		struct text unit = take_field(&rest, separator);
+		double number;
+
+		if (to_real(value, &number) && !to_real(unit, &number) &&
+		    !is_value(take_event(&rest, separator)) &&
+		    to_real(take_field(&rest, separator), &number) &&
+		    text_is(take_field(&rest, separator), "100"))
+			return true;
+	}
+	return false;
+}
+
 /* A logger's prefix ends where a padded time, or the word that stands for one, begins. */
 static struct text without_prefix(struct text line)
 {
@@ -217,6 +234,8 @@ enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct are
 	}
 	if ((timed || counted || text_find(line, "100,00")) && has_decimal_comma(line))
 		return PERF_DECIMAL_COMMA;
+	if (is_rounded(line, ',') || is_rounded(line, ';'))
+		return PERF_ROUNDED;
 	counted |= text_find(line, ",100.00,") || text_find(line, ";100.00;");
 	return counted || (timed && !text_starts(shape, " ")) ? PERF_DAMAGED : PERF_OTHER;
 }

@@ -17,7 +17,7 @@ struct perf_row {
 	struct text metric_unit; /* "KB  imx8mp_ddr_read.all" */
 };
 
-enum perf_line { PERF_OTHER, PERF_ROW, PERF_DECIMAL_COMMA, PERF_DAMAGED };
+enum perf_line { PERF_OTHER, PERF_ROW, PERF_DECIMAL_COMMA, PERF_ROUNDED, PERF_DAMAGED };
 
 /* The row's text lies in the line or in the arena. */
 enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena);

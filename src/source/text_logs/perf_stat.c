@@ -33,6 +33,18 @@ static enum perf_line classify(struct text line, struct perf_row *row)
 	return kind;
 }
 
+/* Why a log with such a line cannot be read, or NULL. */
+static const char *refusal_for(enum perf_line kind)
+{
+	if (kind == PERF_DECIMAL_COMMA)
+		return "the numbers have decimal commas, which makes the line ambiguous; run perf "
+		       "with LC_ALL=C";
+	if (kind == PERF_ROUNDED)
+		return "the numbers have lost decimals, as when a spreadsheet saves them, which "
+		       "makes the line ambiguous; give the log as perf wrote it";
+	return NULL;
+}
+
 static bool recognise(struct text head, bool whole)
 {
 	struct perf_row row;
@@ -41,7 +53,7 @@ static bool recognise(struct text head, bool whole)
 	for (struct text line; text_take_line(&head, &line);) {
 		enum perf_line kind = classify(line, &row);
 
-		if ((kind == PERF_ROW && row.event.size) || kind == PERF_DECIMAL_COMMA)
+		if ((kind == PERF_ROW && row.event.size) || refusal_for(kind))
 			return true;
 	}
 	return false;
@@ -62,12 +74,10 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 	while ((result = log_lines_next(&importer->lines, &line, error)) > 0) {
 		enum perf_line kind = classify(line, &row);
 
-		if (kind == PERF_DECIMAL_COMMA)
-			return error_set(error,
-					 "%s:%" PRIu64
-					 ": the numbers have decimal commas, which makes the line "
-					 "ambiguous; run perf with LC_ALL=C",
-					 input_name(importer->lines.input), importer->lines.number);
+		if (refusal_for(kind))
+			return error_set(error, "%s:%" PRIu64 ": %s",
+					 input_name(importer->lines.input), importer->lines.number,
+					 refusal_for(kind));
 		if (kind == PERF_DAMAGED) {
 			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1,
 					      "lines that are cut or damaged");
