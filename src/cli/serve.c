@@ -222,6 +222,7 @@ static int run_serve(struct invocation *invocation)
 	invocation_parse(invocation);
 	if (invocation->output_path)
 		die_usage(invocation, "serve writes no file; 'stat -f prometheus -o FILE' does");
+	invocation->context.processes_by_name = true;
 	measuring->default_period_ns = NS_PER_S;
 	measuring->interval_ns = MAX(NS_PER_S, measuring->selection.period_ns);
 	measuring->patient = true;

@@ -19,6 +19,8 @@ struct context {
 	struct catalog *catalog;
 	uint64_t clock_rate;	 /* --clock-rate, or 0 */
 	int64_t log_interval_ns; /* --log-interval, or 0 */
+	/* Counters are never freed, so a run of months sums up processes of one name. */
+	bool processes_by_name;
 };
 
 /* Turns a file into packets, in order of their times. Damage becomes PACKET_LOSS, not an error. */

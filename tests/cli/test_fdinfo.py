@@ -8,7 +8,8 @@ import pytest
 
 import mcap
 from harness import report, run, shared, stat, tree, write
-from live import running
+from live import running, wait_for
+from watching import fetch, serving, values
 
 MS = 1_000_000
 EVERYTHING = "drm.load drm.frequency drm.memory drm.process.load drm.process.memory"
@@ -115,6 +116,19 @@ def test_files_are_found_when_opened_later_and_forgotten_when_closed(tmp_path):
         assert figures(until({"10", "11"}), "drm.memory", "device", "last") == {"fb000000.gpu": 320}
         (tmp_path / "proc/10/fdinfo/4").unlink()
         until({"11"})
+
+
+def test_serve_outlives_more_processes_than_there_can_be_counters(tmp_path):
+    def totals():
+        return set(values(fetch(port)[1], "process_memory_bytes", process="game"))
+
+    tree(tmp_path, {"dev/dri/renderD128": "", "sys/class/drm/renderD128/dev": ""})
+    count, regions = 16384 // 16 + 1, {f"total_region{number}": 1 for number in range(16)}
+    for pid in range(10, 10 + count):
+        open_node(tmp_path, pid, 3, "/dev/dri/renderD128", fdinfo(pid, **regions))
+        write(tmp_path / f"proc/{pid}/comm", "game\n")
+    with serving("--root", tmp_path, "-e", "drm.process.memory") as port:
+        wait_for(lambda: totals() == {count})
 
 
 def test_mali_profiling_switch(tmp_path):

@@ -36,6 +36,7 @@ struct fdinfo_decoder {
 	struct text excuses;
 	struct queue *queues; /* stb_ds map */
 	struct usage_sums sums;
+	bool by_name;
 	bool told_of_hidden;
 
 	uint64_t round;
@@ -66,7 +67,7 @@ static void add(struct fdinfo_decoder *self, const struct client *client, struct
 	template.kind = SERIES_LEVEL;
 	template.engine = word_index(NPU_DRIVERS, client->driver) < 0 ? "GPU" : "NPU";
 	if (text_starts(text_of(template.name), "drm.process.")) {
-		*label++ = (struct label){ "pid", client->pid };
+		*label++ = (struct label){ "pid", self->by_name ? "*" : client->pid };
 		*label++ = (struct label){ "process", client->process };
 	}
 	*label++ = (struct label){ "device", client->device };
@@ -335,6 +336,7 @@ struct decoder *fdinfo_decode(const struct context *context, const struct stream
 	self = xcalloc(1, sizeof(*self));
 	self->decoder = (struct decoder){ .decode = decode_packet, .close = close_decoder };
 	self->outlet = self->sums.outlet = outlet;
+	self->by_name = context->processes_by_name;
 	self->selected = xasprintf("%.*s", TEXT_ARGS(selected));
 	self->excuses = text_head(layout.rest, 16 * KIB);
 	sh_new_strdup(self->queues);
