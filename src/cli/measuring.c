@@ -162,7 +162,8 @@ int measuring_run(struct measuring *measuring, struct error *error)
 {
 	int64_t settle_ns = MIN(MAX_SETTLE_NS, measuring->interval_ns / 4);
 	struct sampler_plan plan = { measuring->duration_ns, measuring->interval_ns,
-				     measuring->buffer_size, measuring->patient ? settle_ns : 0 };
+				     measuring->buffer_size, measuring->patient ? settle_ns : 0,
+				     measuring->unwatched };
 	char **command = measuring->invocation->operands;
 	struct libevent_event *batches;
 

@@ -31,6 +31,7 @@ struct measuring {
 	bool owns_stdout;     /* so COMMAND's output goes to standard error */
 	struct packet_sink *sink; /* sees every packet, before the pipeline does */
 	bool patient;		  /* intervals end a little late, so that slow reads are in them */
+	bool unwatched;		  /* the output is no terminal, so it may come in longer batches */
 	/* After each whole interval, with the pipeline flushed. Not for what is left at the end. */
 	measuring_callback *on_interval;
 

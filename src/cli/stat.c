@@ -124,6 +124,7 @@ static int run_stat(struct invocation *invocation)
 	run.writer = invocation_output(invocation);
 	measuring->activity = "measuring";
 	measuring->owns_stdout = run.writer->fd == STDOUT_FILENO && run.format->write != write_text;
+	measuring->unwatched = !isatty(run.writer->fd);
 	measuring->on_interval = on_interval;
 	status = measure(&run, &error) < 0 ? fail(&error) : STATUS_DONE;
 	return budgets_close(&run.budgets, measuring_close(measuring, status));

@@ -10,6 +10,7 @@
 
 /* Waking the consumer costs more than a sample, so quick samples are handed over in batches. */
 #define BATCH_NS (100 * NS_PER_MS)
+#define UNWATCHED_BATCH_NS (300 * NS_PER_MS)
 #define BATCH_SIZE (256 * KIB)
 
 #define NEVER INT64_MAX
@@ -31,6 +32,7 @@ struct sampler {
 	int64_t interval_end_ns;
 	int64_t settle_ns;
 	int64_t end_ns;
+	int64_t batch_ns;
 	int64_t handed_over_ns;
 	size_t queued;
 };
@@ -132,7 +134,7 @@ static void wait_until(struct sampler *sampler, int64_t deadline_ns)
 	int64_t now_ns = monotonic_now(), wait_ns = MAX(deadline_ns - now_ns, 0);
 
 	if (sampler->queued >= MIN(BATCH_SIZE, sampler->queue.limit / 4) ||
-	    (sampler->queued && deadline_ns - sampler->handed_over_ns > BATCH_NS))
+	    (sampler->queued && deadline_ns - sampler->handed_over_ns > sampler->batch_ns))
 		hand_over(sampler, now_ns);
 	for (size_t i = 0; i < count; i++) {
 		const struct feed *feed = &sampler->feeds[i];
@@ -219,6 +221,8 @@ int sampler_start(struct sampler *sampler, struct sampler_plan plan, struct erro
 	start_ns = monotonic_now();
 	sampler->interval_ns = plan.interval_ns;
 	sampler->settle_ns = plan.settle_ns;
+	sampler->batch_ns =
+		plan.unwatched && plan.interval_ns < BATCH_NS ? UNWATCHED_BATCH_NS : BATCH_NS;
 	sampler->interval_end_ns =
 		plan.interval_ns ? start_ns + plan.interval_ns + plan.settle_ns : NEVER;
 	sampler->end_ns = plan.duration_ns ? start_ns + plan.duration_ns : NEVER;

@@ -15,6 +15,7 @@ struct sampler_plan {
 	int64_t interval_ns; /* between QUEUE_INTERVAL items; 0 for none */
 	size_t queue_size;
 	int64_t settle_ns; /* intervals end this long after their last sample, for slow reads */
+	bool unwatched;	   /* no person waits for the packets, so batches may be longer */
 };
 
 /* Opens the sources. Fails if a name is unknown, or a source that has one of the names fails. */
