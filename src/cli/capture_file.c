@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,8 @@
 
 /* A disk that has fallen behind must get to catch up between syncs. */
 #define MIN_SYNC_GAP_NS (100 * NS_PER_MS)
+
+enum { LOCK_TRIES = 200 };
 
 void capture_file_check_usage(const struct invocation *invocation, const char *path)
 {
@@ -35,29 +38,63 @@ static int keep_old(const char *path, struct error *error)
 	return result;
 }
 
-/* A file whose name has not reached the disk is lost in a power cut, synced or not. */
-static void sync_directory(const char *path)
+/* Its writer holds a lock on a capture. */
+static bool is_in_use(const char *path)
 {
-	char *copy = xstrdup(path);
-	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat status;
+	bool in_use;
+	int fd;
 
-	if (fd >= 0) {
-		fsync(fd);
-		close(fd);
-	}
-	free(copy);
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	in_use = flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	close(fd);
+	return in_use;
 }
 
-static int create(const char *path, struct error *error)
+/* Returns a descriptor, -1 or CAPTURE_FILE_IN_USE. */
+static int create_locked(const char *path, struct error *error)
 {
 	int fd;
 
+	if (is_in_use(path)) {
+		error_format(error, "another socscope is writing %s; name another file with -o",
+			     path);
+		return CAPTURE_FILE_IN_USE;
+	}
 	if (keep_old(path, error) < 0)
 		return -1;
 	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 	if (fd < 0)
 		return error_errno(error, "cannot write %s", path);
-	sync_directory(path);
+	flock(fd, LOCK_EX | LOCK_NB);
+	return fd;
+}
+
+/*
+ * The directory's lock keeps two that start at once apart. It is synced since a file whose name
+ * has not reached the disk is lost in a power cut, synced or not.
+ */
+static int create(const char *path, struct error *error)
+{
+	char *copy = xstrdup(path);
+	int directory = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC), fd;
+
+	free(copy);
+	/* Not for ever: anyone may hold that lock. */
+	for (int tries = 0;
+	     tries < LOCK_TRIES && flock(directory, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	     tries++)
+		usleep(1000);
+	fd = create_locked(path, error);
+	if (directory >= 0) {
+		flock(directory, LOCK_UN);
+		fsync(directory);
+		close(directory);
+	}
 	return fd;
 }
 
@@ -73,7 +110,7 @@ int capture_file_open(struct capture_file *file, struct invocation *invocation, 
 		.fd = standard ? STDOUT_FILENO : create(path, error),
 	};
 	if (file->fd < 0)
-		return -1;
+		return file->fd;
 	file->on_disk = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
 	file->writer = capture_writer_new(file->fd);
 	/* A second Ctrl-C gives up on the invocation's output, should its reader be stuck. */

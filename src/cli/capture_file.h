@@ -16,7 +16,11 @@ struct capture_file {
 
 /* Exits if the capture would go to a terminal. */
 void capture_file_check_usage(const struct invocation *invocation, const char *path);
-/* "-" is standard output. A file that is there already becomes PATH.old. */
+/*
+ * "-" is standard output. A file that is there already becomes PATH.old, unless it is still being
+ * written. Returns 0, -1 or CAPTURE_FILE_IN_USE.
+ */
+enum { CAPTURE_FILE_IN_USE = -2 };
 int capture_file_open(struct capture_file *file, struct invocation *invocation, const char *path,
 		      struct error *error);
 /* These return whether the file still takes packets. */

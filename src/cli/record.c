@@ -13,6 +13,7 @@ struct recording {
 	struct measuring measuring;
 	struct flight flight;
 	const char *path;
+	char *spare_path;
 	struct packet_sink live;
 	struct packet_sink store;
 	struct capture_file file; /* in a flight recording, not open before the trigger */
@@ -46,6 +47,18 @@ static int open_file(struct recording *recording, struct error *error)
 				 error);
 }
 
+/* What led up to a trigger cannot be recorded again, so it must go somewhere. */
+static int open_file_or_spare(struct recording *recording, struct error *error)
+{
+	int result = open_file(recording, error);
+
+	if (result != CAPTURE_FILE_IN_USE)
+		return result;
+	complain("another socscope is writing %s", recording->path);
+	recording->path = recording->spare_path = xasprintf("%s.%d", recording->path, getpid());
+	return open_file(recording, error);
+}
+
 static int watch_for_trigger(struct recording *recording, bool ended, struct error *error)
 {
 	struct flight *flight = &recording->flight;
@@ -56,7 +69,7 @@ static int watch_for_trigger(struct recording *recording, bool ended, struct err
 		return 0;
 	recording->stop_ns = monotonic_now() + flight->after_ns;
 	recording->measuring.outlived = true;
-	if (open_file(recording, error) < 0)
+	if (open_file_or_spare(recording, error) < 0)
 		return -1;
 	flight_replay(flight, &recording->store);
 	return 0;
@@ -122,6 +135,7 @@ static int record(struct recording *recording)
 		complain("data was lost in %s place%s; 'socscope report' says what and why",
 			 format_count(recording->losses).text, plural(recording->losses));
 	flight_close(&recording->flight);
+	free(recording->spare_path);
 	return status;
 }
 

@@ -16,11 +16,9 @@
 
 enum { MAX_COLUMNS = 500, MAX_LINES = 500, CONTROL_L = 12 };
 
-static const int handled_signals[] = {
-	SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP, SIGQUIT
-};
-static const int fatal_signals[] = { SIGSEGV, SIGBUS,  SIGILL,	SIGFPE,	 SIGABRT, SIGTRAP,
-				     SIGSYS,  SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+static const int handled_signals[] = { SIGWINCH, SIGTSTP, SIGCONT, SIGINT,  SIGTERM, SIGHUP,
+				       SIGQUIT,	 SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+static const int fatal_signals[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
 
 struct terminal {
 	struct writer *writer;

@@ -44,7 +44,8 @@ static void on_interrupt(int number, siginfo_t *info, void *unused)
 	/* timeout(1) sends its signal twice at once, which is not yet impatience. */
 	if (!state.interrupted_ns) {
 		state.interrupted_ns = monotonic_now();
-		state.from_terminal = info->si_code == SI_KERNEL;
+		state.from_terminal =
+			info->si_code == SI_KERNEL && (number == SIGINT || number == SIGHUP);
 		stop_sampling();
 	} else if (monotonic_now() - state.interrupted_ns > NS_PER_S) {
 		abandon_output();
@@ -76,14 +77,17 @@ static void catch_signal(int number, void (*handler)(int, siginfo_t *, void *))
 
 void workload_catch_signals(const int *output)
 {
-	struct sigaction hangup;
+	static const int others[] = { SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU };
+	struct sigaction before;
 
 	state.output = output;
 	catch_signal(SIGINT, on_interrupt);
 	catch_signal(SIGTERM, on_interrupt);
-	sigaction(SIGHUP, NULL, &hangup);
-	if (hangup.sa_handler != SIG_IGN) /* as under nohup(1) */
-		catch_signal(SIGHUP, on_interrupt);
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		sigaction(others[i], NULL, &before);
+		if (before.sa_handler != SIG_IGN) /* as under nohup(1) */
+			catch_signal(others[i], on_interrupt);
+	}
 }
 
 void workload_watch(struct sampler *sampler)
