@@ -136,6 +136,31 @@ def test_the_last_of_two_recorders_puts_the_settings_back(board, tmp_path, first
     assert_tidy(board)
 
 
+def test_a_capture_that_is_being_written_is_left_alone(board, tmp_path):
+    path = tmp_path / "out/a.mcap"
+    path.parent.mkdir()
+    with recording(board, path) as process:
+        refusal = run("record", "--root", board, "-o", path, "--duration", "10ms", status=1).stderr
+        assert f"another socscope is writing {path}" in refusal
+        run("record", "--root", board, "-o", path, "--last", "1s", "--", "sh", "-c",
+            "sleep 0.3; kill -USR1 $PPID; sleep 0.3")
+        process.terminate()
+        finish(process)
+    first, spare = sorted(path.parent.iterdir())
+    assert first == path and spare.suffix[1:].isdigit()
+    for capture in (first, spare):
+        assert data_losses(report(capture)) == [] and temperature(report(capture))["max"] == 45
+
+
+@pytest.mark.parametrize("name", ["SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU"])
+def test_a_stray_signal_ends_the_run_cleanly(board, tmp_path, name):
+    with recording(board, tmp_path / "a.mcap") as process:
+        process.send_signal(signal.Signals[name])
+        finish(process)
+    assert_tidy(board)
+    assert data_losses(report(tmp_path / "a.mcap")) == []
+
+
 def test_a_crowd_of_recorders_that_come_and_go(board):
     def begin():
         return subprocess.Popen([PROGRAM, "stat", "--root", board, "--enable", "--", "cat",
@@ -198,6 +223,7 @@ def test_devices_vanish(board, tmp_path):
         process.terminate()
         finish(process)
     result = temperature(report(path))
+    assert f"{ZONE}/temp vanished" in str(report(path)["notes"])
     assert (result["min"], result["max"]) == (45, 45)
     assert result["coverage"] < 0.9
     assert spared.read_text() == "0"

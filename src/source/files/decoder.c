@@ -1,3 +1,5 @@
+#include <errno.h>
+
 #include "source/files/meter.h"
 
 struct files_decoder {
@@ -23,6 +25,10 @@ static bool take_reading(struct files_decoder *self, struct cursor *cursor, int6
 	if (cursor->overrun || number >= arrlenu(self->files) || contents.size > FILE_SIZE_LIMIT)
 		return false;
 	file = &self->files[number];
+	if (file->seen && !file->error && (error == ENOENT || error == ENODEV))
+		outlet_note(self->outlet,
+			    "%s vanished; its figures cover only the time that it was there",
+			    file->path);
 	file->seen = file->fresh = true;
 	file->error = (uint16_t)error;
 	file->read_ns = time_ns - age_us * NS_PER_US;
