@@ -9,6 +9,7 @@ add_project_arguments(
 	'-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=64',
 	'-DSOCSCOPE_VERSION="@0@"'.format(meson.project_version()),
 	'-ffunction-sections', '-fdata-sections',
+	'-ffp-contract=off', # the same digits on every CPU
 	'-Wshadow', '-Wmissing-prototypes', '-Wstrict-prototypes', '-Wvla', '-Wformat-security',
 	'-Wno-unused-parameter', '-Wno-missing-field-initializers',
 	cc.get_supported_arguments('-Wno-format-truncation'),
