@@ -1,6 +1,7 @@
 """seeds.py DIRECTORY: writes small first inputs for each target, from the project's own samples."""
 
 import json
+import os
 import re
 import shutil
 import struct
@@ -22,6 +23,7 @@ from ring_writers import Region  # noqa: E402
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
 SIZE = 6000
+UNSHARED = [] if os.geteuid() else ["unshare", "-m"]  # trace-cmd leaves tracefs mounted
 USED_EVENTS = rb"name: (b?print|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
 
 PERF_STAT = [
@@ -196,7 +198,7 @@ def ring_file(scratch, schema, events):
 
 def converted(path, *options):
     with tempfile.NamedTemporaryFile() as output:
-        subprocess.run(["trace-cmd", "convert", "-i", path, "-o", output.name, *options],
+        subprocess.run([*UNSHARED, "trace-cmd", "convert", "-i", path, "-o", output.name, *options],
                        check=True, capture_output=True)
         return Path(output.name).read_bytes()
 
