@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,9 @@
 #include "base/root.h"
 
 #define READ_SIZE (64 * KIB)
+#define MAX_ZEROS (256 * MIB)
+
+enum { PIPE_PATIENCE_MS = 100 };
 
 struct input {
 	char *name;
@@ -18,6 +22,7 @@ struct input {
 	uint64_t size;
 	uint64_t bytes_read;
 	uint64_t position; /* of the first unread byte */
+	uint64_t zeros;	   /* bytes in blocks of text that had a NUL, and no newline */
 	struct buffer window;
 	size_t window_used;
 };
@@ -116,6 +121,10 @@ int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct er
 	if (block.size == INPUT_LINE_LIMIT) {
 		const char *last = memrchr(block.data, '\n', block.size);
 
+		if (!last && input->zeros < MAX_ZEROS) {
+			last = memrchr(block.data, '\0', block.size);
+			input->zeros += block.size;
+		}
 		if (!last)
 			return error_set(error,
 					 "%s: the line at byte %" PRIu64
@@ -133,6 +142,14 @@ int input_take_lines(struct input *input, struct text *lines, struct error *erro
 	if (!input->position && text_has_cr_lines(input_peek(input, INPUT_LINE_LIMIT)))
 		return error_set(error, "%s: " CR_LINES_ADVICE, input->name);
 	return input_take_cr_or_lf_lines(input, lines, error);
+}
+
+bool input_goes_on_with(struct input *input, const char *magic)
+{
+	if (!unread(input).size &&
+	    poll(&(struct pollfd){ input->fd, POLLIN }, 1, PIPE_PATIENCE_MS) < 1)
+		return false;
+	return text_is(input_peek(input, strlen(magic)), magic);
 }
 
 int input_check(const struct input *input, struct error *error)

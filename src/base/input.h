@@ -23,12 +23,18 @@ void input_skip(struct input *input, size_t size);
 /*
  * As many whole lines as fit in INPUT_LINE_LIMIT bytes, less a leading BOM; the last line of the
  * file may lack its newline. Returns 1, 0 at the end, or -1 for a read error or a longer line.
+ * The zeros that a power cut leaves are no line, and come in pieces.
  */
 #define INPUT_LINE_LIMIT (256 * KIB)
 #define CR_LINES_ADVICE "its lines end in CR alone: convert them with tr '\\r' '\\n'"
 int input_take_lines(struct input *input, struct text *lines, struct error *error);
 /* Likewise, for a reader that also splits at CR, so that such a file need not be refused. */
 int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct error *error);
+
+/* Whether `magic` comes next. A pipe that stays open and silent is not waited for. */
+#define JOINED_FILES                                                                               \
+	"another file follows the end of this one, and was left out; keep the two apart"
+bool input_goes_on_with(struct input *input, const char *magic);
 
 /* Returns -1 if a read has failed. */
 int input_check(const struct input *input, struct error *error);

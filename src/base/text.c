@@ -242,3 +242,13 @@ struct suggestion did_you_mean(const char *name)
 		snprintf(suggestion.text, sizeof(suggestion.text), "; did you mean '%s'?", name);
 	return suggestion;
 }
+
+const char *text_wrapping(struct text file)
+{
+	if (text_starts(file, "\xff\xfe") || text_starts(file, "\xfe\xff"))
+		return "this is UTF-16 text: save it as UTF-8";
+	if (text_starts(file, "\x1f\x8b") || text_starts(file, "\x28\xb5\x2f\xfd") ||
+	    text_starts(file, "\xfd\x37zXZ"))
+		return "the file is compressed: unpack it first";
+	return NULL;
+}

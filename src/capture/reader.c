@@ -103,6 +103,11 @@ static bool take_last_loss(struct capture_reader *reader, struct packet *packet)
 		reader->damage_reported = true;
 		return true;
 	}
+	if (reader->records.joined) {
+		*packet = packet_loss(NULL, TIME_UNKNOWN, 0, JOINED_FILES);
+		reader->records.joined = false;
+		return true;
+	}
 	if (reader->records.lacks_footer) {
 		*packet = packet_loss(NULL, TIME_UNKNOWN, 0,
 				      "the capture is cut short or damaged in its summary: that "

@@ -224,7 +224,7 @@ static bool skip_bytes(struct input *input, uint64_t size)
 
 /*
  * Whether the summary leads to a footer and the magic. A writer on a pipe would take a close before
- * that for a failure, and may keep the pipe open after it, so this reads exactly so far.
+ * that for a failure, and may keep the pipe open after it, so this waits for no more.
  */
 static bool reaches_footer(struct input *input)
 {
@@ -238,7 +238,8 @@ static bool reaches_footer(struct input *input)
 		    !skip_bytes(input, MCAP_PREFIX_SIZE + size))
 			return false;
 	}
-	return text_is(input_peek(input, MCAP_MAGIC_SIZE), MCAP_MAGIC);
+	return text_is(input_peek(input, MCAP_MAGIC_SIZE), MCAP_MAGIC) &&
+	       skip_bytes(input, MCAP_MAGIC_SIZE);
 }
 
 int records_next(struct records *records, struct mcap_record *record, struct error *error)
@@ -252,8 +253,10 @@ int records_next(struct records *records, struct mcap_record *record, struct err
 		if (records->wasted > 4 * CAPTURE_MAX_RECORD_SIZE + 100 * records->position)
 			return error_set(error, "too damaged to read beyond byte %" PRIu64,
 					 records->position);
-		if (records->end == RECORDS_WHOLE || records->end == RECORDS_ALTERED)
+		if (records->end == RECORDS_WHOLE || records->end == RECORDS_ALTERED) {
 			records->lacks_footer = !reaches_footer(records->input);
+			records->joined = input_goes_on_with(records->input, MCAP_MAGIC);
+		}
 		if (result && record->opcode >= MCAP_SCHEMA && record->opcode <= MCAP_MESSAGE)
 			return 1;
 	}

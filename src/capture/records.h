@@ -24,6 +24,7 @@ struct records {
 	uint64_t skipped_at;
 	enum { RECORDS_OPEN, RECORDS_WHOLE, RECORDS_ALTERED, RECORDS_CUT } end;
 	bool lacks_footer; /* although the data section has its end */
+	bool joined;	   /* another capture follows */
 };
 
 /* Checks the magic and the profile. Close it even after a failure. */

@@ -157,8 +157,8 @@ bool description_is_wrapped(struct description *file)
 	struct text rest = file->text, text;
 	bool after_old_name = false;
 
-	if (text_starts(rest, "\xff\xfe") || text_starts(rest, "\xfe\xff")) {
-		error_at(file, 1, "this is UTF-16 text: save it as UTF-8");
+	if (text_wrapping(rest)) {
+		error_at(file, 1, "%s", text_wrapping(rest));
 		return true;
 	}
 	for (unsigned line = 1; text_take_line(&rest, &text); line++) {

@@ -104,6 +104,9 @@ bool json_file_parse(struct description *file)
 	if (json_error_code(&error) == json_error_stack_overflow)
 		error_at(file, error.line, "nested deeper than the limit of %d levels",
 			 JSON_PARSER_MAX_DEPTH);
+	else if (text_until_nul(file->text).size < file->text.size)
+		error_at(file, MAX(1, error.line),
+			 "not valid JSON: it holds zero bytes, as after a power cut");
 	else
 		error_at(file, MAX(1, error.line), "not valid JSON: %s", error.text);
 	return false;

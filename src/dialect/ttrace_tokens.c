@@ -206,6 +206,21 @@ static void check_pair(struct reader *reader, const char *begin, const char *end
 			   first < 0 ? begin : end);
 }
 
+static void check_end(struct description *file, struct text code)
+{
+	unsigned line = 0;
+	int open = 0;
+
+	for (struct text text; text_take_line(&code, &text); line++) {
+		text = text_trim(text);
+		if (text_take(&text, "#"))
+			open += text_starts(text_trim(text), "if") -
+				text_starts(text_trim(text), "endif");
+	}
+	if (open > 0)
+		warning_at(file, line, "an #if has no #endif, so the file seems to be cut short");
+}
+
 void ttrace_tokens_load(struct description *file)
 {
 	struct reader reader = { file };
@@ -219,6 +234,7 @@ void ttrace_tokens_load(struct description *file)
 		read_line(&reader, text, line);
 	for (ptrdiff_t i = 0; i < shlen(reader.defines); i++)
 		add_define(&reader, &reader.defines[i]);
+	check_end(file, buffer_text(&code));
 	check_pair(&reader, CLASS_PREFIX "FUNCTION_ENTER", CLASS_PREFIX "FUNCTION_EXIT");
 	check_pair(&reader, CLASS_PREFIX "CMD_START", CLASS_PREFIX "CMD_END");
 	check_pair(&reader, CLASS_PREFIX "CMD_COMP_START", CLASS_PREFIX "CMD_COMP_END");

@@ -38,11 +38,12 @@ static const char *why_unknown(struct text head)
 {
 	if (!text_trim(text_without_bom(head)).size)
 		return "the file is empty";
-	if (text_starts(head, "\xff\xfe") || text_starts(head, "\xfe\xff"))
-		return "this is UTF-16 text: save it as UTF-8";
-	if (text_starts(head, "\x1f\x8b") || text_starts(head, "\x28\xb5\x2f\xfd") ||
-	    text_starts(head, "\xfd\x37zXZ"))
-		return "the file is compressed: unpack it first";
+	if (text_wrapping(head))
+		return text_wrapping(head);
+	if (text_find(head, "\x89MCAP0\r\r\n"))
+		return "a terminal has changed this capture's line ends: use ssh without -t";
+	if (text_find(head, "\x89MCAP0\r\n") || text_find(head, "\x17\x08\x44tracing"))
+		return "other text, such as a login banner, comes before the data: remove it";
 	if (text_until_nul(head).size == head.size && text_has_cr_lines(head))
 		return CR_LINES_ADVICE;
 	if (text_until_nul(head).size == head.size && text_find(head, "\xc2\xa0"))
@@ -65,7 +66,7 @@ const struct source *source_for_input(struct input *input, struct error *error)
 		if (source->import)
 			buffer_printf(&kinds, "%s%s", kinds.size ? ", " : "", source->file_kinds);
 	error_set(error, "%s: %s; socscope reads %s", input_name(input),
-		  why_unknown(input_peek(input, KIB)), buffer_string(&kinds));
+		  why_unknown(input_peek(input, 4 * KIB)), buffer_string(&kinds));
 	buffer_free(&kinds);
 	return NULL;
 }

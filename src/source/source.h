@@ -23,6 +23,12 @@ struct context {
 	bool processes_by_name;
 };
 
+/* For importers of logs whose times are the wall clock's. */
+#define LONG_SILENCE_NS (3600 * NS_PER_S)
+#define LONG_SILENCE_NOTE                                                                          \
+	"the log is silent for over an hour, as when two runs were joined or the clock was set; "  \
+	"lengths and rates span that gap, unless --time picks one side"
+
 /* Turns a file into packets, in order of their times. Damage becomes PACKET_LOSS, not an error. */
 struct importer {
 	/* Returns 1 with a packet, 0 at the end, or -1. */

@@ -160,6 +160,14 @@ def test_a_trailer_repairs_a_depth_after_a_gap(garbage):
     assert len(result["losses"]) == 1
 
 
+def test_a_long_silence_is_noted():
+    log = Log()
+    first = log.decode_frame()
+    log.now_ns += 7200 * 10**9
+    result = report_of(first, log.decode_frame())
+    assert "silent for over an hour" in str(result["notes"]) and gator(result, "cnt7") == 2
+
+
 def test_a_wall_clock_that_is_set_back_does_not_fold_the_timeline():
     log = Log()
     first = log.decode_frame()

@@ -8,6 +8,8 @@
 
 #define SELF_TEST_SIGNATURE "\x44\x33\x22\x11"
 
+#define MAX_PADDING (64 * KIB)
+
 enum { MESSAGES_PER_PACKET = 512 };
 
 struct image_importer {
@@ -61,7 +63,9 @@ static int read_region(struct image_importer *importer, struct input *input, str
 		add_loss(importer, 0, error->text);
 		return 0;
 	}
-	image = input_peek(input, region_size(&region));
+	image = input_peek(input, region_size(&region) + MAX_PADDING);
+	if (text_find(text_after(image, region_size(&region)), REGION_MAGIC))
+		add_loss(importer, 0, JOINED_FILES);
 	for (uint32_t i = 0; i < region.ring_count; i++) {
 		if (ring_open(&ring, &region, i, image, error) < 0)
 			add_loss(importer, 0, error->text);

@@ -97,6 +97,9 @@ static int next(struct importer *importer, struct packet *packet, struct error *
 		*packet =
 			packet_note(&self->stream, "the wall clock was set back; the later records "
 						   "are placed straight after the earlier");
+	} else if (self->begun && record.wall_ns - self->wall_ns > LONG_SILENCE_NS) {
+		self->wall_ns = record.wall_ns;
+		*packet = packet_note(&self->stream, LONG_SILENCE_NOTE);
 	} else {
 		*packet = take_records(self, record.wall_ns);
 	}

@@ -102,6 +102,16 @@ static bool take_run_time(struct text *rest, char separator, struct perf_row *ro
 	       to_real(percent, &row->percent_running);
 }
 
+/* What follows a row's last field does if the row was cut, and the next appended. */
+static bool holds_a_row(struct text rest, char separator)
+{
+	size_t filled = 0;
+
+	while (rest.size)
+		filled += take_field(&rest, separator).size > 0;
+	return filled >= 3;
+}
+
 static bool parse_csv(struct text rest, char separator, struct perf_row *row)
 {
 	struct text field = take_field(&rest, separator), shape = field;
@@ -128,6 +138,8 @@ static bool parse_csv(struct text rest, char separator, struct perf_row *row)
 		row->metric_value = take_field(&rest, separator);
 	while (!field.size && !row->metric_value.size && rest.size);
 	row->metric_unit = take_field(&rest, separator);
+	if (holds_a_row(rest, separator))
+		return false;
 	return field.size || (row->metric_unit.size && is_value(row->metric_value));
 }
 
@@ -202,6 +214,19 @@ static bool is_rounded(struct text line, char separator)
 	return false;
 }
 
+/* With no time in the row, a prefix is known by its last word: "sh[412]:", "1.5]" or "10:00:01". */
+static struct text without_stamp(struct text line)
+{
+	struct text first = line, word;
+
+	for (first.size = 0; first.size < line.size && !strchr(",;\t|", line.data[first.size]);)
+		first.size++;
+	while (text_take_word(&first, &word))
+		if (text_trim(first).size && (text_find(word, ":") || text_ends(word, "]")))
+			line = text_between(text_end(word), text_end(line));
+	return line;
+}
+
 /* A logger's prefix ends where a padded time, or the word that stands for one, begins. */
 static struct text without_prefix(struct text line)
 {
@@ -212,7 +237,7 @@ static struct text without_prefix(struct text line)
 		    word.size && strchr(",;|", *word.data))
 			return text_between(start, text_end(line));
 	}
-	return line;
+	return without_stamp(line);
 }
 
 enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena)

@@ -15,6 +15,8 @@ struct log_importer {
 	struct log_lines lines;
 	struct stream stream;
 	int64_t time_ns;
+	bool has_rows;
+	bool restarted; /* perf's heading has come again since */
 };
 
 struct log_decoder {
@@ -59,6 +61,15 @@ static bool recognise(struct text head, bool whole)
 	return false;
 }
 
+/* A last line that starts as a row does. */
+static bool may_be_cut(const struct log_importer *importer, struct text line)
+{
+	line = text_trim(line);
+	return importer->has_rows && importer->lines.unterminated && line.size &&
+	       (is_digit(*line.data) || *line.data == '<' || *line.data == '{' ||
+		text_starts(line, "CPU"));
+}
+
 static int next(struct importer *base, struct packet *packet, struct error *error)
 {
 	struct log_importer *importer = container_of(base, struct log_importer, importer);
@@ -78,7 +89,8 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 			return error_set(error, "%s:%" PRIu64 ": %s",
 					 input_name(importer->lines.input), importer->lines.number,
 					 refusal_for(kind));
-		if (kind == PERF_DAMAGED) {
+		importer->restarted |= importer->has_rows && text_find(line, "# started on ");
+		if (kind == PERF_DAMAGED || (kind == PERF_OTHER && may_be_cut(importer, line))) {
 			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1,
 					      "lines that are cut or damaged");
 			return 1;
@@ -87,12 +99,14 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		if (kind != PERF_ROW ||
 		    (row.time_ns == TIME_UNKNOWN && row.event.size && importer->time_ns))
 			continue;
-		if (row.time_ns != TIME_UNKNOWN && row.time_ns < importer->time_ns)
+		if (importer->restarted ||
+		    (row.time_ns != TIME_UNKNOWN && row.time_ns < importer->time_ns))
 			return error_set(error,
 					 "%s:%" PRIu64
 					 ": the time starts again, so this is a second run; give "
 					 "each run a file of its own",
 					 input_name(importer->lines.input), importer->lines.number);
+		importer->has_rows = true;
 		importer->time_ns = MAX(importer->time_ns, row.time_ns);
 		*packet = packet_data(&importer->stream, importer->time_ns, line);
 		return 1;

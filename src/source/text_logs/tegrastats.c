@@ -22,18 +22,21 @@ struct log_importer {
 	int64_t offset_ns; /* makes up for a clock that was set back */
 };
 
-/* The line from "RAM 1210/3964MB" on; empty if it is no sample. */
+/* The line from its last "RAM 1210/3964MB" on; empty if it is no sample. */
 static struct text sample_in(struct text line)
 {
-	const char *start = text_find(line, "RAM "), *pasted = text_find(line, "RAM\xc2\xa0");
-	struct text sample = start ? text_between(start, text_end(line)) : text_of("");
-	struct text rest = text_trim(text_after(sample, strlen("RAM")));
+	const char *sample = text_find(line, "RAM\xc2\xa0"), *start;
 	uint64_t number;
 
-	if (text_take_u64(&rest, 10, &number) && text_take(&rest, "/") &&
-	    text_take_u64(&rest, 10, &number) && text_take(&rest, "MB"))
-		return sample;
-	return pasted ? text_between(pasted, text_end(line)) : text_of("");
+	for (struct text rest = line; (start = text_find(rest, "RAM "));) {
+		for (rest = text_between(start + strlen("RAM"), text_end(line));
+		     text_take(&rest, " ");)
+			;
+		if (text_take_u64(&rest, 10, &number) && text_take(&rest, "/") &&
+		    text_take_u64(&rest, 10, &number) && text_take(&rest, "MB"))
+			sample = start;
+	}
+	return sample ? text_between(sample, text_end(line)) : text_of("");
 }
 
 static int64_t stamp_before(struct text line, struct text sample)
@@ -87,19 +90,33 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 				&importer->stream,
 				"the log's time steps back; later lines were moved to follow on");
 		}
+		if (importer->stamp_ns != TIME_UNKNOWN &&
+		    stamp_ns - importer->stamp_ns > LONG_SILENCE_NS)
+			importer->remark = packet_note(&importer->stream, LONG_SILENCE_NOTE);
 		importer->stamp_ns = stamp_ns;
 		importer->step_ns = NS_PER_S / (1 + lines_stamped(importer->lines.block, stamp_ns));
 		importer->time_ns = time_clamp(stamp_ns + importer->offset_ns);
 	}
 }
 
-/* A last field that ends in a clock may have lost digits. Every other shape shows where it ends. */
+/* A field that ends in a clock may have lost digits. Of a rail's "3480/2797", the first counts. */
+static bool shows_its_end(struct text field)
+{
+	static const char *const ends[] = { "MB", "kB", ")", "]", "%", "mW", "off" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
+		if (text_ends(field, ends[i]))
+			return true;
+	return text_find(field, "@") ? text_ends(field, "C")
+				     : text_find(field, "/") && is_digit(text_end(field)[-1]);
+}
+
 static struct text without_cut_field(struct log_importer *importer, struct text sample)
 {
 	const char *blank = memrchr(sample.data, ' ', sample.size);
 	struct text last = text_between(blank ? blank : sample.data, text_end(sample));
 
-	if (!blank || !is_digit(last.data[last.size - 1]) || text_find(last, "/"))
+	if (!blank || shows_its_end(last))
 		return sample;
 	importer->loss = "the last line is cut short";
 	return text_between(sample.data, blank);
@@ -150,9 +167,11 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 			return 1;
 		}
 	} while (!sample.size);
+	if (text_find(text_between(line.data, sample.data), "RAM "))
+		importer->loss = "lines that are cut, and run into the next";
 	advance_time(importer, stamp_before(line, sample));
 	if (importer->lines.unterminated)
-		sample = without_cut_field(importer, sample);
+		sample = without_cut_field(importer, text_trim(sample));
 	*packet =
 		packet_data(&importer->stream, importer->time_ns, without_strays(importer, sample));
 	return 1;

@@ -127,12 +127,21 @@ static size_t take_numbers(struct text *rest, const char *suffix, double *number
 	return count;
 }
 
+static void lose_field(const struct log_decoder *decoder)
+{
+	outlet_loss(decoder->outlet, decoder->time_ns, 1, "fields that are cut short");
+}
+
 /* "[9%@921,off]" */
 static void take_cpus(struct log_decoder *decoder, struct text list)
 {
 	double sum = 0, percent, mhz;
 	int online = 0, core = 0;
 
+	if (!text_find(list, "]")) {
+		lose_field(decoder);
+		return;
+	}
 	for (struct text cpu; core < MAX_CORES && text_take_until(&list, ',', &cpu); core++) {
 		if (!text_take_real(&cpu, &percent) || !text_take(&cpu, "%"))
 			continue;
@@ -176,6 +185,8 @@ static void take_pair(struct log_decoder *decoder, struct text name, struct text
 	if (text_starts(value, "MB"))
 		put(decoder, series_of(decoder, name, memory, NO_CORE, second * MIB), first * MIB,
 		    NULL);
+	else if (!value.size && (text_is(name, "SWAP") || text_is(name, "IRAM")))
+		lose_field(decoder);
 	else if ((!value.size || text_starts(value, "mW") || text_starts(value, "/")) &&
 		 !text_is(name, "NC"))
 		put(decoder, series_of(decoder, name, power, NO_CORE, 0), first / 1000, NULL);
@@ -220,7 +231,7 @@ static void take_engine(struct log_decoder *decoder, struct text name, struct te
 	if (value.size)
 		return;
 	if (bare && never_has_bare_clock(engine)) {
-		outlet_loss(decoder->outlet, decoder->time_ns, 1, "fields that are cut short");
+		lose_field(decoder);
 		return;
 	}
 	/* A second cluster of the GPU repeats the load of the first. */
