@@ -19,6 +19,17 @@ static bool is_page_size(uint32_t size)
 	return size >= 4 * KIB && size <= MIB && !(size & (size - 1));
 }
 
+bool dat_another_starts(struct dat_file *file, uint64_t offset)
+{
+	char magic[sizeof(DAT_MAGIC)] = "";
+
+	input_read_at(file->input, offset, magic, strlen(DAT_MAGIC));
+	if (strcmp(magic, DAT_MAGIC) != 0)
+		return false;
+	dat_note_damage(file, JOINED_FILES);
+	return true;
+}
+
 void dat_add_instance(struct dat_file *file, struct dat_instance instance)
 {
 	if (arrlen(file->instances) < DAT_MAX_INSTANCES && is_page_size(instance.page_size)) {

@@ -72,6 +72,8 @@ enum dat_id {
 void dat_take_part(struct dat_file *file, enum dat_id id, struct cursor *cursor);
 void dat_use_option(struct dat_file *file, enum dat_id id, struct text data);
 void dat_note_damage(struct dat_file *file, const char *damage);
+/* Whether a second trace.dat starts there, which is noted as damage. */
+bool dat_another_starts(struct dat_file *file, uint64_t offset);
 /* Takes over the instance's runs. */
 void dat_add_instance(struct dat_file *file, struct dat_instance instance);
 /* Reads "a [b] c", or a bare name. */

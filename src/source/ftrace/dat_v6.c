@@ -61,16 +61,14 @@ static void take_options(struct dat_file *file, struct cursor *cursor)
 	}
 }
 
-static bool another_follows(const struct dat_file *file)
+static uint64_t end_of_pages(const struct dat_file *file)
 {
-	char magic[sizeof(DAT_MAGIC)] = "";
-	uint64_t end = 0;
+	uint64_t end = strlen(DAT_MAGIC);
 
 	array_each(instance, file->instances)
 		array_each(run, instance->runs)
 			end = MAX(end, run->end);
-	input_read_at(file->input, end, magic, strlen(DAT_MAGIC));
-	return end && strcmp(magic, DAT_MAGIC) == 0;
+	return end;
 }
 
 int dat_read_v6(struct dat_file *file, uint64_t offset, struct error *error)
@@ -90,7 +88,6 @@ int dat_read_v6(struct dat_file *file, uint64_t offset, struct error *error)
 		take_options(file, &cursor);
 	read_instance(file, size - cursor.rest.size, text_of(""));
 	munmap(header, size);
-	if (another_follows(file))
-		dat_note_damage(file, JOINED_FILES);
+	dat_another_starts(file, end_of_pages(file));
 	return 0;
 }

@@ -187,7 +187,8 @@ void dat_read_v7(struct dat_file *file, uint64_t offset)
 	struct walk walk = { file, .room = MAX_CONTENTS };
 	bool complete = false;
 
-	for (int count = 0; offset < size && count < MAX_SECTIONS; count++) {
+	for (int count = 0;
+	     offset < size && count < MAX_SECTIONS && !dat_another_starts(file, offset); count++) {
 		struct section section;
 		bool readable = read_section_header(file, offset, &section);
 
