@@ -198,15 +198,15 @@ size_t text_utf8_length(struct text text)
 
 enum { NEAREST_MAX_LENGTH = 96 };
 
-/* Levenshtein's distance, ignoring case. */
-static size_t edit_distance(const char *a, const char *b)
+/* Levenshtein's distance, ignoring case; or any number past `limit`, if it is. */
+static size_t edit_distance(const char *a, const char *b, size_t limit)
 {
 	size_t row[NEAREST_MAX_LENGTH + 1], length = strlen(b);
 
 	for (size_t j = 0; j <= length; j++)
 		row[j] = j;
 	for (; *a; a++) {
-		size_t diagonal = row[0]++;
+		size_t diagonal = row[0]++, least = row[0];
 
 		for (size_t j = 1; j <= length; j++) {
 			bool differ = tolower((uint8_t)*a) != tolower((uint8_t)b[j - 1]);
@@ -214,19 +214,24 @@ static size_t edit_distance(const char *a, const char *b)
 
 			diagonal = row[j];
 			row[j] = best;
+			least = MIN(least, best);
 		}
+		if (least > limit)
+			return least;
 	}
 	return row[length];
 }
 
 void nearest_offer(struct nearest *nearest, const char *candidate)
 {
-	size_t typed = strlen(nearest->typed), distance;
+	size_t typed = strlen(nearest->typed), length = strlen(candidate);
+	size_t limit = typed < 4 ? 1 : MAX(2, typed / 4), distance;
 
-	if (typed > NEAREST_MAX_LENGTH || strlen(candidate) > NEAREST_MAX_LENGTH)
+	if (typed > NEAREST_MAX_LENGTH || length > NEAREST_MAX_LENGTH ||
+	    MAX(typed, length) - MIN(typed, length) > limit)
 		return;
-	distance = edit_distance(nearest->typed, candidate);
-	if (distance > (typed < 4 ? 1 : MAX(2, typed / 4)))
+	distance = edit_distance(nearest->typed, candidate, limit);
+	if (distance > limit)
 		return;
 	if (!nearest->best || distance < nearest->distance) {
 		nearest->best = candidate;
