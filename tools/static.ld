@@ -19,3 +19,4 @@ getprotobynumber = abort;
 getservbyname = abort;
 __getlogin_r = abort;
 __getpwnam_r = abort;
+getnameinfo = unnamed_peer;
