@@ -129,7 +129,8 @@ def test_binary_files_that_came_through_a_login(path, change, cause):
 @pytest.mark.parametrize("content, cause", [
     (gzip.compress(as_text(descriptions.BOARD).encode()), "unpack it first"),
     (as_text(descriptions.BOARD).encode() + bytes(99), "zero bytes"),
-    (f"#ifndef TOKENS\n{descriptions.TTRACE}#d".encode(), "cut short")], ids=["gzip", "zeros", "cut"])
+    (f"#ifndef TOKENS\n{descriptions.TTRACE}#d".encode(), "cut short"),
+], ids=["gzip", "zeros", "cut"])
 def test_descriptions_that_were_not_saved_whole(tmp_path, content, cause):
     (tmp_path / "file").write_bytes(content)
     assert cause in run("check", tmp_path / "file", status=(0, 1)).stdout
