@@ -31,9 +31,10 @@ int input_take_lines(struct input *input, struct text *lines, struct error *erro
 /* Likewise, for a reader that also splits at CR, so that such a file need not be refused. */
 int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct error *error);
 
-/* Whether `magic` comes next. A pipe that stays open and silent is not waited for. */
+/* The loss for a binary file with another behind it. */
 #define JOINED_FILES                                                                               \
 	"another file follows the end of this one, and was left out; keep the two apart"
+/* Whether `magic` comes next. A pipe that stays open and silent is not waited for. */
 bool input_goes_on_with(struct input *input, const char *magic);
 
 /* Returns -1 if a read has failed. */

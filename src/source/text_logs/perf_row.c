@@ -102,7 +102,7 @@ static bool take_run_time(struct text *rest, char separator, struct perf_row *ro
 	       to_real(percent, &row->percent_running);
 }
 
-/* What follows a row's last field does if the row was cut, and the next appended. */
+/* True of what follows the last field, if a row was cut and the next one appended. */
 static bool holds_a_row(struct text rest, char separator)
 {
 	size_t filled = 0;
