@@ -1,6 +1,6 @@
 /* What the static builds leave out, beside tools/trim-zstd. See docs/performance.md. */
 
-/* No thread is cancelled and nothing throws. Debuggers still have the frame pointers. */
+/* No thread is cancelled and nothing throws. */
 SECTIONS {
 	/DISCARD/ : { *(EXCLUDE_FILE(*crt*.o) .eh_frame) *(.gcc_except_table*) }
 } INSERT AFTER .text;
