@@ -13,6 +13,8 @@ BUILD = PROGRAM.parent
 DATA = REPO / "tests" / "data"
 EXAMPLES = REPO / "examples"
 SHARED = Path(os.environ.get("SOCSCOPE_SHARED", REPO.parent / "shared"))
+# Goes before trace-cmd, which mounts tracefs if it can, and leaves it mounted.
+UNSHARED = [] if os.geteuid() else ["unshare", "-m"]
 
 # A sanitizer's default status, 1, would pass for an ordinary failure.
 os.environ["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"

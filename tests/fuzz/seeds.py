@@ -1,7 +1,6 @@
 """seeds.py DIRECTORY: writes small first inputs for each target, from the project's own samples."""
 
 import json
-import os
 import re
 import shutil
 import struct
@@ -16,14 +15,13 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import adreno  # noqa: E402
 import descriptions  # noqa: E402
 import mcap  # noqa: E402
-from harness import DATA, EXAMPLES, REPO, SHARED, as_text, run, tree  # noqa: E402
+from harness import DATA, EXAMPLES, REPO, SHARED, UNSHARED, as_text, run, tree  # noqa: E402
 from made_traces import MS, trace_line, words  # noqa: E402
 from ring_writers import Region  # noqa: E402
 
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
 SIZE = 6000
-UNSHARED = [] if os.geteuid() else ["unshare", "-m"]  # trace-cmd leaves tracefs mounted
 USED_EVENTS = rb"name: (b?print|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
 
 PERF_STAT = [

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import DATA, EXAMPLES, REPO, dump, run
+from harness import DATA, EXAMPLES, REPO, UNSHARED, dump, run
 
 STALL3 = EXAMPLES / "traces/stall3.dat"
 TRACES = [STALL3, DATA / "v4l2/v6.dat"]
@@ -13,7 +13,7 @@ LINE = re.compile(r"-(\d+) +\[(\d+)\] +(\d+)\.(\d{9}): (\w+): +(.*)")
 
 
 def trace_cmd(*arguments):
-    return subprocess.run(["trace-cmd", *arguments], capture_output=True, text=True,
+    return subprocess.run([*UNSHARED, "trace-cmd", *arguments], capture_output=True, text=True,
                           check=True).stdout
 
 
