@@ -1,4 +1,6 @@
 #include "pipeline/sources.h"
+#include "capture/mcap.h"
+#include "source/ftrace/dat_file.h"
 
 #define TEXT_HEAD_SIZE MIB
 
@@ -42,7 +44,7 @@ static const char *why_unknown(struct text head)
 		return text_wrapping(head);
 	if (text_find(head, "\x89MCAP0\r\r\n"))
 		return "a terminal has changed this capture's line ends: use ssh without -t";
-	if (text_find(head, "\x89MCAP0\r\n") || text_find(head, "\x17\x08\x44tracing"))
+	if (text_find(head, MCAP_MAGIC) || text_find(head, DAT_MAGIC))
 		return "other text, such as a login banner, comes before the data: remove it";
 	if (text_until_nul(head).size == head.size && text_has_cr_lines(head))
 		return CR_LINES_ADVICE;

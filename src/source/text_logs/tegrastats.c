@@ -29,9 +29,7 @@ static struct text sample_in(struct text line)
 	uint64_t number;
 
 	for (struct text rest = line; (start = text_find(rest, "RAM "));) {
-		for (rest = text_between(start + strlen("RAM"), text_end(line));
-		     text_take(&rest, " ");)
-			;
+		rest = text_trim(text_between(start + strlen("RAM"), text_end(rest)));
 		if (text_take_u64(&rest, 10, &number) && text_take(&rest, "/") &&
 		    text_take_u64(&rest, 10, &number) && text_take(&rest, "MB"))
 			sample = start;
