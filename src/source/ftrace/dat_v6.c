@@ -63,7 +63,7 @@ static void take_options(struct dat_file *file, struct cursor *cursor)
 
 static uint64_t end_of_pages(const struct dat_file *file)
 {
-	uint64_t end = strlen(DAT_MAGIC);
+	uint64_t end = strlen(DAT_MAGIC); /* with no pages, past the file's own magic */
 
 	array_each(instance, file->instances)
 		array_each(run, instance->runs)
