@@ -4,9 +4,6 @@ headers = include_directories('.', '../include')
 core_sources = files(
 	'library/backlog.c', 'library/context.c', 'library/event.c', 'library/reader.c',
 )
-# These run for every event, so they are built for speed even where the rest is built for size.
-hot_sources = []
-hot_options = get_option('optimization') == 's' ? ['optimization=2'] : []
 
 foreach layer : ['base', 'catalog', 'dialect', 'timeline', 'capture', 'source', 'pipeline',
 	'analysis', 'output']
@@ -22,11 +19,9 @@ endforeach
 # Its hash functions shift into the sign bit, and its string blocks outgrow their declared size.
 stb_ds = static_library('stb_ds', 'base/stb_ds.c',
 	c_args: ['-w', '-fno-sanitize=shift,bounds'], include_directories: headers,
-	dependencies: libraries, override_options: hot_options)
-hot = static_library('hot', hot_sources, include_directories: headers, dependencies: libraries,
-	override_options: source_options + hot_options)
+	dependencies: libraries)
 
-core_library = static_library('core', core_sources, link_whole: hot,
+core_library = static_library('core', core_sources,
 	include_directories: headers, dependencies: libraries, link_with: stb_ds,
 	override_options: source_options)
 core = declare_dependency(link_with: core_library, include_directories: headers,

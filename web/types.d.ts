@@ -1,6 +1,6 @@
 // Times are nanoseconds from the start of their timeline.
 
-// What src/output/html.c writes.
+// What src/output/html/html.c writes.
 
 interface PageData {
 	report: Summary;

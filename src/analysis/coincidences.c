@@ -25,7 +25,7 @@ struct episode {
 struct watch {
 	const struct series *series;
 	enum symptom symptom;
-	bool glimpsed;
+	bool had_partial;
 	bool in_episode;
 	uint64_t samples;
 	double usual;
@@ -113,10 +113,10 @@ void coincidences_add(struct coincidences *coincidences, const struct event *eve
 	if (!watch->series)
 		*watch = (struct watch){ sample->series, symptom_of(sample->series),
 					 .previous_ns = since_ns };
-	watch->glimpsed |= sample->glimpse;
+	watch->had_partial |= sample->partial;
 	if (watch->symptom == TRAFFIC)
 		value = stretch_ns > 0 ? value * NS_PER_S / stretch_ns : NAN;
-	if (watch->symptom == NONE || !isfinite(value) || watch->glimpsed != sample->glimpse)
+	if (watch->symptom == NONE || !isfinite(value) || watch->had_partial != sample->partial)
 		return;
 	/* A level that is polled may have changed at any time since the reading before. */
 	if (stretch_ns != TIME_UNKNOWN)
@@ -208,8 +208,8 @@ static const char *describe(const struct match *match, const char *unit, struct 
 {
 	const struct series *series = match->watch->series;
 	const char *name = series->engine ? series->engine : series->name;
-	struct figure usual = format_quantity(match->first->usual, unit);
-	struct figure extreme = format_quantity(match->first->extreme, unit);
+	struct formatted usual = format_quantity(match->first->usual, unit);
+	struct formatted extreme = format_quantity(match->first->extreme, unit);
 
 	if (match->watch->symptom == THROTTLING)
 		return arena_printf(arena, "Thermal throttling of %s (cooling state %s)", name,

@@ -18,7 +18,7 @@ struct counter_sums {
 		bool known;
 		bool estimated;
 		bool has_extremes;
-		bool glimpsed;
+		bool had_partial;
 		/* In ns for samples that cover a stretch; else in samples. */
 		double offered;
 		double observed;
@@ -72,7 +72,7 @@ static void add_known(struct counter_sums *sums, const struct sample *sample, do
 		now->total_ns += sums->counts_incidents ? 0 : weight;
 	} else {
 		mean_add(&now->mean, sample->value, weight, 0);
-		if (!now->glimpsed)
+		if (!now->had_partial)
 			add_extremes(now, sample->value, sample->value, sample->value);
 	}
 }
@@ -99,8 +99,8 @@ void counters_add(struct counters *counters, const struct event *event, const st
 	bool known = isfinite(sample->value);
 
 	sums->series = sample->series;
-	if (sample->glimpse) {
-		sums->now.glimpsed |= known;
+	if (sample->partial) {
+		sums->now.had_partial |= known;
 		if (known)
 			add_extremes(&sums->now, sample->value, sample->value, sample->value);
 		return;

@@ -1,7 +1,4 @@
 core_sources += files(
-	'arena.c', 'embedded.c', 'error.c', 'input.c', 'root.c', 'units.c', 'util.c',
-	'zstd_frames.c',
-)
-hot_sources += files(
-	'buffer.c', 'text.c',
+	'arena.c', 'buffer.c', 'embedded.c', 'error.c', 'input.c', 'root.c', 'stb_ds.c', 'text.c',
+	'units.c', 'util.c', 'zstd_frames.c',
 )

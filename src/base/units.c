@@ -5,9 +5,9 @@
 
 #include "base/units.h"
 
-static PRINTF_LIKE(1) struct figure figure(const char *format, ...)
+static PRINTF_LIKE(1) struct formatted formatted(const char *format, ...)
 {
-	struct figure result;
+	struct formatted result;
 	va_list arguments;
 
 	va_start(arguments, format);
@@ -22,26 +22,26 @@ static int decimals_for(double value)
 	return fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
 }
 
-struct figure format_duration(double ns)
+struct formatted format_duration(double ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };
 	size_t unit = 0;
 
 	if (!isfinite(ns))
-		return figure("-");
+		return formatted("-");
 	for (; fabs(ns) >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
 		ns /= 1000;
-	return figure("%.*f %s", unit ? decimals_for(ns) : 0, ns, units[unit]);
+	return formatted("%.*f %s", unit ? decimals_for(ns) : 0, ns, units[unit]);
 }
 
-struct figure format_moment(int64_t ns)
+struct formatted format_moment(int64_t ns)
 {
-	return ns == INT64_MIN ? figure("-") : figure("%.3f s", (double)ns / NS_PER_S);
+	return ns == INT64_MIN ? formatted("-") : formatted("%.3f s", (double)ns / NS_PER_S);
 }
 
-struct figure format_count(uint64_t count)
+struct formatted format_count(uint64_t count)
 {
-	struct figure digits = figure("%" PRIu64, count), grouped = { { 0 } };
+	struct formatted digits = formatted("%" PRIu64, count), grouped = { { 0 } };
 	size_t length = strlen(digits.text), used = 0;
 
 	for (size_t i = 0; i < length; i++) {
@@ -60,7 +60,7 @@ static bool is_one_of(const char *unit, const char *const *names)
 	return false;
 }
 
-static struct figure format_with_prefix(double value, const char *symbol, const char *per)
+static struct formatted format_with_prefix(double value, const char *symbol, const char *per)
 {
 	static const char *const prefixes[] = { "u", "m", "", "k", "M", "G", "T", "P" };
 	size_t prefix = 2;
@@ -69,11 +69,11 @@ static struct figure format_with_prefix(double value, const char *symbol, const 
 		value /= 1000;
 	for (; value && fabs(value) < 1 && prefix && strchr("WVAJ", *symbol); prefix--)
 		value *= 1000;
-	return figure("%.*f %s%s%s", value ? decimals_for(value) : 0, value, prefixes[prefix],
-		      symbol, per);
+	return formatted("%.*f %s%s%s", value ? decimals_for(value) : 0, value, prefixes[prefix],
+			 symbol, per);
 }
 
-struct figure format_quantity(double value, const char *unit)
+struct formatted format_quantity(double value, const char *unit)
 {
 	static const char *const prefixed[] = { "Hz", "W", "V", "A", "J", NULL };
 	const char *gap;
@@ -81,7 +81,7 @@ struct figure format_quantity(double value, const char *unit)
 	unit = empty_if_null(unit);
 	gap = *unit && *unit != '/' ? " " : "";
 	if (!isfinite(value))
-		return figure("-");
+		return formatted("-");
 	if (text_is(text_of(unit), "bytes") || text_is(text_of(unit), "bytes/s"))
 		return format_with_prefix(value, "B", unit + strlen("bytes"));
 	if (is_one_of(unit, prefixed))
@@ -89,18 +89,18 @@ struct figure format_quantity(double value, const char *unit)
 	if (strcmp(unit, "ns") == 0 || strcmp(unit, "s") == 0)
 		return format_duration(*unit == 's' ? value * NS_PER_S : value);
 	if (strcmp(unit, "%") == 0 && fabs(value) < 1e15)
-		return figure("%.1f%%", value);
+		return formatted("%.1f%%", value);
 	if (strcmp(unit, "C") == 0 && fabs(value) < 1e15)
-		return figure("%.1f C", value);
+		return formatted("%.1f C", value);
 	if (fabs(value) >= 1e15 || (value && fabs(value) < 0.1))
-		return figure("%.3g%s%s", value, gap, unit);
+		return formatted("%.3g%s%s", value, gap, unit);
 	if (value == 1 && text_ends(text_of(unit), "s") && !strchr(unit, '/') && strlen(unit) > 3)
-		return figure("1 %.*s", (int)strlen(unit) - 1 - text_ends(text_of(unit), "hes"),
-			      unit);
+		return formatted("1 %.*s", (int)strlen(unit) - 1 - text_ends(text_of(unit), "hes"),
+				 unit);
 	if (fabs(value) >= 1000 || value == rint(value))
-		return figure("%s%s%s%s", value < 0 ? "-" : "",
-			      format_count(llrint(fabs(value))).text, gap, unit);
-	return figure("%.*f%s%s", decimals_for(value), value, gap, unit);
+		return formatted("%s%s%s%s", value < 0 ? "-" : "",
+				 format_count(llrint(fabs(value))).text, gap, unit);
+	return formatted("%.*f%s%s", decimals_for(value), value, gap, unit);
 }
 
 bool parse_duration(struct text text, int64_t bare_unit_ns, int64_t *ns)

@@ -4,18 +4,18 @@
 #include "base/text.h"
 
 /* Returned by value, so that a call can stand among printf's arguments. */
-struct figure {
+struct formatted {
 	char text[64];
 };
 
 /* "850 ns", "12.4 ms", "4.88 s" */
-struct figure format_duration(double ns);
+struct formatted format_duration(double ns);
 /* A place on the timeline: "1.250 s" */
-struct figure format_moment(int64_t ns);
+struct formatted format_moment(int64_t ns);
 /* "1,234,567" */
-struct figure format_count(uint64_t count);
+struct formatted format_count(uint64_t count);
 /* A value in a base unit, with an SI prefix where one suits: "1.20 GB/s", "54.5 C", "37.0%" */
-struct figure format_quantity(double value, const char *unit);
+struct formatted format_quantity(double value, const char *unit);
 
 static inline const char *plural(uint64_t count)
 {

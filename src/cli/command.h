@@ -1,7 +1,7 @@
 /* What all commands share: their table entry, option parsing, output, and fatal errors. */
 #pragma once
 
-#include "output/writer.h"
+#include "output/encode/writer.h"
 #include "source/source.h"
 
 enum exit_status { STATUS_DONE, STATUS_FAILED, STATUS_USAGE, STATUS_OVER_BUDGET };

@@ -1,4 +1,4 @@
-#include "output/diff.h"
+#include "output/report/diff.h"
 #include "cli/budgets.h"
 #include "cli/reading.h"
 

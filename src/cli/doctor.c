@@ -7,9 +7,9 @@
 #include "cli/doctor_bundle.h"
 #include "cli/identity.h"
 #include "cli/measuring.h"
-#include "output/report_json.h"
-#include "output/report_tables.h"
-#include "output/report_text.h"
+#include "output/report/json.h"
+#include "output/report/tables.h"
+#include "output/report/text.h"
 #include "pipeline/sources.h"
 #include "pipeline/survey.h"
 

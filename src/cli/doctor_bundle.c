@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/doctor_bundle.h"
-#include "output/tar.h"
+#include "output/encode/tar.h"
 
 #define MAX_FILE_SIZE (4 * MIB)
 

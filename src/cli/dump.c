@@ -1,4 +1,4 @@
-#include "output/dump.h"
+#include "output/events/dump.h"
 #include "analysis/remarks.h"
 #include "base/units.h"
 #include "cli/reading.h"

@@ -2,8 +2,8 @@
 
 #include "cli/capture_file.h"
 #include "cli/reading.h"
-#include "output/events_csv.h"
-#include "output/perfetto.h"
+#include "output/events/csv.h"
+#include "output/perfetto/perfetto.h"
 
 struct export_format {
 	const char *name;

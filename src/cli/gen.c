@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "dialect/description.h"
 #include "dialect/dialect.h"
-#include "output/c_header.h"
+#include "output/codegen/c_header.h"
 
 static int generate(struct buffer *header, const struct catalog *catalog, struct error *error)
 {

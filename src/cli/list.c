@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "cli/command.h"
 #include "dialect/dialect.h"
-#include "output/items.h"
+#include "output/catalog/items.h"
 #include "pipeline/survey.h"
 
 struct query {

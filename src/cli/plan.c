@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "dialect/dialect.h"
-#include "output/schedule.h"
+#include "output/catalog/schedule.h"
 #include "pipeline/survey.h"
 
 static int learn_hardware(const struct context *context, const char *board, struct error *error)

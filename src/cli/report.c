@@ -1,8 +1,8 @@
 #include "cli/budgets.h"
 #include "cli/reading.h"
-#include "output/html.h"
-#include "output/report_json.h"
-#include "output/report_text.h"
+#include "output/html/html.h"
+#include "output/report/json.h"
+#include "output/report/text.h"
 
 /* Reads the files a second time, for the timeline. */
 static int write_html(const struct report *report, struct reading *reading, struct error *error)

@@ -8,7 +8,7 @@
 #include "analysis/analysis.h"
 #include "cli/libevent.h"
 #include "cli/measuring.h"
-#include "output/prometheus.h"
+#include "output/report/prometheus.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

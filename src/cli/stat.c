@@ -3,10 +3,10 @@
 #include "analysis/analysis.h"
 #include "cli/budgets.h"
 #include "cli/measuring.h"
-#include "output/prometheus.h"
-#include "output/report_csv.h"
-#include "output/report_json.h"
-#include "output/report_text.h"
+#include "output/report/csv.h"
+#include "output/report/json.h"
+#include "output/report/prometheus.h"
+#include "output/report/text.h"
 
 struct stat_run {
 	struct measuring measuring;

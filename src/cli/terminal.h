@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "output/writer.h"
+#include "output/encode/writer.h"
 
 struct event_base;
 struct terminal;

@@ -3,7 +3,7 @@
 
 #include "cli/measuring.h"
 #include "cli/reading.h"
-#include "output/top_view.h"
+#include "output/top/view.h"
 
 struct top {
 	struct measuring measuring;

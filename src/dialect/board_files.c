@@ -6,8 +6,9 @@
 
 #define SECTION "files"
 #define RULE_KEYS                                                                                  \
-	FIGURE_KEYS " facts where unless same_as hardware if_missing disturbs switches pattern "   \
-		    "section with totals wrap_bits since_read mean optional unknown"
+	SERIES_RULE_KEYS                                                                           \
+		" facts where unless same_as hardware if_missing disturbs switches pattern "       \
+		"section with totals wrap_bits since_read mean optional unknown"
 
 enum { MAX_FACTS = 6 };
 
@@ -135,10 +136,10 @@ static void check_rule(struct description *file, json_t *json, const struct file
 	for (const struct named_list *test = rule->unless; test->name; test++)
 		check_field(file, json, "unless", test->name, buffer_string(&known));
 	check_pattern(file, json, "same_as", rule->same_as, buffer_string(&known));
-	check_pattern(file, json, "name", rule->figure.name, buffer_string(&known));
+	check_pattern(file, json, "name", rule->series.name, buffer_string(&known));
 	/* The name must be known before the file is read. */
-	if (!rule->figure.name && rule->figure.engines)
-		check_pattern(file, json, "engine", rule->figure.engines[0], buffer_string(&known));
+	if (!rule->series.name && rule->series.engines)
+		check_pattern(file, json, "engine", rule->series.engines[0], buffer_string(&known));
 	define_files(file, json, "with", rule->companions, &known);
 
 	add_known(&known, text_of(rule->patterns ? "row" : "value"));
@@ -159,7 +160,7 @@ static void check_rule(struct description *file, json_t *json, const struct file
 	else if (rule->wrap)
 		warning_at(file, line_of_key(file, json, "wrap_bits"),
 			   "'wrap_bits' means nothing without 'totals'");
-	figure_rule_check(file, json, &rule->figure, buffer_string(&known));
+	series_rule_check(file, json, &rule->series, buffer_string(&known));
 	buffer_free(&known);
 }
 
@@ -171,7 +172,7 @@ static struct file_rule *read_rule(struct description *file, json_t *json)
 
 	if (!expect_object(file, json, "path", RULE_KEYS))
 		return NULL;
-	figure_rule_read(file, json, &rule->figure);
+	series_rule_read(file, json, &rule->series);
 	rule->paths = member_strings(file, json, "path");
 	rule->facts = member_lists(file, json, "facts", MAX_FACTS);
 	rule->where = member_lists(file, json, "where", FIELDS_MAX);

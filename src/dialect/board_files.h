@@ -2,11 +2,11 @@
 #pragma once
 
 #include "catalog/expression.h"
-#include "dialect/board_figure.h"
+#include "dialect/board_series.h"
 
 enum { RULE_MAX_COMPANIONS = 4, RULE_MAX_TOTALS = 4 };
 
-/* A rule yields to those of a lower rank that give the same figure or read the same file. */
+/* A rule yields to those of a lower rank that give the same series or read the same file. */
 enum rule_rank { RANK_USER, RANK_BOARD, RANK_GENERIC, RANK_COUNT };
 
 struct file_total {
@@ -28,7 +28,7 @@ struct file_switch {
 
 /* Lists of strings end in NULL, and may be NULL. docs/adding-a-board.md explains the members. */
 struct file_rule {
-	struct figure_rule figure;
+	struct series_rule series;
 	enum rule_rank rank;
 	const char *json; /* as a stream's layout holds it */
 

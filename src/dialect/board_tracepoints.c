@@ -110,17 +110,17 @@ static void read_task(struct reader *reader)
 
 static void read_sample(struct reader *reader)
 {
-	struct figure_rule *figure = &reader->role->figure;
+	struct series_rule *series = &reader->role->series;
 
-	figure_rule_read(reader->file, reader->json, figure);
-	reader->role->held = member_bool(reader->file, reader->json, "held", !figure->is_amount);
-	use_pattern(reader, figure->name);
-	for (const char **engine = figure->engines; engine && *engine; engine++)
+	series_rule_read(reader->file, reader->json, series);
+	reader->role->held = member_bool(reader->file, reader->json, "held", !series->is_amount);
+	use_pattern(reader, series->name);
+	for (const char **engine = series->engines; engine && *engine; engine++)
 		use_pattern(reader, *engine);
-	for (const struct named_list *label = figure->labels; label->name; label++)
+	for (const struct named_list *label = series->labels; label->name; label++)
 		use_pattern(reader, label->values[0]);
-	use_formula(reader, figure->value);
-	use_formula(reader, figure->peak);
+	use_formula(reader, series->value);
+	use_formula(reader, series->peak);
 }
 
 static void read_event(struct description *file, json_t *json, struct role *role)
@@ -166,7 +166,8 @@ static const struct role *read_role(struct description *file, json_t *json)
 	struct reader reader = { file, json, role };
 	bool is_sample = same_string(json_string_value(json_object_get(json, "role")), "sample");
 
-	if (is_sample ? !expect_object(file, json, "event role", COMMON_KEYS " held " FIGURE_KEYS)
+	if (is_sample ? !expect_object(file, json, "event role",
+				       COMMON_KEYS " held " SERIES_RULE_KEYS)
 		      : !expect_object(file, json, "event role family", COMMON_KEYS " " TASK_KEYS))
 		return NULL;
 	role->kind = member_choice(file, json, "role", ROLE_KINDS, ROLE_END);
@@ -193,7 +194,7 @@ const struct role *role_parse(struct catalog *catalog, struct text json, struct 
 bool role_is_like(const struct role *role, const struct role *other)
 {
 	return role->kind == other->kind && same_string(role->event, other->event) &&
-	       same_string(role->figure.name, other->figure.name);
+	       same_string(role->series.name, other->series.name);
 }
 
 /* A user's role replaces a built-in one. */

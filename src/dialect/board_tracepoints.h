@@ -1,7 +1,7 @@
 /* A board file's "tracepoints": what a kernel event means for a task or a counter. */
 #pragma once
 
-#include "dialect/board_figure.h"
+#include "dialect/board_series.h"
 
 enum { ROLE_MAX_FIELDS = 16 };
 
@@ -31,7 +31,7 @@ struct role {
 	uint64_t tick_rate;
 
 	/* Samples. */
-	struct figure_rule figure;
+	struct series_rule series;
 	bool held;
 };
 
@@ -39,5 +39,5 @@ struct role {
 const struct role **catalog_roles(const struct catalog *catalog);
 /* One role from its JSON text, which may be untrusted. It is not added to the catalog's list. */
 const struct role *role_parse(struct catalog *catalog, struct text json, struct error *error);
-/* Whether they have the same event, kind and figure, so that one replaces the other. */
+/* Whether they have the same event, kind and series, so that one replaces the other. */
 bool role_is_like(const struct role *role, const struct role *other);

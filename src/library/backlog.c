@@ -256,8 +256,9 @@ static void end_event(struct backlog *to, struct socscope_event event)
 
 void backlog_add_event(struct backlog *backlog, const struct event *event)
 {
-	/* A glimpse repeats part of a later sample, so a caller's sums would count it twice. */
-	if (event->kind == EVENT_SAMPLE && event->sample.glimpse)
+	/* A partial sample repeats part of a later sample, so a caller's sums would count it twice.
+	 */
+	if (event->kind == EVENT_SAMPLE && event->sample.partial)
 		return;
 	end_event(backlog, (struct socscope_event){ (enum socscope_event_kind)event->kind,
 						    event->source, add_fields(backlog, event),

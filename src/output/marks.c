@@ -186,12 +186,12 @@ const char *owner_label(struct buffer *label, const struct owner *owner)
 	return buffer_string(label);
 }
 
-bool sample_is_charted(const struct sample *sample, bool *glimpsed)
+bool sample_is_charted(const struct sample *sample, bool *had_partial)
 {
-	bool sums_up_glimpses = *glimpsed && !sample->glimpse;
+	bool sums_up_partials = *had_partial && !sample->partial;
 
-	*glimpsed = sample->glimpse;
-	return !sums_up_glimpses;
+	*had_partial = sample->partial;
+	return !sums_up_partials;
 }
 
 int64_t sample_begin(const struct event *event)

@@ -46,8 +46,8 @@ const struct owner *mark_owner(const struct event *event, const struct mark *mar
 /* Replaces the buffer's contents with "cam (177)" or "pid 177/180". NULL if nothing is known. */
 const char *owner_label(struct buffer *label, const struct owner *owner);
 
-/* Whether a chart draws the sample. `glimpsed` is the series' own, and starts as false. */
-bool sample_is_charted(const struct sample *sample, bool *glimpsed);
+/* Whether a chart draws the sample. `had_partial` is the series' own, and starts as false. */
+bool sample_is_charted(const struct sample *sample, bool *had_partial);
 /* Where the sample's stretch begins; the event's time for a single moment. */
 int64_t sample_begin(const struct event *event);
 /* Replaces the buffer's contents with "name core=0 device=gpu". */

@@ -1,11 +1,15 @@
 core_sources += files(
-	'adreno_header.c', 'c_header.c', 'counter_tables.c', 'csv.c', 'dashboard.c',
-	'dashboard_rows.c', 'diff.c', 'emitter_header.c', 'events_csv.c', 'html.c', 'html_detail.c',
-	'html_tracks.c', 'items.c', 'json.c', 'marks.c', 'perfetto.c', 'perfetto_flows.c',
-	'perfetto_lanes.c', 'perfetto_packets.c', 'prometheus.c', 'protobuf.c', 'provider_header.c',
-	'report_csv.c', 'report_json.c', 'report_tables.c', 'report_text.c', 'schedule.c',
-	'screen.c', 'table.c', 'tar.c', 'top_order.c', 'top_panels.c', 'top_view.c',
-)
-hot_sources += files(
-	'dump.c', 'writer.c',
+	'catalog/items.c', 'catalog/schedule.c',
+	'codegen/adreno_header.c', 'codegen/c_header.c', 'codegen/emitter_header.c',
+	'codegen/provider_header.c',
+	'encode/csv.c', 'encode/json.c', 'encode/protobuf.c', 'encode/table.c', 'encode/tar.c',
+	'encode/writer.c',
+	'events/csv.c', 'events/dump.c',
+	'html/detail.c', 'html/html.c', 'html/tracks.c',
+	'marks.c',
+	'perfetto/flows.c', 'perfetto/lanes.c', 'perfetto/packets.c', 'perfetto/perfetto.c',
+	'report/counter_tables.c', 'report/csv.c', 'report/diff.c', 'report/json.c',
+	'report/prometheus.c', 'report/tables.c', 'report/text.c',
+	'top/dashboard.c', 'top/dashboard_rows.c', 'top/order.c', 'top/panels.c', 'top/screen.c',
+	'top/view.c',
 )

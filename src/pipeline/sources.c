@@ -1,6 +1,6 @@
 #include "pipeline/sources.h"
 #include "capture/mcap.h"
-#include "source/ftrace/dat_file.h"
+#include "source/ftrace/dat/file.h"
 
 #define TEXT_HEAD_SIZE MIB
 

@@ -1,5 +1,5 @@
 core_sources += files(
-	'figure.c', 'readers.c', 'selection.c', 'settings.c', 'source.c',
+	'readers.c', 'selection.c', 'series_rule.c', 'settings.c', 'source.c', 'tegra.c',
 )
 
 subdir('adreno')
@@ -13,4 +13,5 @@ subdir('ftrace')
 subdir('mali_video')
 subdir('perf')
 subdir('text_logs')
+subdir('tracepoints')
 subdir('ttrace')

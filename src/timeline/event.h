@@ -150,10 +150,10 @@ struct sample {
 	const char *reason; /* why it is unknown, with the remedy if there is one */
 	bool impossible;    /* ... because the device gave nonsense, which `reason` quotes */
 	/*
-	 * A look at part of what a later sample sums up. Charts draw glimpses, and they give a
-	 * level its extremes, but totals and means ignore them.
+	 * Covers part of what a later sample sums up; outputs call it a "glimpse". Charts draw
+	 * these, and they give a level its extremes, but totals and means ignore them.
 	 */
-	bool glimpse;
+	bool partial;
 	/* An estimate from `observed_ns` of its stretch, within `ci95` (NAN if that is unknown). */
 	bool estimated;
 	int64_t observed_ns;

@@ -1,6 +1,3 @@
 core_sources += files(
-	'clock.c', 'outlet.c', 'registry.c', 'timeline.c',
-)
-hot_sources += files(
-	'fence_history.c', 'tracker.c',
+	'clock.c', 'fence_history.c', 'outlet.c', 'registry.c', 'timeline.c', 'tracker.c',
 )

@@ -13,7 +13,7 @@ enum { FIXED, PAIR, SINGLE, GROUPS };
 static const size_t group_sizes[GROUPS] = { 2, 2, 1 };
 
 struct figure_seen {
-	unsigned samples, glimpses;
+	unsigned samples, partials;
 	struct sample last;
 	char reason[128];
 };
@@ -42,8 +42,8 @@ static void consume(struct consumer *consumer, const struct event *event)
 		return;
 	}
 	seen = &bench->seen[event->sample.series->subject.id];
-	seen->glimpses += event->sample.glimpse;
-	if (event->sample.glimpse)
+	seen->partials += event->sample.partial;
+	if (event->sample.partial)
 		return;
 	seen->samples++;
 	seen->last = event->sample;
@@ -168,7 +168,7 @@ static void sums_are_exact_and_ratios_are_of_totals(void **state)
 	assert_int_equal(bench->seen[0].samples, 2);
 	assert_true(bench->seen[0].last.value == 144 && !bench->seen[0].last.estimated);
 	assert_int_equal(bench->seen[1].last.series->kind, SERIES_LEVEL);
-	assert_int_equal(bench->seen[1].glimpses, 2);
+	assert_int_equal(bench->seen[1].partials, 2);
 	assert_float_equal(bench->seen[1].last.value, 0.1, 1e-6);
 	assert_float_equal(bench->seen[2].last.value, 500, 1e-3);
 
@@ -204,7 +204,7 @@ static void rotated_counters_are_estimated(void **state)
 		count(bench, PAIR, MS, MS, amount, 3 * amount);
 		count(bench, SINGLE, 3 * MS, 3 * MS, 0, 0);
 	}
-	assert_int_equal(bench->seen[0].glimpses, 100);
+	assert_int_equal(bench->seen[0].partials, 100);
 	flush(bench);
 	assert_true(bench->seen[0].last.estimated);
 	assert_int_equal(bench->seen[0].last.observed_ns, 100 * MS);

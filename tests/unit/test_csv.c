@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "output/csv.h"
+#include "output/encode/csv.h"
 #include "unit.h"
 
 static void text_stays_text(void **state)

@@ -1,4 +1,4 @@
-#include "output/perfetto_lanes.h"
+#include "output/perfetto/lanes.h"
 #include "unit.h"
 
 struct placed {

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "output/prometheus.h"
+#include "output/report/prometheus.h"
 #include "unit.h"
 
 struct fixture {

@@ -1,3 +1,3 @@
-hot_sources += files(
+core_sources += files(
 	'clocks.c',
 )

@@ -135,7 +135,7 @@ static struct inputs weigh_inputs(const struct counted_figure *figure, const str
 }
 
 void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
-			 bool glimpse, const struct outlet *outlet)
+			 bool partial, const struct outlet *outlet)
 {
 	const struct stretch *stretch = &tally->stretches[figure->lead];
 	struct inputs inputs = weigh_inputs(figure, tally);
@@ -143,7 +143,7 @@ void counted_figure_emit(const struct counted_figure *figure, const struct tally
 		.series = figure->series,
 		.begin_ns = stretch->end_ns - stretch->length_ns,
 		.value = NAN,
-		.glimpse = glimpse,
+		.partial = partial,
 		.estimated = inputs.rotated || inputs.scaled,
 		.observed_ns = (int64_t)(inputs.observed * (double)stretch->length_ns),
 		.ci95 = NAN,
@@ -166,6 +166,6 @@ void counted_figure_emit(const struct counted_figure *figure, const struct tally
 	} else if (inputs.rotated && !inputs.scaled) {
 		sample.ci95 = interval(figure, tally, sample.value);
 	}
-	if (figure->series && !(glimpse && sample.reason))
+	if (figure->series && !(partial && sample.reason))
 		outlet_sample(outlet, stretch->end_ns, sample);
 }

@@ -43,4 +43,4 @@ int counted_figure_init(struct counted_figure *figure, struct counts_layout *lay
 bool counted_figure_is_covered(const struct counted_figure *figure, const struct tally *tally);
 /* The tally must cover it. */
 void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
-			 bool glimpse, const struct outlet *outlet);
+			 bool partial, const struct outlet *outlet);

@@ -4,7 +4,7 @@
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
 #include "source/eventlib/tasks.h"
-#include "source/eventlib/tegra.h"
+#include "source/tegra.h"
 
 struct message_decoder {
 	struct decoder decoder;

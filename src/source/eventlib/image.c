@@ -4,7 +4,7 @@
 #include "catalog/catalog.h"
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
-#include "source/eventlib/tegra.h"
+#include "source/tegra.h"
 
 #define SELF_TEST_SIGNATURE "\x44\x33\x22\x11"
 

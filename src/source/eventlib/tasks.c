@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "source/eventlib/tasks.h"
-#include "source/eventlib/tegra.h"
+#include "source/tegra.h"
 #include "timeline/tracker.h"
 
 enum meaning { NOTHING, SUBMIT, BEGIN, END, FENCE, PHASE_BEGIN, PHASE_END, PERF_COUNTER };

@@ -47,18 +47,18 @@ static void probe_files(const struct context *context, struct probe *probe)
 
 static struct item *item_for(struct catalog *catalog, const struct gauge *gauge)
 {
-	const struct figure_rule *figure = &gauge->rule->figure;
+	const struct series_rule *series = &gauge->rule->series;
 	struct arena *arena = catalog_arena(catalog);
-	const char *about = figure->description ? figure->description : gauge->paths[0];
+	const char *about = series->description ? series->description : gauge->paths[0];
 	struct item item = {
 		.name = arena_string(arena, gauge->name),
-		.class = figure->is_amount ? CLASS_DELTA : CLASS_ABSOLUTE,
+		.class = series->is_amount ? CLASS_DELTA : CLASS_ABSOLUTE,
 		.source = "files",
-		.group = figure->quantity ? figure->quantity : "files",
+		.group = series->quantity ? series->quantity : "files",
 		.description = arena_string(arena, about),
 		.engine = *gauge->engine ? arena_string(arena, gauge->engine) : NULL,
-		.quantity = figure->quantity,
-		.unit = figure->unit,
+		.quantity = series->quantity,
+		.unit = series->unit,
 		.scope = "files",
 	};
 

@@ -24,7 +24,7 @@ struct gauge {
 	const struct file_rule *rule;
 	const char *name;
 	const char *engine;
-	const char *key;   /* see figure_key() */
+	const char *key;   /* see series_rule_key() */
 	unsigned instance; /* counts the earlier gauges that nothing else tells from this one */
 	/* Its own, then the rule's companions, of which absent ones are NULL. */
 	const char *paths[GAUGE_MAX_FILES];

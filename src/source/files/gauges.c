@@ -1,10 +1,10 @@
-/* Applies the rules to the board: which files there are, and which rule gets each figure. */
+/* Applies the rules to the board: which files there are, and which rule gets each series. */
 #include <math.h>
 
 #include "dialect/dialect.h"
-#include "source/figure.h"
 #include "source/files/files.h"
 #include "source/files/gator.h"
+#include "source/series_rule.h"
 
 const char *gauge_resolve(struct gauges *gauges, const struct gauge *gauge, const struct root *root,
 			  const char *pattern)
@@ -90,7 +90,7 @@ static bool names_agree(const char *a, const char *b)
 
 static bool is_aggregate(const struct gauge *gauge)
 {
-	return globs_match(gauge->rule->figure.aggregates, text_of(gauge->engine));
+	return globs_match(gauge->rule->series.aggregates, text_of(gauge->engine));
 }
 
 static bool yields_to(const struct gauge *gauge, const struct gauge *earlier, const char *same_as)
@@ -100,32 +100,32 @@ static bool yields_to(const struct gauge *gauge, const struct gauge *earlier, co
 	if (rule == other)
 		return false;
 	if (other->rank < rule->rank && strcmp(gauge->paths[0], earlier->paths[0]) == 0 &&
-	    same_string(rule->figure.quantity, other->figure.quantity))
+	    same_string(rule->series.quantity, other->series.quantity))
 		return true;
 	return names_agree(same_as, earlier->name) ||
 	       (strcmp(gauge->name, earlier->name) == 0 &&
 		is_aggregate(gauge) == is_aggregate(earlier));
 }
 
-/* Returns the lasting gauge, or NULL if another has its figure. */
+/* Returns the lasting gauge, or NULL if another has its series. */
 static struct gauge *add(struct gauges *gauges, struct gauge *gauge)
 {
-	const struct figure_rule *figure = &gauge->rule->figure;
+	const struct series_rule *series = &gauge->rule->series;
 	struct buffer text = { 0 };
 	bool yields = false;
 
-	figure_name(figure, &gauge->fields, &text);
+	series_rule_name(series, &gauge->fields, &text);
 	gauge->name = arena_text(&gauges->arena, buffer_text(&text));
-	figure_engine(figure, &gauge->fields, &text);
+	series_rule_engine(series, &gauge->fields, &text);
 	gauge->engine = arena_text(&gauges->arena, buffer_text(&text));
-	figure_key(figure, &gauge->fields, &text);
+	series_rule_key(series, &gauge->fields, &text);
 	gauge->key = arena_text(&gauges->arena, buffer_text(&text));
 	pattern_expand(empty_if_null(gauge->rule->same_as), &gauge->fields, &text);
 	array_each(earlier, gauges->list) {
 		yields |= yields_to(gauge, earlier, buffer_string(&text));
 		gauge->instance += earlier->rule == gauge->rule &&
 				   strcmp(earlier->name, gauge->name) == 0 &&
-				   (!figure->labels->name || strcmp(earlier->key, gauge->key) == 0);
+				   (!series->labels->name || strcmp(earlier->key, gauge->key) == 0);
 	}
 	buffer_free(&text);
 	if (yields || arrlen(gauges->list) > MAX_GAUGES)
@@ -176,7 +176,7 @@ static void add_absent(struct gauges *gauges, const struct root *root, struct ga
 
 	pattern_to_glob(gauge.rule->paths[0], &gauge.fields, &glob);
 	gauge.paths[0] = arena_text(&gauges->arena, buffer_text(&glob));
-	figure_name(&gauge.rule->figure, &gauge.fields, &glob);
+	series_rule_name(&gauge.rule->series, &gauge.fields, &glob);
 	array_each(other, gauges->list)
 		taken |= text_is(buffer_text(&glob), other->name);
 	added = taken ? NULL : add(gauges, &gauge);

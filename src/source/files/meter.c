@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "catalog/expression.h"
-#include "source/figure.h"
 #include "source/files/meter.h"
+#include "source/series_rule.h"
 
 enum { MAX_ROWS = 1024, QUOTE_SIZE = 60, NUMBER_SIZE = 32 };
 
@@ -154,7 +154,7 @@ static bool take_differences(struct judgement *judgement)
 	const struct metered_file *file = judgement->meter->files[0];
 	const struct row before = *judgement->row;
 	double totals[RULE_MAX_TOTALS] = { 0 };
-	bool grew = rule->since_read || rule->figure.is_amount, fell = false;
+	bool grew = rule->since_read || rule->series.is_amount, fell = false;
 
 	for (size_t i = 0; rule->totals[i].name; i++) {
 		totals[i] = fields_evaluate(judgement->fields, rule->totals[i].formula);
@@ -186,19 +186,19 @@ static bool take_differences(struct judgement *judgement)
 static void judge(struct judgement *judgement)
 {
 	const struct file_rule *rule = judgement->meter->rule;
-	const struct figure_rule *figure = &rule->figure;
+	const struct series_rule *series = &rule->series;
 	double value;
 
 	if (!is_real(judgement) ||
 	    ((rule->totals->name || rule->since_read) && !take_differences(judgement)))
 		return;
-	value = judgement->sample.value = fields_evaluate(judgement->fields, figure->value);
+	value = judgement->sample.value = fields_evaluate(judgement->fields, series->value);
 	if (!isfinite(value)) {
-		blame_formula(judgement, figure->value);
-	} else if (value < figure->lowest || value > figure->highest) {
+		blame_formula(judgement, series->value);
+	} else if (value < series->lowest || value > series->highest) {
 		unknown(judgement, "%s read '%s', which means %.6g%s%s",
 			judgement->meter->files[0]->path, quote(judgement->text).text, value,
-			figure->unit ? " " : "", empty_if_null(figure->unit));
+			series->unit ? " " : "", empty_if_null(series->unit));
 		judgement->sample.impossible = true;
 	}
 }
@@ -214,7 +214,7 @@ static struct row *row_for(struct meter *meter, const struct fields *fields, siz
 	char instance[NUMBER_SIZE];
 	struct row row = { 0 };
 
-	figure_key(&meter->rule->figure, fields, &meter->key);
+	series_rule_key(&meter->rule->series, fields, &meter->key);
 	for (size_t i = 0; i < count; i++)
 		if (text_is(buffer_text(&meter->key), meter->rows[(likely + i) % count].key))
 			return &meter->rows[(likely + i) % count];
@@ -227,7 +227,7 @@ static struct row *row_for(struct meter *meter, const struct fields *fields, siz
 	if (meter->instance)
 		template.labels[0] = (struct label){ "instance", instance };
 	row.key = xstrdup(buffer_string(&meter->key));
-	row.series = figure_series(&meter->rule->figure, fields, meter->outlet, template);
+	row.series = series_rule_apply(&meter->rule->series, fields, meter->outlet, template);
 	arrput(meter->rows, row);
 	return &arrlast(meter->rows);
 }

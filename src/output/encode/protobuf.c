@@ -1,0 +1,73 @@
+#include "output/encode/protobuf.h"
+#include "output/encode/writer.h"
+
+enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_SIZED };
+enum { VARINT_MAX_SIZE = 10 };
+
+static size_t store_varint(char *at, uint64_t value)
+{
+	size_t size = 0;
+
+	for (; value >= 0x80; value >>= 7)
+		at[size++] = (char)(value | 0x80);
+	at[size] = (char)value;
+	return size + 1;
+}
+
+static void put_varint(struct buffer *out, uint64_t value)
+{
+	char *at = buffer_reserve(out, VARINT_MAX_SIZE);
+
+	out->size += store_varint(at, value);
+}
+
+void protobuf_varint(struct buffer *out, unsigned field, uint64_t value)
+{
+	put_varint(out, field << 3 | WIRE_VARINT);
+	put_varint(out, value);
+}
+
+void protobuf_fixed64(struct buffer *out, unsigned field, uint64_t value)
+{
+	put_varint(out, field << 3 | WIRE_FIXED64);
+	buffer_put_u64(out, value);
+}
+
+void protobuf_double(struct buffer *out, unsigned field, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	protobuf_fixed64(out, field, bits);
+}
+
+void protobuf_string(struct buffer *out, unsigned field, const char *text)
+{
+	size_t opened;
+
+	if (!text)
+		return;
+	opened = protobuf_open(out, field);
+	put_visible(out, text_of(text));
+	protobuf_close(out, opened);
+}
+
+/* Leaves one byte for the length, which is enough for most messages. */
+size_t protobuf_open(struct buffer *out, unsigned field)
+{
+	put_varint(out, field << 3 | WIRE_SIZED);
+	buffer_putc(out, 0);
+	return out->size;
+}
+
+void protobuf_close(struct buffer *out, size_t opened)
+{
+	char length[VARINT_MAX_SIZE];
+	size_t size = out->size - opened, extra = store_varint(length, size) - 1;
+
+	if (extra) {
+		buffer_fill(out, 0, extra);
+		memmove(out->data + opened + extra, out->data + opened, size);
+	}
+	memcpy(out->data + opened - 1, length, extra + 1);
+}

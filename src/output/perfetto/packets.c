@@ -1,0 +1,148 @@
+#include "output/perfetto/packets.h"
+#include "output/encode/protobuf.h"
+
+/* Field numbers and values, by message, from Perfetto's schema. */
+enum { TRACE_PACKET = 1 };
+enum {
+	PACKET_CLOCK_SNAPSHOT = 6,
+	PACKET_TIMESTAMP = 8,
+	PACKET_SEQUENCE_ID = 10,
+	PACKET_TRACK_EVENT = 11,
+	PACKET_SEQUENCE_FLAGS = 13,
+	PACKET_DEFAULTS = 59,
+	PACKET_TRACK_DESCRIPTOR = 60,
+};
+enum { SEQUENCE_ID = 1, SEQUENCE_STATE_CLEARED = 1 };
+enum { DEFAULTS_CLOCK_ID = 58 };
+enum { SNAPSHOT_CLOCKS = 1, SNAPSHOT_PRIMARY = 2, SNAPSHOT_CLOCK_ID = 1, SNAPSHOT_READING = 2 };
+enum { BUILTIN_MONOTONIC = 3, BUILTIN_BOOTTIME = 6 };
+enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PARENT = 5, TRACK_COUNTER = 8, TRACK_HELP = 14 };
+enum { COUNTER_UNIT_NAME = 6 };
+enum {
+	TRACK_EVENT_ANNOTATIONS = 4,
+	TRACK_EVENT_TYPE = 9,
+	TRACK_EVENT_TRACK = 11,
+	TRACK_EVENT_CATEGORIES = 22,
+	TRACK_EVENT_NAME = 23,
+	TRACK_EVENT_DOUBLE_VALUE = 44,
+	TRACK_EVENT_FLOWS = 47,
+	TRACK_EVENT_TERMINATING_FLOWS = 48,
+};
+enum track_event_type { TYPE_BEGIN = 1, TYPE_END, TYPE_INSTANT, TYPE_COUNTER };
+enum { ANNOTATION_INT = 4, ANNOTATION_STRING = 6, ANNOTATION_NAME = 10 };
+
+struct open_packet {
+	size_t packet;
+	size_t payload;
+};
+
+static size_t open_envelope(struct buffer *out)
+{
+	size_t packet = protobuf_open(out, TRACE_PACKET);
+
+	protobuf_varint(out, PACKET_SEQUENCE_ID, SEQUENCE_ID);
+	return packet;
+}
+
+static void close_packet(struct buffer *out, struct open_packet open)
+{
+	protobuf_close(out, open.payload);
+	protobuf_close(out, open.packet);
+}
+
+void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns)
+{
+	/* A clock that Perfetto does not know passes as its default one. */
+	unsigned id =
+		clock && !strcmp(clock, CLOCK_NAME_MONO) ? BUILTIN_MONOTONIC : BUILTIN_BOOTTIME;
+	struct buffer *out = file->out;
+	struct open_packet open = { open_envelope(out) };
+	size_t inner;
+
+	file->start_ns = start_ns;
+	protobuf_varint(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+	inner = protobuf_open(out, PACKET_DEFAULTS);
+	protobuf_varint(out, DEFAULTS_CLOCK_ID, id);
+	protobuf_close(out, inner);
+	open.payload = protobuf_open(out, PACKET_CLOCK_SNAPSHOT);
+	inner = protobuf_open(out, SNAPSHOT_CLOCKS);
+	protobuf_varint(out, SNAPSHOT_CLOCK_ID, id);
+	protobuf_varint(out, SNAPSHOT_READING, start_ns);
+	protobuf_close(out, inner);
+	protobuf_varint(out, SNAPSHOT_PRIMARY, id);
+	close_packet(out, open);
+}
+
+uint64_t perfetto_put_track(struct perfetto_file *file, struct perfetto_track track)
+{
+	struct buffer *out = file->out;
+	struct open_packet open = { open_envelope(out) };
+
+	open.payload = protobuf_open(out, PACKET_TRACK_DESCRIPTOR);
+	protobuf_varint(out, TRACK_UUID, ++file->last_uuid);
+	protobuf_string(out, TRACK_NAME, track.name);
+	protobuf_string(out, TRACK_HELP, track.description);
+	if (track.parent)
+		protobuf_varint(out, TRACK_PARENT, track.parent);
+	if (track.counter) {
+		size_t counter = protobuf_open(out, TRACK_COUNTER);
+
+		protobuf_string(out, COUNTER_UNIT_NAME, track.unit);
+		protobuf_close(out, counter);
+	}
+	close_packet(out, open);
+	return file->last_uuid;
+}
+
+static struct open_packet open_event(struct perfetto_file *file, enum track_event_type type,
+				     uint64_t track, int64_t time_ns)
+{
+	struct buffer *out = file->out;
+	struct open_packet open = { open_envelope(out) };
+
+	protobuf_varint(out, PACKET_TIMESTAMP, MAX(file->start_ns + time_ns, 0));
+	open.payload = protobuf_open(out, PACKET_TRACK_EVENT);
+	protobuf_varint(out, TRACK_EVENT_TYPE, type);
+	protobuf_varint(out, TRACK_EVENT_TRACK, track);
+	return open;
+}
+
+static void put_annotation(struct buffer *out, const struct fact *fact)
+{
+	size_t annotation = protobuf_open(out, TRACK_EVENT_ANNOTATIONS);
+
+	protobuf_string(out, ANNOTATION_NAME, fact->key);
+	if (fact->text)
+		protobuf_string(out, ANNOTATION_STRING, fact->text);
+	else
+		protobuf_varint(out, ANNOTATION_INT, fact->number);
+	protobuf_close(out, annotation);
+}
+
+void perfetto_put_slice(struct perfetto_file *file, const struct perfetto_slice *slice)
+{
+	bool instant = slice->end_ns == TIME_UNKNOWN;
+	struct buffer *out = file->out;
+	struct open_packet open = open_event(file, instant ? TYPE_INSTANT : TYPE_BEGIN,
+					     slice->track, slice->begin_ns);
+
+	protobuf_string(out, TRACK_EVENT_CATEGORIES, slice->category);
+	protobuf_string(out, TRACK_EVENT_NAME, slice->name);
+	for (size_t i = 0; i < slice->fact_count; i++)
+		put_annotation(out, &slice->facts[i]);
+	for (size_t i = 0; i < slice->outgoing_count; i++)
+		protobuf_fixed64(out, TRACK_EVENT_FLOWS, slice->outgoing[i]);
+	for (size_t i = 0; i < slice->incoming_count; i++)
+		protobuf_fixed64(out, TRACK_EVENT_TERMINATING_FLOWS, slice->incoming[i]);
+	close_packet(out, open);
+	if (!instant)
+		close_packet(out, open_event(file, TYPE_END, slice->track, slice->end_ns));
+}
+
+void perfetto_put_value(struct perfetto_file *file, uint64_t track, int64_t time_ns, double value)
+{
+	struct open_packet open = open_event(file, TYPE_COUNTER, track, time_ns);
+
+	protobuf_double(file->out, TRACK_EVENT_DOUBLE_VALUE, value);
+	close_packet(file->out, open);
+}

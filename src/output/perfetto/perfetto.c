@@ -1,0 +1,325 @@
+#include <math.h>
+
+#include "analysis/remarks.h"
+#include "output/perfetto/flows.h"
+#include "output/perfetto/lanes.h"
+#include "output/perfetto/packets.h"
+#include "output/perfetto/perfetto.h"
+#include "timeline/timeline.h"
+
+enum { MAX_ROWS = 8192 };
+enum group { GROUP_FRAMES, GROUP_ENGINES, GROUP_THREADS, GROUP_COUNTERS, GROUP_LOSSES, GROUPS };
+
+/* Perfetto draws sibling tracks of one name as one row. */
+struct row {
+	struct row_key {
+		uint64_t subject; /* an engine's or stream's id, or a thread's */
+		uint32_t timeline;
+		uint32_t kind;
+	} key;
+	struct lanes lanes;
+};
+
+struct counter {
+	uint64_t tracks[2]; /* of measured values, and of estimates */
+	bool had_partial;
+	bool unknown;
+	double total;
+};
+
+struct perfetto {
+	struct consumer consumer;
+	const struct pipeline *pipeline;
+	struct writer *writer;
+	struct perfetto_file file;
+	bool started;
+	uint64_t groups[PIPELINE_MAX_TIMELINES][GROUPS];
+	struct row *rows;
+	struct counter *counters; /* by series id */
+	struct flows flows;
+	struct remarks untimed;
+	struct buffer name;
+	struct buffer owner;
+};
+
+static void start(struct perfetto *self)
+{
+	const struct timeline *main = pipeline_timeline(self->pipeline);
+
+	if (!self->started)
+		perfetto_put_clock(&self->file, main ? main->clock : NULL,
+				   main ? main->start_ns : 0);
+	self->started = true;
+}
+
+static uint64_t group_track(struct perfetto *self, const struct timeline *timeline,
+			    enum group group)
+{
+	static const char *const names[] = { "Frames", "Engines", "Threads", "Counters",
+					     "Losses and notes" };
+	bool aligned = !timeline || timeline == pipeline_timeline(self->pipeline);
+	uint64_t *uuid = &self->groups[aligned ? 0 : timeline->index][group];
+	char *name;
+
+	if (*uuid)
+		return *uuid;
+	name = aligned ? xstrdup(names[group])
+		       : xasprintf("%s (unaligned, #%u)", names[group], timeline->index + 1);
+	*uuid = perfetto_put_track(&self->file, (struct perfetto_track){ name });
+	free(name);
+	return *uuid;
+}
+
+static uint64_t declare_lane(struct perfetto *self, const struct event *event, enum mark_kind kind)
+{
+	struct perfetto_track track = { "Losses" };
+	enum group group = GROUP_LOSSES;
+
+	if (event->kind == EVENT_TASK) {
+		const struct engine *engine = event->task->engine;
+
+		self->name.size = 0;
+		buffer_puts(&self->name, engine->name);
+		buffer_puts(&self->name, kind == MARK_QUEUE ? " queue" : "");
+		buffer_puts(&self->name, kind == MARK_PHASE ? " phases" : "");
+		buffer_puts(&self->name, engine->estimated ? " (estimated)" : "");
+		track = (struct perfetto_track){ buffer_string(&self->name), engine->method };
+		group = GROUP_ENGINES;
+	} else if (event->kind == EVENT_FRAME) {
+		track.name = event->frame->stream->name;
+		group = GROUP_FRAMES;
+	} else if (kind != MARK_LOSS) {
+		track.name = owner_label(&self->name, &event->owner);
+		track.name = track.name ? track.name : event->source;
+		group = GROUP_THREADS;
+	}
+	track.parent = group_track(self, event->timeline, group);
+	return perfetto_put_track(&self->file, track);
+}
+
+static void forget_rows(struct perfetto *self)
+{
+	for (ptrdiff_t i = 0; i < hmlen(self->rows); i++)
+		lanes_free(&self->rows[i].lanes);
+	hmfree(self->rows);
+}
+
+static struct row *row_of(struct perfetto *self, const struct event *event, enum mark_kind kind)
+{
+	struct row added = { { event->owner.tid, event->timeline->index, kind } };
+	struct row *row;
+
+	if (event->kind == EVENT_TASK)
+		added.key.subject = event->task->engine->subject.id;
+	else if (event->kind == EVENT_FRAME)
+		added.key.subject = event->frame->stream->subject.id;
+	else if (event->owner.pid == PID_UNKNOWN)
+		added.key.subject = ~(uint64_t)(uintptr_t)event->source;
+	row = hmgetp_null(self->rows, added.key);
+	if (row)
+		return row;
+	/* A row that is forgotten goes on in new tracks of the same name. */
+	if (hmlen(self->rows) == MAX_ROWS)
+		forget_rows(self);
+	hmputs(self->rows, added);
+	return hmgetp(self->rows, added.key);
+}
+
+/* `slice` brings the arrows. */
+static void write_mark(struct perfetto *self, const struct event *event, const struct mark *mark,
+		       struct perfetto_slice slice)
+{
+	uint64_t *lane = lanes_place(&row_of(self, event, mark->kind)->lanes, mark->begin_ns,
+				     mark->end_ns, mark->kind == MARK_SPAN);
+	const char *owner = owner_label(&self->owner, mark_owner(event, mark));
+	struct fact facts[MARK_MAX_FACTS + 2];
+	char *name = mark->state ? xasprintf("%s (%s)", mark->name, mark->state) : NULL;
+
+	if (!*lane)
+		*lane = declare_lane(self, event, mark->kind);
+	slice.track = *lane;
+	slice.category = mark_kind_name(mark->kind);
+	slice.name = name ? name : mark->name;
+	slice.begin_ns = mark->begin_ns;
+	slice.end_ns = mark->end_ns > mark->begin_ns ? mark->end_ns : TIME_UNKNOWN;
+	slice.facts = facts;
+	slice.fact_count = mark_facts(event, mark, facts);
+	if (owner)
+		facts[slice.fact_count++] = (struct fact){ "process", owner };
+	if (mark->state)
+		facts[slice.fact_count++] = (struct fact){ "state", mark->state };
+	perfetto_put_slice(&self->file, &slice);
+	free(name);
+}
+
+static void write_marks(struct perfetto *self, const struct event *event,
+			struct perfetto_slice arrows)
+{
+	struct mark marks[EVENT_MAX_MARKS];
+
+	for (size_t i = 0, count = marks_of(event, marks); i < count; i++)
+		write_mark(self, event, &marks[i], i ? (struct perfetto_slice){ 0 } : arrows);
+	writer_drain(self->writer);
+}
+
+static void write_span(struct perfetto *self, const struct event *event)
+{
+	uint64_t out = flow_id(event->span.flow_out, 0), in = flow_id(event->span.flow_in, 0);
+
+	write_marks(self, event,
+		    (struct perfetto_slice){ .outgoing = &out,
+					     .outgoing_count = out != 0,
+					     .incoming = &in,
+					     .incoming_count = in != 0 });
+}
+
+static void write_tasks(struct perfetto *self, bool all)
+{
+	const struct flow_task *held;
+
+	while ((held = flows_take(&self->flows, all)))
+		write_marks(self, &held->event,
+			    (struct perfetto_slice){ .outgoing = held->outgoing,
+						     .outgoing_count = arrlenu(held->outgoing),
+						     .incoming = held->incoming,
+						     .incoming_count = arrlenu(held->incoming) });
+}
+
+static uint64_t declare_counter(struct perfetto *self, const struct event *event, bool rate)
+{
+	const struct series *series = event->sample.series;
+	char *unit = xasprintf("%s%s", empty_if_null(series->unit), rate ? "/s" : "");
+	struct perfetto_track track = {
+		.description = series->description,
+		.parent = group_track(self, event->timeline, GROUP_COUNTERS),
+		.counter = true,
+		.unit = *unit ? unit : NULL,
+	};
+	uint64_t uuid;
+
+	series_title(&self->name, series);
+	buffer_puts(&self->name, series->kind == SERIES_AMOUNT && !rate ? " (running total)" : "");
+	buffer_puts(&self->name, event->sample.estimated ? " (estimated)" : "");
+	track.name = buffer_string(&self->name);
+	uuid = perfetto_put_track(&self->file, track);
+	free(unit);
+	return uuid;
+}
+
+/* A counter track cannot have a hole, so the place where one starts is marked as a loss. */
+static void write_unknown(struct perfetto *self, const struct event *event)
+{
+	const char *reason = event->sample.reason;
+	char *text = xasprintf("%s is unknown from here%s%s",
+			       series_title(&self->name, event->sample.series), reason ? ": " : "",
+			       empty_if_null(reason));
+	struct event loss = *event;
+
+	loss.kind = EVENT_LOSS;
+	loss.time_ns = sample_begin(event);
+	loss.loss = (struct loss){ 0, text };
+	write_marks(self, &loss, (struct perfetto_slice){ 0 });
+	free(text);
+}
+
+static void write_sample(struct perfetto *self, const struct event *event)
+{
+	const struct sample *sample = &event->sample;
+	struct counter *counter = array_slot(self->counters, sample->series->subject.id);
+	uint64_t *track = &counter->tracks[sample->estimated];
+	int64_t begin_ns = sample_begin(event);
+	bool amount = sample->series->kind == SERIES_AMOUNT;
+	bool rate = amount && sample->begin_ns != TIME_UNKNOWN;
+	double value = sample->value;
+
+	if (!sample_is_charted(sample, &counter->had_partial) ||
+	    (rate && begin_ns == event->time_ns))
+		return;
+	if (!isfinite(value) && !counter->unknown)
+		write_unknown(self, event);
+	counter->unknown = !isfinite(value);
+	if (counter->unknown)
+		return;
+	if (rate)
+		value *= (double)NS_PER_S / (event->time_ns - begin_ns);
+	else if (amount)
+		value = counter->total += value;
+	if (!*track)
+		*track = declare_counter(self, event, rate);
+	perfetto_put_value(&self->file, *track, begin_ns, value);
+	writer_drain(self->writer);
+}
+
+static void consume(struct consumer *consumer, const struct event *event)
+{
+	struct perfetto *self = container_of(consumer, struct perfetto, consumer);
+
+	if (event->time_ns == TIME_UNKNOWN || !pipeline_timeline(self->pipeline)) {
+		remarks_add(&self->untimed, event);
+		return;
+	}
+	start(self);
+	if (event->kind == EVENT_TASK) {
+		flows_add(&self->flows, event);
+		write_tasks(self, false);
+	} else if (event->kind == EVENT_SAMPLE) {
+		write_sample(self, event);
+	} else if (event->kind & (EVENT_SPAN | EVENT_INSTANT)) {
+		write_span(self, event);
+	} else {
+		write_marks(self, event, (struct perfetto_slice){ 0 });
+	}
+}
+
+static void write_untimed(struct perfetto *self, uint64_t *track, const char *category,
+			  const char *text, uint64_t records)
+{
+	struct fact fact = { "records", NULL, MIN(records, (uint64_t)INT64_MAX) };
+	int64_t from_ns = MAX(pipeline_filter(self->pipeline)->from_ns, 0);
+	struct perfetto_slice slice = { 0,     category,    text, from_ns, TIME_UNKNOWN,
+					&fact, records != 0 };
+
+	if (!*track)
+		*track = perfetto_put_track(
+			&self->file,
+			(struct perfetto_track){ "With no known time",
+						 .parent = group_track(self, NULL, GROUP_LOSSES) });
+	slice.track = *track;
+	perfetto_put_slice(&self->file, &slice);
+}
+
+struct perfetto *perfetto_begin(struct pipeline *pipeline, struct writer *writer)
+{
+	struct perfetto *self = xcalloc(1, sizeof(*self));
+
+	self->consumer = (struct consumer){ MARK_EVENTS | EVENT_SAMPLE | EVENT_NOTE, consume };
+	self->pipeline = pipeline;
+	self->writer = writer;
+	self->file.out = &writer->buffer;
+	pipeline_subscribe(pipeline, &self->consumer);
+	return self;
+}
+
+void perfetto_end(struct perfetto *self)
+{
+	uint64_t track = 0;
+
+	start(self);
+	write_tasks(self, true);
+	array_each(loss, self->untimed.losses)
+		write_untimed(self, &track, "loss", loss->reason, loss->records);
+	array_each(note, self->untimed.notes)
+		write_untimed(self, &track, "note", note->text, 0);
+	if (self->flows.left_out)
+		write_untimed(self, &track, "note",
+			      "arrows were left out: the awaited task is filtered out, far away, "
+			      "or drawn after the one that waited",
+			      self->flows.left_out);
+	forget_rows(self);
+	arrfree(self->counters);
+	flows_free(&self->flows);
+	remarks_free(&self->untimed);
+	buffer_free(&self->name);
+	buffer_free(&self->owner);
+	free(self);
+}

@@ -1,0 +1,289 @@
+#include <math.h>
+
+#include "output/report/json.h"
+
+enum { REPORT_VERSION = 1 };
+
+static void put_stats(struct json_out *json, const char *key, const struct stats *stats)
+{
+	put_object(json, key);
+	put_real(json, "mean", stats->mean);
+	put_real(json, "p50", stats->p50);
+	put_real(json, "p95", stats->p95);
+	put_real(json, "p99", stats->p99);
+	put_real(json, "max", stats->max);
+	end_object(json);
+}
+
+static void put_inputs(struct json_out *json, const struct report *report)
+{
+	put_array(json, "inputs");
+	array_each(input, report->inputs) {
+		put_object(json, NULL);
+		put_string(json, "name", input->name);
+		put_string(json, "source", input->source);
+		put_bool(json, "aligned", input->aligned);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_engine_lists(struct json_out *json, const struct report_engine *engine)
+{
+	put_array(json, "phases");
+	array_each(phase, engine->phases) {
+		put_object(json, NULL);
+		put_string(json, "name", phase->name);
+		put_stats(json, "run_ns", &phase->run);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "processes");
+	array_each(process, engine->processes) {
+		put_object(json, NULL);
+		put_signed(json, "pid", process->pid);
+		put_string(json, "name", process->name);
+		put_unsigned(json, "tasks", process->tasks);
+		put_real(json, "busy_ns", process->busy_ns);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "waits_on");
+	array_each(dependency, engine->waits_on) {
+		put_object(json, NULL);
+		put_string(json, "engine", dependency->engine ? dependency->engine->name : NULL);
+		put_unsigned(json, "tasks", dependency->tasks);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_engines(struct json_out *json, const struct report *report)
+{
+	put_array(json, "engines");
+	array_each(engine, report->engines) {
+		put_object(json, NULL);
+		put_string(json, "name", engine->engine->name);
+		put_string(json, "source", engine->engine->subject.source);
+		put_string(json, "method", engine->engine->method);
+		put_bool(json, "estimated", engine->engine->estimated);
+		put_unsigned(json, "tasks", engine->tasks);
+		put_unsigned(json, "completed", engine->completed);
+		put_unsigned(json, "submit_only", engine->submit_only);
+		put_unsigned(json, "truncated",
+			     engine->tasks - engine->completed - engine->submit_only);
+		put_real(json, "busy_ns", engine->busy_ns);
+		put_real(json, "busy_percent", engine->busy_percent);
+		put_unsigned(json, "capacity", engine->engine->capacity);
+		put_stats(json, "wait_ns", &engine->wait);
+		put_stats(json, "run_ns", &engine->run);
+		put_engine_lists(json, engine);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_paths(struct json_out *json, const struct report *report)
+{
+	put_array(json, "critical_paths");
+	array_each(path, report->paths) {
+		put_object(json, NULL);
+		put_unsigned(json, "count", path->count);
+		put_real(json, "period_ns", path->period_ns);
+		put_stats(json, "latency_ns", &path->latency);
+		put_string(json, "limit", path->limit ? path->limit->name : NULL);
+		put_array(json, "stages");
+		array_each(stage, path->stages) {
+			put_object(json, NULL);
+			put_string(json, "engine", stage->engine->name);
+			put_stats(json, "queue_ns", &stage->queue);
+			put_stats(json, "run_ns", &stage->run);
+			put_unsigned(json, "late", stage->late);
+			end_object(json);
+		}
+		end_array(json);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_spans(struct json_out *json, const struct report *report)
+{
+	put_array(json, "spans");
+	array_each(span, report->spans) {
+		put_object(json, NULL);
+		put_string(json, "name", span->name);
+		put_string(json, "source", span->source);
+		put_real(json, "pid", span->pid == PID_UNKNOWN ? NAN : (double)span->pid);
+		put_string(json, "process", span->process);
+		put_unsigned(json, "count", span->count);
+		put_unsigned(json, "truncated", span->truncated);
+		put_stats(json, "run_ns", &span->run);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_counter_figures(struct json_out *json, const struct report_counter *counter)
+{
+	put_string(json, "kind", series_kind_name(counter->series->kind));
+	switch (counter->series->kind) {
+	case SERIES_AMOUNT:
+		put_real(json, "total", counter->total);
+		put_real(json, "rate", counter->rate);
+		put_real(json, "ci95", counter->ci95);
+		return;
+	case SERIES_LEVEL:
+		put_real(json, "last", counter->last);
+		break;
+	case SERIES_DISTRIBUTION:
+		put_real(json, "count", counter->reason ? NAN : (double)counter->count);
+		put_real(json, "variance", counter->variance);
+		break;
+	}
+	put_real(json, "min", counter->min);
+	put_real(json, "mean", counter->mean);
+	put_real(json, "max", counter->max);
+}
+
+static void put_labels(struct json_out *json, const struct series *series)
+{
+	put_object(json, "labels");
+	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
+		put_string(json, series->labels[i].key, series->labels[i].value);
+	end_object(json);
+}
+
+static void put_counters(struct json_out *json, const struct report *report)
+{
+	put_array(json, "counters");
+	array_each(counter, report->counters) {
+		const struct series *series = counter->series;
+
+		put_object(json, NULL);
+		put_string(json, "name", series->name);
+		put_labels(json, series);
+		put_string(json, "source", series->subject.source);
+		put_string(json, "engine", series->engine);
+		put_string(json, "quantity", series->quantity);
+		put_string(json, "unit", series->unit);
+		put_string(json, "method", series->method);
+		put_real(json, "coverage", counter->coverage);
+		put_bool(json, "estimated", counter->estimated);
+		put_bool(json, "aggregate", series->aggregate);
+		put_real(json, "peak", series->peak ? series->peak : NAN);
+		put_string(json, "reason", counter->reason);
+		put_counter_figures(json, counter);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_frame_lists(struct json_out *json, const struct report_frame_stream *stream)
+{
+	put_array(json, "late");
+	array_each(late, stream->late) {
+		put_object(json, NULL);
+		put_unsigned(json, "sequence", late->sequence);
+		put_time(json, "time_ns", late->time_ns);
+		put_time(json, "latency_ns", late->latency_ns);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "gaps");
+	array_each(gap, stream->gaps) {
+		put_object(json, NULL);
+		put_unsigned(json, "after_sequence", gap->after_sequence);
+		put_unsigned(json, "missing", gap->missing);
+		put_time(json, "time_ns", gap->time_ns);
+		put_string(json, "cause", gap_cause_name(gap->cause));
+		put_time(json, "starved_ns", gap->starved_ns);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_frame_streams(struct json_out *json, const struct report *report)
+{
+	put_array(json, "frame_streams");
+	array_each(stream, report->frame_streams) {
+		put_object(json, NULL);
+		put_string(json, "name", stream->stream->name);
+		put_unsigned(json, "frames", stream->frames);
+		put_unsigned(json, "dropped", stream->dropped);
+		put_real(json, "fps", stream->fps);
+		put_real(json, "period_ns", stream->period_ns);
+		put_stats(json, "latency_ns", &stream->latency);
+		put_frame_lists(json, stream);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_findings(struct json_out *json, const struct report *report)
+{
+	put_array(json, "findings");
+	array_each(finding, report->findings) {
+		put_object(json, NULL);
+		put_string(json, "kind", finding->kind);
+		put_string(json, "text", finding->text);
+		put_time(json, "time_ns", finding->time_ns);
+		put_array(json, "evidence");
+		array_each(evidence, finding->evidence) {
+			put_object(json, NULL);
+			put_string(json, "name", evidence->name);
+			put_real(json, "value", evidence->value);
+			put_string(json, "unit", evidence->unit);
+			end_object(json);
+		}
+		end_array(json);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_remarks(struct json_out *json, const struct report *report)
+{
+	put_array(json, "losses");
+	array_each(loss, report->losses) {
+		put_object(json, NULL);
+		put_string(json, "source", loss->source);
+		put_string(json, "input", loss->input);
+		if (loss->records)
+			put_unsigned(json, "records", loss->records);
+		else
+			put_null(json, "records");
+		put_string(json, "reason", loss->reason);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "notes");
+	array_each(note, report->notes) {
+		put_object(json, NULL);
+		put_string(json, "source", note->source);
+		put_string(json, "text", note->text);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+void report_write_json(const struct report *report, struct json_out *json, const char *key)
+{
+	put_object(json, key);
+	put_unsigned(json, "version", REPORT_VERSION);
+	put_string(json, "clock", report->clock);
+	put_time(json, "start_ns", report->start_ns);
+	put_time(json, "from_ns", report->from_ns);
+	/* Counts that took no time at all are from a log that does not say how long they took. */
+	put_time(json, "duration_ns",
+		 report->duration_ns || !report->counters ? report->duration_ns : TIME_UNKNOWN);
+	put_inputs(json, report);
+	put_engines(json, report);
+	put_paths(json, report);
+	put_spans(json, report);
+	put_counters(json, report);
+	put_frame_streams(json, report);
+	put_findings(json, report);
+	put_remarks(json, report);
+	end_object(json);
+}

@@ -1,0 +1,247 @@
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/units.h"
+#include "output/encode/table.h"
+#include "output/report/tables.h"
+
+/* Longer lists are for -f json. */
+enum { MAX_GAP_ROWS = 20, MAX_PROCESS_ROWS = 5, MAX_SPAN_ROWS = 40 };
+
+static void count_cell(struct table *table, uint64_t count)
+{
+	table_cell(table, format_count(count).text);
+}
+
+static void duration_cell(struct table *table, double ns)
+{
+	table_cell(table, format_duration(ns).text);
+}
+
+static void quantity_cell(struct table *table, double value, const char *unit)
+{
+	table_cell(table, format_quantity(value, unit).text);
+}
+
+static void stats_cells(struct table *table, const struct stats *stats)
+{
+	duration_cell(table, stats->mean);
+	duration_cell(table, stats->p95);
+	duration_cell(table, stats->max);
+}
+
+static void process_cell(struct table *table, int64_t pid, const char *name)
+{
+	if (pid == PID_UNKNOWN)
+		table_cell(table, "unknown");
+	else if (name)
+		table_cellf(table, "%s (%" PRId64 ")", name, pid);
+	else
+		table_cellf(table, "%" PRId64, pid);
+}
+
+static void write_omitted(struct writer *writer, uint64_t rows)
+{
+	if (rows)
+		writer_line(writer, STYLE_DIM, "  ... and %s more; -f json lists them",
+			    format_count(rows).text);
+}
+
+static void write_streams(const struct report *report, struct writer *writer)
+{
+	struct table table =
+		table_new("Stream|>Received|>Dropped|>Late|>Rate|>Device rate|>Latency|>p95|>max");
+
+	array_each(stream, report->frame_streams) {
+		table_cell(&table, stream->stream->name);
+		count_cell(&table, stream->frames);
+		count_cell(&table, stream->dropped);
+		table_cell(&table,
+			   stream->latency.count ? format_count(stream->late_count).text : NULL);
+		quantity_cell(&table, stream->fps, "fps");
+		quantity_cell(&table, NS_PER_S / stream->period_ns, "fps");
+		stats_cells(&table, &stream->latency);
+	}
+	table_finish(&table, writer, "Frames");
+}
+
+static void cause_cell(struct table *table, const struct gap *gap)
+{
+	if (gap->cause == GAP_NO_BUFFER && gap->starved_ns != TIME_UNKNOWN)
+		table_cellf(table, "the driver had no buffer for %s",
+			    format_duration(gap->starved_ns).text);
+	else if (gap->cause == GAP_NO_BUFFER)
+		table_cell(table, "the driver had no buffer");
+	else if (gap->cause == GAP_DRIVER)
+		table_cell(table, "the driver or device, with buffers to spare");
+	else
+		table_cell(table, "unknown");
+}
+
+static void write_gaps(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Stream|>At|>After frame|>Dropped|Cause");
+	uint64_t omitted = 0;
+
+	array_each(stream, report->frame_streams) {
+		size_t rows = MIN(arrlenu(stream->gaps), MAX_GAP_ROWS);
+
+		for (size_t i = 0; i < rows; i++) {
+			table_cell(&table, stream->stream->name);
+			table_cell(&table, format_moment(stream->gaps[i].time_ns).text);
+			table_cellf(&table, "%" PRIu32, stream->gaps[i].after_sequence);
+			count_cell(&table, stream->gaps[i].missing);
+			cause_cell(&table, &stream->gaps[i]);
+		}
+		omitted += stream->gap_count - rows;
+	}
+	table_finish(&table, writer, "Gaps");
+	write_omitted(writer, omitted);
+}
+
+void write_frame_tables(const struct report *report, struct writer *writer)
+{
+	write_streams(report, writer);
+	write_gaps(report, writer);
+}
+
+static void waits_on_cell(struct table *table, const struct report_engine *engine)
+{
+	struct buffer names = { 0 };
+
+	array_each(dependency, engine->waits_on)
+		buffer_printf(&names, "%s%s", names.size ? ", " : "",
+			      dependency->engine ? dependency->engine->name : "unseen tasks");
+	table_cell(table, buffer_string(&names));
+	buffer_free(&names);
+}
+
+static void write_engine_caveat(const struct report_engine *engine, struct writer *writer)
+{
+	const char *name = engine->engine->name;
+	char *caveat = NULL;
+
+	if (engine->tasks && engine->submit_only == engine->tasks && isnan(engine->busy_ns))
+		caveat = xasprintf("%s logged only submits, so its busy time is unknown.", name);
+	else if (engine->tasks > engine->completed)
+		caveat = xasprintf(
+			"%s: %s of its tasks lacked a begin or an end, and are not timed.", name,
+			format_count(engine->tasks - engine->completed).text);
+	if (caveat)
+		writer_paragraph(writer, "  ", caveat);
+	free(caveat);
+	if (!engine->engine->estimated)
+		return;
+	caveat = xasprintf("~ %s's times are an estimate: %s.", name, engine->engine->method);
+	writer_paragraph(writer, "  ", caveat);
+	free(caveat);
+}
+
+static void write_engines(const struct report *report, struct writer *writer)
+{
+	struct table table =
+		table_new("Engine|>Tasks|>Busy|?>Busy time|>Wait|?>max|>Run|?>p95|>max|Waits for");
+
+	array_each(engine, report->engines) {
+		bool estimated = engine->engine->estimated && !isnan(engine->busy_percent);
+
+		table_cell(&table, engine->engine->name);
+		count_cell(&table, engine->tasks);
+		table_cellf(&table, "%s%s", estimated ? "~" : "",
+			    format_quantity(engine->busy_percent, "%").text);
+		duration_cell(&table, engine->busy_ns);
+		duration_cell(&table, engine->wait.mean);
+		duration_cell(&table, engine->wait.max);
+		stats_cells(&table, &engine->run);
+		waits_on_cell(&table, engine);
+	}
+	table_finish(&table, writer, "Engines");
+	writer_style(writer, STYLE_DIM);
+	array_each(engine, report->engines)
+		write_engine_caveat(engine, writer);
+	writer_style(writer, STYLE_PLAIN);
+}
+
+static void write_path(const struct report_path *path, struct writer *writer)
+{
+	struct table table = table_new("Stage|>Queued|>max|>Run|>p95|>max|");
+	char *title = xasprintf("Critical path: %s time%s, %s from first submit to last end",
+				format_count(path->count).text, plural(path->count),
+				format_duration(path->latency.mean).text);
+
+	array_each(stage, path->stages) {
+		table_cell(&table, stage->engine->name);
+		duration_cell(&table, stage->queue.mean);
+		duration_cell(&table, stage->queue.max);
+		stats_cells(&table, &stage->run);
+		table_cell(&table, stage->engine == path->limit ? "<- limits the rate" : "");
+	}
+	table_finish(&table, writer, title);
+	free(title);
+}
+
+static void write_phases(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Engine|Phase|>Tasks|>Mean|>p95|>max");
+
+	array_each(engine, report->engines) {
+		array_each(phase, engine->phases) {
+			table_cell(&table, phase == engine->phases ? engine->engine->name : "");
+			table_cell(&table, phase->name);
+			count_cell(&table, phase->run.count);
+			stats_cells(&table, &phase->run);
+		}
+	}
+	table_finish(&table, writer, "Phases");
+}
+
+static void write_processes(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Engine|Process|>Tasks|>Busy time");
+	uint64_t omitted = 0;
+
+	array_each(engine, report->engines) {
+		size_t rows = MIN(arrlenu(engine->processes), MAX_PROCESS_ROWS);
+
+		for (size_t i = 0; i < rows; i++) {
+			table_cell(&table, i ? "" : engine->engine->name);
+			process_cell(&table, engine->processes[i].pid, engine->processes[i].name);
+			count_cell(&table, engine->processes[i].tasks);
+			duration_cell(&table, engine->processes[i].busy_ns);
+		}
+		omitted += arrlenu(engine->processes) - rows;
+	}
+	table_finish(&table, writer, "Processes");
+	write_omitted(writer, omitted);
+}
+
+static void write_spans(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Process|Span|>Count|>Cut|>Mean|>p95|>max");
+	size_t rows = MIN(arrlenu(report->spans), MAX_SPAN_ROWS);
+
+	for (size_t i = 0; i < rows; i++) {
+		const struct report_span *span = &report->spans[i];
+
+		if (i && span->pid == span[-1].pid)
+			table_cell(&table, "");
+		else
+			process_cell(&table, span->pid, span->process);
+		table_cell(&table, span->name);
+		count_cell(&table, span->count);
+		table_cell(&table, span->truncated ? format_count(span->truncated).text : "");
+		stats_cells(&table, &span->run);
+	}
+	table_finish(&table, writer, "Time on the CPU side");
+	write_omitted(writer, arrlenu(report->spans) - rows);
+}
+
+void write_engine_tables(const struct report *report, struct writer *writer)
+{
+	write_engines(report, writer);
+	array_each(path, report->paths)
+		write_path(path, writer);
+	write_phases(report, writer);
+	write_processes(report, writer);
+	write_spans(report, writer);
+}

@@ -1,0 +1,227 @@
+/* The text report: what matters in plain words, then the tables, then what to bear in mind. */
+#include <math.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "output/encode/table.h"
+#include "output/report/tables.h"
+#include "output/report/text.h"
+
+static void write_styled(struct writer *writer, enum style style, const char *lead, char *text)
+{
+	writer_style(writer, style);
+	writer_paragraph(writer, lead, text);
+	writer_style(writer, STYLE_PLAIN);
+	free(text);
+}
+
+static void write_stream_verdict(const struct report *report,
+				 const struct report_frame_stream *stream, struct writer *writer)
+{
+	const char *name = stream->stream->name;
+
+	if (stream->dropped)
+		write_styled(writer, STYLE_BAD, "",
+			     xasprintf("%s dropped %s of %s frames (%s), in %s gap%s.", name,
+				       format_count(stream->dropped).text,
+				       format_count(stream->frames + stream->dropped).text,
+				       format_quantity(100.0 * stream->dropped /
+							       (stream->frames + stream->dropped),
+						       "%")
+					       .text,
+				       format_count(stream->gap_count).text,
+				       plural(stream->gap_count)));
+	else if (arrlen(report->losses))
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("%s: no dropped frame was seen among %s.", name,
+				       format_count(stream->frames).text));
+	else
+		write_styled(writer, STYLE_GOOD, "",
+			     xasprintf("%s dropped none of its %s frames.", name,
+				       format_count(stream->frames).text));
+}
+
+static double figure_of(const struct report_counter *counter)
+{
+	if (counter->series->kind == SERIES_AMOUNT)
+		return counter->rate;
+	return series_measures(counter->series, "temperature") ? counter->max : counter->mean;
+}
+
+/* The highest counter that speaks for a whole engine, or NULL. */
+static const struct report_counter *highest(const struct report *report, const char *quantity,
+					    bool with_totals)
+{
+	const struct report_counter *best = NULL;
+
+	array_each(counter, report->counters) {
+		const struct series *series = counter->series;
+
+		if (series_measures(series, quantity) && series->engine &&
+		    (with_totals || !series->aggregate) && !series_label(series, "core") &&
+		    !series_label(series, "pid") &&
+		    figure_of(counter) > (best ? figure_of(best) : -INFINITY))
+			best = counter;
+	}
+	return best;
+}
+
+static void write_busiest(const struct report *report, struct writer *writer)
+{
+	const struct report_counter *load = highest(report, "load", true);
+	const char *name = load ? load->series->engine : NULL;
+	double percent = load ? load->mean : -1;
+	bool estimated = load && load->estimated;
+	bool partly = load && !load->estimated && load->coverage < 0.95;
+
+	array_each(engine, report->engines) {
+		if (engine->busy_percent > percent) {
+			name = engine->engine->name;
+			percent = engine->busy_percent;
+			estimated = engine->engine->estimated;
+			partly = false;
+		}
+	}
+	if (name)
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("The busiest engine was %s, at %s%s%s.", name,
+				       estimated ? "an estimated " : "",
+				       format_quantity(percent, "%").text,
+				       partly ? " of the time for which its load is known" : ""));
+}
+
+static void write_traffic_and_heat(const struct report *report, struct writer *writer)
+{
+	const struct report_counter *traffic = highest(report, "bandwidth", false);
+	const struct report_counter *heat = highest(report, "temperature", true);
+
+	if (traffic && traffic->rate > 0)
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("The heaviest memory traffic was %s's, %s%s (%s).",
+				       traffic->series->engine,
+				       traffic->estimated ? "an estimated " : "",
+				       format_quantity(traffic->rate, "bytes/s").text,
+				       traffic->series->name));
+	if (heat)
+		write_styled(writer, STYLE_BOLD, "",
+			     xasprintf("The hottest sensor was %s, at up to %s.",
+				       heat->series->engine, format_quantity(heat->max, "C").text));
+}
+
+/* For a report with no frames and no loads to lead with. */
+static void write_contents(const struct report *report, struct writer *writer)
+{
+	const struct report_span *longest = NULL;
+	size_t count =
+		arrlenu(report->engines) + arrlenu(report->spans) + arrlenu(report->counters);
+
+	array_each(span, report->spans)
+		if (span->run.count * span->run.mean >
+		    (longest ? longest->run.count * longest->run.mean : 0))
+			longest = span;
+	if (longest)
+		write_styled(
+			writer, STYLE_BOLD, "",
+			xasprintf("The most time on the CPU side went to %s: %s, over %s span%s.",
+				  longest->name,
+				  format_duration(longest->run.count * longest->run.mean).text,
+				  format_count(longest->run.count).text,
+				  plural(longest->run.count)));
+	else
+		writer_line(writer, STYLE_BOLD, "%zu figure%s measured.", count,
+			    count == 1 ? " was" : "s were");
+}
+
+static void write_verdict(const struct report *report, struct writer *writer)
+{
+	size_t before = writer->buffer.size;
+
+	array_each(stream, report->frame_streams)
+		write_stream_verdict(report, stream, writer);
+	write_busiest(report, writer);
+	write_traffic_and_heat(report, writer);
+	if (!report->frame_streams && !report->engines && !report->spans && !report->counters)
+		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
+	else if (writer->buffer.size == before)
+		write_contents(report, writer);
+	if (arrlen(report->losses))
+		writer_line(writer, STYLE_WARNING,
+			    "Some data was lost, so the figures cover only the rest: see Losses.");
+}
+
+static void write_findings(const struct report *report, struct writer *writer)
+{
+	if (arrlen(report->findings)) {
+		buffer_putc(&writer->buffer, '\n');
+		writer_line(writer, STYLE_BOLD, "Findings");
+	}
+	array_each(finding, report->findings) {
+		char lead[32];
+
+		snprintf(lead, sizeof(lead), "  %td. ", finding - report->findings + 1);
+		writer_paragraph(writer, lead, finding->text);
+	}
+}
+
+static void write_losses(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new(">Records|Input|Reason");
+	bool several = false;
+
+	array_each(input, report->inputs)
+		several |= input->name != report->inputs->name;
+	array_each(loss, report->losses) {
+		table_cell(&table, loss->records ? format_count(loss->records).text : "unknown");
+		table_cell(&table, several ? loss->input : "");
+		table_cell(&table, loss->reason);
+	}
+	table_finish(&table, writer, "Losses");
+}
+
+static void write_inputs(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Input|Source|>Length|");
+	char *title = report->from_ns
+			      ? xasprintf("Inputs, from %s", format_moment(report->from_ns).text)
+			      : xstrdup("Inputs");
+
+	for (size_t i = 0; i < arrlenu(report->inputs); i++) {
+		const struct report_input *input = &report->inputs[i];
+		struct buffer sources = { 0 };
+
+		buffer_puts(&sources, input->source);
+		while (i + 1 < arrlenu(report->inputs) &&
+		       report->inputs[i + 1].name == input->name &&
+		       report->inputs[i + 1].aligned == input->aligned)
+			buffer_printf(&sources, ", %s", report->inputs[++i].source);
+		table_cell(&table, input->name);
+		table_cell(&table, buffer_string(&sources));
+		buffer_free(&sources);
+		table_cell(&table, input->duration_ns <= 0
+					   ? NULL
+					   : format_duration(input->duration_ns).text);
+		table_cell(&table,
+			   input->aligned ? "" : "unaligned: its times count from its own start");
+	}
+	table_finish(&table, writer, title);
+	free(title);
+	if (report->notes) {
+		buffer_putc(&writer->buffer, '\n');
+		writer_line(writer, STYLE_BOLD, "Notes");
+	}
+	array_each(note, report->notes)
+		write_styled(writer, STYLE_PLAIN, "  - ",
+			     xasprintf("%s%s%s", empty_if_null(note->source),
+				       note->source ? ": " : "", note->text));
+}
+
+void report_write_text(const struct report *report, struct writer *writer)
+{
+	write_verdict(report, writer);
+	write_findings(report, writer);
+	write_frame_tables(report, writer);
+	write_engine_tables(report, writer);
+	write_counter_tables(report, writer);
+	write_losses(report, writer);
+	write_inputs(report, writer);
+}

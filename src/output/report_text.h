@@ -1,7 +1,0 @@
-/* A report for people. */
-#pragma once
-
-#include "analysis/report.h"
-#include "output/writer.h"
-
-void report_write_text(const struct report *report, struct writer *writer);

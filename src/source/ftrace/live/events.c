@@ -1,0 +1,226 @@
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+
+#include "catalog/catalog.h"
+#include "source/ftrace/encoding.h"
+#include "source/ftrace/ftrace.h"
+#include "source/ftrace/live/events.h"
+#include "source/selection.h"
+#include "source/tracepoints/router.h"
+
+enum { MAX_NAME_SIZE = 256 };
+
+static int read_available(const struct tracefs *top, struct buffer *names, struct error *error)
+{
+	if (tracefs_read(top, "available_events", names) == 0)
+		return 0;
+	return error_set(error, "cannot read tracefs's available_events: %s%s", strerror(errno),
+			 errno == EACCES ? "; " TRACEFS_PERMISSION_REMEDY : "");
+}
+
+static bool is_tracepoint_term(const struct selection_term *term)
+{
+	return !term->metric && strchr(term->text, ':') && !strchr(term->text, '/');
+}
+
+bool events_may_be_selected(const struct selection *selection)
+{
+	array_each(term, selection->terms)
+		if (is_tracepoint_term(term) || strncasecmp(term->text, "ftrace_", 7) == 0)
+			return true;
+	return selection_is_default(selection);
+}
+
+static bool claim(struct selection *selection, struct text name)
+{
+	char string[MAX_NAME_SIZE];
+	bool matched = false;
+
+	text_copy(name, string, sizeof(string));
+	array_each(term, selection->terms)
+		if (is_tracepoint_term(term) && fnmatch(term->text, string, FNM_CASEFOLD) == 0)
+			term->claimed = matched = true;
+	return matched;
+}
+
+/* gator's ftrace_* counters name their tracepoint as "system/event". */
+static bool claim_counters(struct selection *selection, struct item **counters, struct text name)
+{
+	char string[MAX_NAME_SIZE];
+	bool matched = false;
+
+	text_copy(name, string, sizeof(string));
+	if (strchr(string, ':'))
+		*strchr(string, ':') = '/';
+	array_each(counter, counters)
+		if (same_string(item_attribute(*counter, "tracepoint"), string) ||
+		    same_string(item_attribute(*counter, "enable"), string))
+			matched |= selection_claim(selection, (*counter)->name);
+	return matched;
+}
+
+static void choose_named(struct chosen_events *chosen, const struct context *context,
+			 struct selection *selection)
+{
+	struct text rest = buffer_text(&chosen->available), name;
+	struct item **items = catalog_items(context->catalog), **counters = NULL;
+
+	array_each(item, items)
+		if ((*item)->origin == ORIGIN_VENDOR && item_is_from(*item, "ftrace"))
+			arrput(counters, *item);
+	while (text_take_line(&rest, &name))
+		if (claim_counters(selection, counters, name) + claim(selection, name))
+			arrput(chosen->names, name);
+	arrfree(counters);
+	chosen->frequent = chosen->named = true;
+}
+
+static bool has_video_device(const struct root *root)
+{
+	char **devices = root_glob(root, "/sys/class/video4linux/video*");
+	bool found = arrlen(devices);
+
+	paths_free(devices);
+	return found;
+}
+
+static bool is_subscribed(const struct router *router, struct text name)
+{
+	struct text system = { 0 };
+
+	text_take_until(&name, ':', &system);
+	array_each(subscription, router->subscriptions)
+		if (text_is(name, subscription->event) &&
+		    (!subscription->system || text_is(system, subscription->system)))
+			return true;
+	return false;
+}
+
+/* The scheduler's events are many, and serve only to explain a stalled camera. */
+static void choose_default(struct chosen_events *chosen, const struct context *context)
+{
+	struct text rest = buffer_text(&chosen->available), name;
+	struct router *router = router_new(context, NULL, text_of(""));
+
+	chosen->frequent = has_video_device(&context->root);
+	while (text_take_line(&rest, &name))
+		if (is_subscribed(router, name) &&
+		    (chosen->frequent || !text_starts(name, "sched:")))
+			arrput(chosen->names, name);
+	router_free(router);
+}
+
+int events_choose(struct chosen_events *chosen, const struct context *context,
+		  const struct tracefs *top, struct selection *selection, struct error *error)
+{
+	if (read_available(top, &chosen->available, error) < 0)
+		return -1;
+	if (selection_is_default(selection))
+		choose_default(chosen, context);
+	else
+		choose_named(chosen, context, selection);
+	return 0;
+}
+
+static int enable(const struct tracefs *instance, struct text name, struct buffer *layout,
+		  struct error *error)
+{
+	struct buffer format = { 0 };
+	struct text system = { 0 };
+	char path[2 * MAX_NAME_SIZE];
+	int result;
+
+	text_take_until(&name, ':', &system);
+	snprintf(path, sizeof(path), "events/%.*s/%.*s/format", TEXT_ARGS(system), TEXT_ARGS(name));
+	result = tracefs_read(instance, path, &format);
+	layout_put(layout, LAYOUT_FORMAT, system, buffer_text(&format));
+	buffer_free(&format);
+	if (result < 0)
+		return error_errno(error, "cannot read tracefs's %s", path);
+	snprintf(path, sizeof(path), "events/%.*s/%.*s/enable", TEXT_ARGS(system), TEXT_ARGS(name));
+	return tracefs_write(instance, path, "1", error);
+}
+
+int events_enable(const struct chosen_events *chosen, const struct tracefs *instance,
+		  struct buffer *layout, struct error *error)
+{
+	if (chosen->named)
+		layout_put(layout, LAYOUT_COUNTED, text_of(""), text_of(""));
+	array_each(name, chosen->names)
+		if (enable(instance, *name, layout, error) < 0)
+			return -1;
+	return 0;
+}
+
+void events_free(struct chosen_events *chosen)
+{
+	buffer_free(&chosen->available);
+	arrfree(chosen->names);
+}
+
+static void add_items(struct catalog *catalog, struct text names)
+{
+	struct arena *arena = catalog_arena(catalog);
+	const char *group = "";
+
+	for (struct text name; text_take_line(&names, &name);) {
+		struct text rest = name, system = { 0 };
+
+		text_take_until(&rest, ':', &system);
+		if (!rest.size)
+			continue;
+		if (!text_is(system, group))
+			group = arena_text(arena, system);
+		catalog_add(catalog, &(struct item){ .name = arena_text(arena, name),
+						     .kind = ITEM_EVENT,
+						     .class = CLASS_INCIDENT,
+						     .source = "ftrace",
+						     .group = group,
+						     .description = "kernel tracepoint",
+						     .origin = ORIGIN_SYSTEM });
+	}
+}
+
+/* Without access there is nothing to list, and the probe says why. */
+int ftrace_survey(const struct context *context, struct error *error)
+{
+	struct buffer names = { 0 };
+	struct tracefs top;
+	struct probe probe;
+
+	if (tracefs_open(&top, &context->root, &probe) == 0 &&
+	    read_available(&top, &names, error) == 0)
+		add_items(context->catalog, buffer_text(&names));
+	buffer_free(&names);
+	tracefs_close(&top);
+	return 0;
+}
+
+static void probe_events(const struct context *context, const struct tracefs *top,
+			 struct probe *probe)
+{
+	struct chosen_events chosen = { 0 };
+	struct error error;
+
+	if (read_available(top, &chosen.available, &error) < 0) {
+		probe_set(probe, PROBE_BLOCKED, "%s", error.text);
+	} else {
+		choose_default(&chosen, context);
+		probe_set(
+			probe, PROBE_WORKS,
+			"%td tracepoints are traced by default, and any other with -e system:event",
+			arrlen(chosen.names));
+	}
+	events_free(&chosen);
+}
+
+void ftrace_probe(const struct context *context, struct probe *probe)
+{
+	struct tracefs top;
+
+	if (tracefs_open(&top, &context->root, probe) == 0 &&
+	    tracefs_check_access(&top, probe) == 0)
+		probe_events(context, &top, probe);
+	tracefs_close(&top);
+}

@@ -1,0 +1,196 @@
+#include <stdio.h>
+
+#include "source/ftrace/pages/binary_event.h"
+
+enum { MAX_THREAD_NAMES = 131072 };
+
+/* A subscription, with its fields found in this trace's format. */
+struct binding {
+	const struct subscription *subscription;
+	size_t field_count;
+	const struct format_field *fields[HIT_MAX_FIELDS];
+};
+
+struct event_type {
+	struct format *format; /* NULL if it is unknown or damaged */
+	struct binding *bindings;
+};
+
+void binary_events_name_threads(struct binary_events *events, struct text lines)
+{
+	struct text line;
+	uint64_t tid;
+
+	while (text_take_line(&lines, &line) && hmlen(events->thread_names) < MAX_THREAD_NAMES)
+		if (text_take_u64(&line, 10, &tid) && text_take(&line, " ") &&
+		    !text_is(line, "<...>"))
+			hmput(events->thread_names, tid,
+			      outlet_intern(events->router->outlet, line));
+}
+
+bool binary_events_open(struct binary_events *events, struct text layout)
+{
+	if (!formats_load(&events->formats, layout))
+		return false;
+	binary_events_name_threads(events, text_of("0 <idle>"));
+	binary_events_name_threads(events, events->formats.threads);
+	if (outlet_wants(events->router->outlet, EVENT_RECORD))
+		printk_formats_load(&events->printk, events->formats.printk,
+				    events->formats.long_size);
+	return true;
+}
+
+void binary_events_close(struct binary_events *events)
+{
+	array_each(type, events->types) {
+		if (*type)
+			arrfree((*type)->bindings);
+		free(*type);
+	}
+	arrfree(events->types);
+	arrfree(events->fields);
+	hmfree(events->thread_names);
+	buffer_free(&events->message);
+	printk_formats_free(&events->printk);
+	formats_free(&events->formats);
+}
+
+static struct binding bind(const struct subscription *subscription, const struct format *format)
+{
+	struct binding binding = { subscription };
+
+	for (const struct wanted_field *wanted = subscription->fields;
+	     wanted->name && binding.field_count < HIT_MAX_FIELDS; wanted++)
+		binding.fields[binding.field_count++] = format_field_named(format, wanted->name);
+	return binding;
+}
+
+static struct event_type *resolve(struct binary_events *events, uint16_t id)
+{
+	struct format *format =
+		id < arrlen(events->formats.by_id) ? events->formats.by_id[id] : NULL;
+	struct event_type *type = xcalloc(1, sizeof(*type));
+	const struct subscription **subscriptions;
+
+	*array_slot(events->types, id) = type;
+	if (!format || !format_parse(&events->formats, format))
+		return type;
+	type->format = format;
+	subscriptions = router_match(events->router, format->name);
+	array_each(subscription, subscriptions)
+		arrput(type->bindings, bind(*subscription, format));
+	arrfree(subscriptions);
+	return type;
+}
+
+static struct owner owner_of(struct binary_events *events, const struct format *format,
+			     struct text event)
+{
+	struct field pid;
+
+	format_field_read(&format->pid, event, &pid);
+	if (pid.type != FIELD_SIGNED)
+		return NO_OWNER;
+	return (struct owner){ pid.signed_number, pid.signed_number,
+			       hmget(events->thread_names, pid.signed_number) };
+}
+
+/* Gives trace_printk()'s events their message, in place of its ingredients. */
+static void expand_printk(struct binary_events *events, const struct format *format,
+			  struct text event)
+{
+	bool has_arguments = strcmp(format->name, "bprint") == 0;
+	struct text arguments = { 0 };
+
+	if (arrlen(format->fields) != 2 + has_arguments || events->fields[1].type != FIELD_HEX ||
+	    (!has_arguments && strcmp(format->name, "bputs") != 0))
+		return;
+	if (has_arguments)
+		arguments = text_after(event, format->fields[2].offset);
+	if (!printk_expand(&events->printk, events->fields[1].number, arguments, &events->message))
+		return;
+	events->fields[1] = (struct field){ text_of("text"), FIELD_TEXT,
+					    .bytes = text_trim(buffer_text(&events->message)) };
+	arrsetlen(events->fields, 2);
+}
+
+static void emit_record(struct binary_events *events, const struct format *format,
+			struct text event, struct event *emitted)
+{
+	arrsetlen(events->fields, arrlenu(format->fields));
+	for (size_t i = 0; i < arrlenu(format->fields); i++)
+		format_field_read(&format->fields[i], event, &events->fields[i]);
+	if (format->name[0] == 'b')
+		expand_printk(events, format, event);
+	emitted->owner = owner_of(events, format, event);
+	emitted->record.name = format->name;
+	emitted->record.fields = events->fields;
+	emitted->record.field_count = arrlenu(events->fields);
+	outlet_emit(events->router->outlet, emitted);
+}
+
+static void call(struct binary_events *events, const struct binding *binding,
+		 const struct format *format, struct text event, int64_t time_ns)
+{
+	struct hit hit;
+
+	hit.system = format->system;
+	hit.line = (struct text){ 0 };
+	hit.time_ns = time_ns;
+	hit.owner = owner_of(events, format, event);
+	for (size_t i = 0; i < binding->field_count; i++)
+		if (binding->fields[i])
+			format_field_read(binding->fields[i], event, &hit.fields[i]);
+		else
+			hit.fields[i] = (struct field){ 0 };
+	binding->subscription->handle(binding->subscription->state, &hit);
+}
+
+bool binary_events_deliver(struct binary_events *events, struct text event, uint32_t cpu,
+			   uint64_t raw_time, int64_t time_ns)
+{
+	struct event_type *type;
+	uint16_t id;
+
+	if (event.size < sizeof(id))
+		return false;
+	id = load_u16(event.data);
+	type = id < arrlen(events->types) && events->types[id] ? events->types[id]
+							       : resolve(events, id);
+	if (!type->format)
+		return false;
+	type->format->uncounted++;
+	if (outlet_wants(events->router->outlet, EVENT_RECORD)) {
+		struct event record = { EVENT_RECORD, time_ns,
+					.record = { .raw_time = raw_time, .cpu = cpu } };
+
+		emit_record(events, type->format, event, &record);
+	}
+	array_each(binding, type->bindings)
+		if (subscription_is_awake(binding->subscription))
+			call(events, binding, type->format, event, time_ns);
+	return true;
+}
+
+static void sample_count(const struct outlet *outlet, struct format *format, int64_t begin_ns,
+			 int64_t end_ns)
+{
+	char name[256];
+	struct series series = { .name = name, .kind = SERIES_AMOUNT, .method = "traced" };
+
+	snprintf(name, sizeof(name), "%s:%s", format->system, format->name);
+	outlet_sample(
+		outlet, end_ns,
+		(struct sample){ outlet_series(outlet, series), begin_ns, format->uncounted });
+	format->uncounted = 0;
+}
+
+void binary_events_count(struct binary_events *events, int64_t time_ns)
+{
+	if (!events->formats.counted || time_ns <= events->counted_ns)
+		return;
+	array_each(format, events->formats.by_id)
+		if (*format)
+			sample_count(events->router->outlet, *format, events->counted_ns, time_ns);
+	events->counted_ns = time_ns;
+}

@@ -1,0 +1,90 @@
+/* JetPack 6's VI and ISP tasks have no job id: as in the rings, their fence names them. */
+#include "source/tracepoints/tegra_hits.h"
+#include "timeline/tracker.h"
+
+struct camera {
+	struct interpreter interpreter;
+	struct tegra_hits hits;
+};
+
+enum { CAMERA_CLASS, CAMERA_TICKS = 3, CAMERA_PID, CAMERA_TID };
+
+static struct task *camera_task(struct camera *camera, const struct hit *hit)
+{
+	struct fence fence = tegra_hit_fence(hit);
+	const struct tegra_class *class;
+	struct task *task;
+
+	if (!hit_has_number(hit, CAMERA_CLASS) || !hit_has_number(hit, TEGRA_THRESHOLD) ||
+	    !(class = tegra_class_of(&camera->hits, hit_number(hit, CAMERA_CLASS))))
+		return NULL;
+	tegra_choose_clock(&camera->hits, hit, CAMERA_TICKS);
+	task = tracker_open(camera->hits.router->outlet, class->engine,
+			    (struct task_key){ fence.context, fence.value });
+	tracker_signals(task, fence);
+	return task;
+}
+
+static void on_submit(void *state, const struct hit *hit)
+{
+	struct task *task = camera_task(state, hit);
+
+	if (!task)
+		return;
+	task->submit_ns = hit->time_ns;
+	task->owner = hit->owner;
+	if (hit_has_number(hit, CAMERA_PID)) {
+		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PID);
+		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_TID);
+	}
+}
+
+static void on_begin(void *state, const struct hit *hit)
+{
+	struct camera *camera = state;
+	struct task *task = camera_task(camera, hit);
+
+	if (task)
+		task->begin_ns = tegra_hit_time(&camera->hits, hit, CAMERA_TICKS);
+}
+
+static void on_end(void *state, const struct hit *hit)
+{
+	struct camera *camera = state;
+	struct task *task = camera_task(camera, hit);
+
+	if (task)
+		task->end_ns = tegra_hit_time(&camera->hits, hit, CAMERA_TICKS);
+}
+
+static void close_camera(struct interpreter *interpreter)
+{
+	struct camera *camera = container_of(interpreter, struct camera, interpreter);
+
+	hmfree(camera->hits.classes);
+	free(camera);
+}
+
+static const struct wanted_field fields[] = {
+	{ "class_id" }, { "syncpt_id" }, { "syncpt_thresh" }, { "tstamp" }, { "pid" },
+	{ "tid" },	{ 0 },
+};
+
+struct interpreter *tegra_camera_open(struct router *router)
+{
+	struct camera *camera = xcalloc(1, sizeof(*camera));
+	const struct subscription subscriptions[] = {
+		{ "camera_common", "vi_task_submit", fields, on_submit, camera },
+		{ "camera_common", "isp_task_submit", fields, on_submit, camera },
+		{ "tegra_rtcpu", "vi_frame_begin", fields, on_begin, camera },
+		{ "tegra_rtcpu", "vi_frame_end", fields, on_end, camera },
+		{ "tegra_rtcpu", "isp_task_begin", fields, on_begin, camera },
+		{ "tegra_rtcpu", "isp_task_end", fields, on_end, camera },
+	};
+
+	camera->interpreter = (struct interpreter){ .close = close_camera };
+	camera->hits = (struct tegra_hits){ router, "tegra camera" };
+	for (size_t i = 0; i < ARRAY_SIZE(subscriptions); i++)
+		router_subscribe(router, subscriptions[i]);
+	return &camera->interpreter;
+}
