@@ -34,10 +34,7 @@ source_options = get_option('strict') ? ['werror=true'] : []
 subdir('data')
 subdir('web')
 subdir('src')
-script = meson.get_external_property('linker_script', '')
 socscope = executable('socscope', 'src/cli/main.c', command_sources, dependencies: core,
-	link_args: script == '' ? [] : ['-T', root / script],
-	link_depends: script == '' ? [] : files(script),
 	override_options: source_options, install: true)
 subdir('examples')
 subdir('bench')

@@ -115,7 +115,7 @@ def list_events() -> Result:
 def size(folder: Path) -> Result:
     output("aarch64-linux-gnu-strip", "-o", folder / "socscope", REPO / "build-arm64/socscope")
     megabytes = (folder / "socscope").stat().st_size / 1e6
-    return Result("static arm64 program, stripped", f"{megabytes:.2f} MB", "2 MB", megabytes <= 2)
+    return Result("static arm64 program, stripped", f"{megabytes:.2f} MB", "6 MB", megabytes <= 6)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 /*
- * The only way into zstd. The static builds leave out its slower levels and its decoders for the
- * formats before 1.0 (tools/trim-zstd), so nothing here may reach them.
+ * The only way into zstd. Frames in the formats before 1.0 are refused: no writer makes them, and
+ * whether the library reads them depends on how it was built.
  */
 #pragma once
 

@@ -3,5 +3,5 @@ command_sources = files(
 	'doctor_bundle.c', 'dump.c', 'export.c', 'flight.c', 'gen.c', 'identity.c', 'list.c',
 	'measuring.c', 'options.c', 'plan.c', 'reading.c', 'record.c', 'report.c',
 	'serve.c', 'shared_options.c', 'stat.c', 'terminal.c', 'top.c', 'top_replay.c',
-	'unnamed_peer.c', 'workload.c',
+	'workload.c',
 )

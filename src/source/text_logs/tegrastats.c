@@ -8,6 +8,8 @@
 #define STAMP_SHAPE "MM-DD-YYYY HH:MM:SS"
 #define STRAY_BYTES "lines that hold colour codes, no-break spaces or other stray bytes"
 
+enum { FIRST_YEAR = 1970, LAST_YEAR = 2100 };
+
 struct log_importer {
 	struct importer importer;
 	struct log_lines lines;
@@ -37,32 +39,17 @@ static struct text sample_in(struct text line)
 	return sample ? text_between(sample, text_end(line)) : text_of("");
 }
 
-/* strptime() would add 15 kB to the static program. */
 static int64_t stamp_before(struct text line, struct text sample)
 {
 	struct text before = text_trim(text_between(line.data, sample.data));
-	struct text rest = text_after(before, before.size - MIN(before.size, strlen(STAMP_SHAPE)));
+	char stamp[sizeof(STAMP_SHAPE)];
 	struct tm time = { 0 };
-	const struct {
-		int *value;
-		int origin;
-		unsigned least, most;
-		const char *end;
-	} parts[] = {
-		{ &time.tm_mon, 1, 1, 12, "-" },	  { &time.tm_mday, 0, 1, 31, "-" },
-		{ &time.tm_year, 1900, 1970, 2100, " " }, { &time.tm_hour, 0, 0, 23, ":" },
-		{ &time.tm_min, 0, 0, 59, ":" },	  { &time.tm_sec, 0, 0, 60, "" },
-	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		uint64_t number;
-
-		rest = text_trim(rest);
-		if (!text_take_u64(&rest, 10, &number) || number < parts[i].least ||
-		    number > parts[i].most || !text_take(&rest, parts[i].end))
-			return TIME_UNKNOWN;
-		*parts[i].value = (int)number - parts[i].origin;
-	}
+	text_copy(text_after(before, before.size - MIN(before.size, strlen(STAMP_SHAPE))), stamp,
+		  sizeof(stamp));
+	if (!strptime(stamp, "%m-%d-%Y %H:%M:%S", &time) || time.tm_year + 1900 < FIRST_YEAR ||
+	    time.tm_year + 1900 > LAST_YEAR)
+		return TIME_UNKNOWN;
 	return timegm(&time) * NS_PER_S;
 }
 
