@@ -106,6 +106,17 @@ struct text input_peek(struct input *input, size_t size)
 	return text_head(unread(input), size);
 }
 
+/* `block` starts at the first unread byte. */
+static struct text as_text(const struct input *input, struct text block)
+{
+	return input->position ? block : text_without_bom(block);
+}
+
+struct text input_peek_text(struct input *input, size_t size)
+{
+	return as_text(input, input_peek(input, size));
+}
+
 void input_skip(struct input *input, size_t size)
 {
 	input->window_used += size;
@@ -132,7 +143,7 @@ int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct er
 					 input->name, input->position, INPUT_LINE_LIMIT / KIB);
 		block = text_between(block.data, last + 1);
 	}
-	*lines = input->position ? block : text_without_bom(block);
+	*lines = as_text(input, block);
 	input_skip(input, block.size);
 	return 1;
 }

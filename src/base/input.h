@@ -17,7 +17,9 @@ int input_fd(const struct input *input);
  * They stay valid until the next peek.
  */
 struct text input_peek(struct input *input, size_t size);
-/* Passes bytes that a peek returned. */
+/* The same bytes, less the BOM that the file may start with. */
+struct text input_peek_text(struct input *input, size_t size);
+/* Passes bytes that input_peek() returned. */
 void input_skip(struct input *input, size_t size);
 
 /*

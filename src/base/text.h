@@ -87,6 +87,7 @@ bool text_ends(struct text text, const char *suffix);
 /* Where `needle` first occurs, or NULL. */
 const char *text_find(struct text text, const char *needle);
 struct text text_trim(struct text text);
+/* Files lose their BOM where they are read. Only text that a capture stored may still have one. */
 struct text text_without_bom(struct text text);
 /* Whether it has no LF, but a CR with more after it. */
 bool text_has_cr_lines(struct text text);

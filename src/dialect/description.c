@@ -82,7 +82,8 @@ const char *description_name(const char *path)
 	return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
-int description_read(const char *path, struct buffer *contents, struct error *error)
+int description_read(const char *path, struct buffer *contents, struct text *text,
+		     struct error *error)
 {
 	bool standard = strcmp(path, "-") == 0;
 	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -100,6 +101,7 @@ int description_read(const char *path, struct buffer *contents, struct error *er
 	else if (result < 0)
 		error_format_errno(error, "%s", path);
 	close(fd);
+	*text = text_without_bom(buffer_text(contents));
 	return result;
 }
 

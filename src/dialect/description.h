@@ -59,8 +59,12 @@ const struct expression *description_compile(struct description *file, unsigned 
 					     const char *key, const char *formula);
 /* What messages call the file at this path. */
 const char *description_name(const char *path);
-/* Replaces the buffer's contents with a file's, up to the size limit. "-" is standard input. */
-int description_read(const char *path, struct buffer *contents, struct error *error);
+/*
+ * Replaces the buffer's contents with a file's, up to the size limit, and points `text` at them,
+ * past any BOM. "-" is standard input.
+ */
+int description_read(const char *path, struct buffer *contents, struct text *text,
+		     struct error *error);
 
 /* The real path of the file's directory, which lives as long as the catalog. */
 const char *description_folder(const struct description *file);

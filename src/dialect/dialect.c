@@ -132,10 +132,9 @@ static int load_file(struct walk *walk, const char *path, bool named, struct err
 						 description_name(path)),
 				    .named_path = walk->named_path };
 	struct buffer contents = { 0 };
-	int result = description_read(path, &contents, error);
+	int result = description_read(path, &contents, &file.text, error);
 
 	if (result == 0) {
-		file.text = text_without_bom(buffer_text(&contents));
 		if (load_text(&file))
 			walk->recognised++;
 		else if (named || (has_extension(path, "json xml") && !is_markup(file.text)))

@@ -66,10 +66,11 @@ void perf_mapfile_load(struct description *file)
 static struct text read_quietly(const char *path, struct buffer *contents)
 {
 	struct error ignored;
+	struct text text;
 
-	if (!is_kind(path, S_IFREG) || description_read(path, contents, &ignored) < 0)
+	if (!is_kind(path, S_IFREG) || description_read(path, contents, &text, &ignored) < 0)
 		return text_of("");
-	return text_without_bom(buffer_text(contents));
+	return text;
 }
 
 static void read_rows(struct perf_tree *tree, struct arena *arena)

@@ -64,12 +64,10 @@ static void load_once(struct register_database *database, const char *path)
 	if (arrlen(database->loaded) > REGISTER_MAX_FILES) {
 		error_at(database->file, 1, "imports more than the limit of %d files",
 			 REGISTER_MAX_FILES);
-	} else if (description_read(path, &contents, &error) < 0) {
+	} else if (description_read(path, &contents, &file.text, &error) < 0) {
 		error_at(database->file, 1, "%s", error.text);
-	} else {
-		file.text = text_without_bom(buffer_text(&contents));
-		if (!description_is_wrapped(&file))
-			top = xml_file_parse(&file, &database->arena);
+	} else if (!description_is_wrapped(&file)) {
+		top = xml_file_parse(&file, &database->arena);
 	}
 	buffer_free(&contents);
 	if (top)

@@ -1,6 +1,4 @@
 #include "pipeline/sources.h"
-#include "capture/mcap.h"
-#include "source/ftrace/dat/file.h"
 
 #define TEXT_HEAD_SIZE MIB
 
@@ -28,23 +26,35 @@ const struct source *source_named(const char *name)
 static const struct source *recognise(struct input *input, size_t head_size)
 {
 	struct text head = input_peek(input, head_size);
+	struct text text = input_peek_text(input, head_size);
 	const struct source *source;
 
 	for (size_t i = 0; (source = source_at(i)); i++)
-		if (source->recognise && source->recognise(head, head.size < head_size))
+		if ((source->magic && text_starts(head, source->magic)) ||
+		    (source->recognise && source->recognise(text, head.size < head_size)))
 			break;
 	return source;
 }
 
+static bool holds_a_magic(struct text head)
+{
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->magic && text_find(head, source->magic))
+			return true;
+	return false;
+}
+
 static const char *why_unknown(struct text head)
 {
-	if (!text_trim(text_without_bom(head)).size)
+	if (!text_trim(head).size)
 		return "the file is empty";
 	if (text_wrapping(head))
 		return text_wrapping(head);
 	if (text_find(head, "\x89MCAP0\r\r\n"))
 		return "a terminal has changed this capture's line ends: use ssh without -t";
-	if (text_find(head, MCAP_MAGIC) || text_find(head, DAT_MAGIC))
+	if (holds_a_magic(head))
 		return "other text, such as a login banner, comes before the data: remove it";
 	if (text_until_nul(head).size == head.size && text_has_cr_lines(head))
 		return CR_LINES_ADVICE;
@@ -68,7 +78,7 @@ const struct source *source_for_input(struct input *input, struct error *error)
 		if (source->import)
 			buffer_printf(&kinds, "%s%s", kinds.size ? ", " : "", source->file_kinds);
 	error_set(error, "%s: %s; socscope reads %s", input_name(input),
-		  why_unknown(input_peek(input, 4 * KIB)), buffer_string(&kinds));
+		  why_unknown(input_peek_text(input, 4 * KIB)), buffer_string(&kinds));
 	buffer_free(&kinds);
 	return NULL;
 }

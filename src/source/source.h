@@ -97,7 +97,12 @@ struct source {
 	int (*collect)(const struct context *context, struct selection *selection,
 		       struct collector **collector, struct error *error);
 
-	/* Whether a file that starts so is this source's. `whole` says that there is no more. */
+	/* The bytes that its binary files start with, or NULL. */
+	const char *magic;
+	/*
+	 * For files with no magic: whether one that starts with `head` is this source's. `head` has
+	 * no BOM, and `whole` says that it is all of the file.
+	 */
 	bool (*recognise)(struct text head, bool whole);
 	struct importer *(*import)(const struct context *context, struct input *input,
 				   struct error *error);

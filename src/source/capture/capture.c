@@ -8,11 +8,6 @@ struct capture_importer {
 	struct capture_reader *reader;
 };
 
-static bool recognise(struct text head, bool whole)
-{
-	return text_starts(head, MCAP_MAGIC);
-}
-
 static int next(struct importer *importer, struct packet *packet, struct error *error)
 {
 	struct capture_importer *self = container_of(importer, struct capture_importer, importer);
@@ -46,6 +41,6 @@ const struct source capture_source = {
 	.summary = "socscope's own captures, in MCAP",
 	.validation = "against @mcap/core, an independent reader",
 	.file_kinds = "its own captures",
-	.recognise = recognise,
+	.magic = MCAP_MAGIC,
 	.import = import,
 };

@@ -1,10 +1,5 @@
 #include "source/eventlib/eventlib.h"
 
-static bool recognise(struct text head, bool whole)
-{
-	return text_starts(head, REGION_MAGIC);
-}
-
 const struct source eventlib_source = {
 	.name = "eventlib",
 	.summary = "NVIDIA Tegra engine tasks",
@@ -14,7 +9,7 @@ const struct source eventlib_source = {
 	.probe = providers_probe,
 	.survey = providers_survey,
 	.collect = providers_collect,
-	.recognise = recognise,
+	.magic = REGION_MAGIC,
 	.import = image_import,
 	.decode = message_decoder_new,
 };

@@ -1,9 +1,10 @@
 #include "source/ftrace/ftrace.h"
+#include "source/ftrace/dat/file.h"
 #include "source/ftrace/encoding.h"
 
 static bool recognise(struct text head, bool whole)
 {
-	return dat_recognise(head) || text_recognise(head);
+	return text_recognise(head);
 }
 
 static struct importer *import(const struct context *context, struct input *input,
@@ -33,6 +34,7 @@ const struct source ftrace_source = {
 	.probe = ftrace_probe,
 	.survey = ftrace_survey,
 	.collect = ftrace_collect,
+	.magic = DAT_MAGIC,
 	.recognise = recognise,
 	.import = import,
 	.decode = decode,

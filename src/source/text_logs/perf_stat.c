@@ -51,7 +51,7 @@ static bool recognise(struct text head, bool whole)
 {
 	struct perf_row row;
 
-	head = text_without_bom(text_head(head, 64 * KIB));
+	head = text_head(head, 64 * KIB);
 	for (struct text line; text_take_line(&head, &line);) {
 		enum perf_line kind = classify(line, &row);
 

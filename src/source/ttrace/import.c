@@ -83,7 +83,6 @@ static bool is_kernel_log(struct text head)
 {
 	struct text line;
 
-	head = text_without_bom(head);
 	for (int i = 0; i < LINES_TO_JUDGE && text_take_line(&head, &line); i++)
 		if (log_line_is_kernels(line))
 			return true;
