@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "emit/writer.h"
-#include "source/eventlib/eventlib.h"
-#include "source/eventlib/mapping.h"
+#include "source/rings/mapping.h"
+#include "source/rings/messages.h"
 #include "unit.h"
 
 enum { REGION_SIZE = 16384, EVENTS = 10000000 };

@@ -3,7 +3,7 @@
 #include "dialect/dialect.h"
 #include "dialect/event_provider.h"
 #include "source/eventlib/eventlib.h"
-#include "source/eventlib/tasks.h"
+#include "source/rings/tasks.h"
 #include "source/tegra.h"
 
 struct message_decoder {

@@ -5,8 +5,8 @@
 
 #include "catalog/catalog.h"
 #include "source/eventlib/eventlib.h"
-#include "source/eventlib/mapping.h"
 #include "source/eventlib/sysfs.h"
+#include "source/rings/mapping.h"
 #include "source/selection.h"
 
 #define SCAN_PERIOD_NS NS_PER_S

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "source/eventlib/eventlib.h"
-#include "source/eventlib/mapping.h"
 #include "source/eventlib/sysfs.h"
+#include "source/rings/mapping.h"
 
 enum { SELF_TEST_RECORDS = 32, SELF_TEST_DATA_OFFSET = 12 };
 

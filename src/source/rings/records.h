@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/provider.h"
-#include "source/eventlib/ring.h"
+#include "source/rings/ring.h"
 #include "timeline/outlet.h"
 
 struct records {

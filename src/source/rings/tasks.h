@@ -1,7 +1,7 @@
 /* What a provider's records say about engines. Their meaning is taken from their names. */
 #pragma once
 
-#include "source/eventlib/records.h"
+#include "source/rings/records.h"
 #include "source/source.h"
 
 struct tasks;

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "catalog/catalog.h"
 #include "socscope/ring_file.h"
-#include "source/eventlib/eventlib.h"
+#include "source/emit/emit.h"
 
 static void probe(const struct context *context, struct probe *result)
 {

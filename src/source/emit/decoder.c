@@ -3,8 +3,8 @@
  * spoil a recording, so nothing that it can write is an error.
  */
 #include "dialect/event_provider.h"
-#include "source/eventlib/eventlib.h"
-#include "source/eventlib/tasks.h"
+#include "source/emit/emit.h"
+#include "source/rings/tasks.h"
 
 enum { MAX_OPEN_SPANS = 64, MAX_PROGRAM_NAME = 64 };
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "source/eventlib/tasks.h"
+#include "source/rings/tasks.h"
 #include "source/tegra.h"
 #include "timeline/tracker.h"
 

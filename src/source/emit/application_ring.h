@@ -2,7 +2,7 @@
 #pragma once
 
 #include "socscope/ring_file.h"
-#include "source/eventlib/mapping.h"
+#include "source/rings/mapping.h"
 
 struct application_ring {
 	char *name;

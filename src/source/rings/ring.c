@@ -1,4 +1,4 @@
-#include "source/eventlib/ring.h"
+#include "source/rings/ring.h"
 
 #define RING_VERSION 0x10020
 #define SKIP_MARKER 0xffffcafe

@@ -5,8 +5,8 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
-#include "source/eventlib/application_ring.h"
-#include "source/eventlib/eventlib.h"
+#include "source/emit/application_ring.h"
+#include "source/emit/emit.h"
 #include "source/selection.h"
 
 #define SCAN_PERIOD_NS NS_PER_S

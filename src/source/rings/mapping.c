@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
-#include "source/eventlib/eventlib.h"
-#include "source/eventlib/mapping.h"
+#include "source/rings/mapping.h"
+#include "source/rings/messages.h"
 
 #define MAX_REGION_SIZE (16 * MIB)
 #define PACKET_SIZE (64 * KIB)

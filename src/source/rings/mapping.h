@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "source/eventlib/ring.h"
+#include "source/rings/ring.h"
 #include "timeline/packet.h"
 
 struct live_ring {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "source/eventlib/application_ring.h"
+#include "source/emit/application_ring.h"
 
 #define DROPPED_OFFSET (RING_FILE_LABEL_OFFSET + offsetof(struct ring_file_label, dropped))
 #define SCHEMA_OFFSET (RING_FILE_LABEL_OFFSET + sizeof(struct ring_file_label))

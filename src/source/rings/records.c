@@ -1,4 +1,4 @@
-#include "source/eventlib/records.h"
+#include "source/rings/records.h"
 
 static double load_real(const char *at, size_t size)
 {

@@ -1,0 +1,3 @@
+core_sources += files(
+	'application_ring.c', 'collector.c', 'decoder.c', 'emit.c',
+)

@@ -1,0 +1,3 @@
+core_sources += files(
+	'mapping.c', 'records.c', 'ring.c', 'tasks.c',
+)
