@@ -10,6 +10,6 @@ core_sources += files(
 	'perfetto/flows.c', 'perfetto/lanes.c', 'perfetto/packets.c', 'perfetto/perfetto.c',
 	'report/counter_tables.c', 'report/csv.c', 'report/diff.c', 'report/json.c',
 	'report/prometheus.c', 'report/tables.c', 'report/text.c',
-	'top/dashboard.c', 'top/dashboard_rows.c', 'top/order.c', 'top/panels.c', 'top/screen.c',
-	'top/view.c',
+	'top/dashboard.c', 'top/dashboard_rows.c', 'top/order.c', 'top/panels.c',
+	'top/row_names.c', 'top/screen.c', 'top/view.c',
 )

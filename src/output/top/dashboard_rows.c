@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "catalog/item.h"
 #include "output/top/dashboard.h"
+#include "output/top/row_names.h"
 
 static bool measures(const struct series *series, const char *quantity, const char *unit)
 {
@@ -322,56 +323,6 @@ static void add_counter(struct dashboard *dashboard, const struct report_counter
 		add_plain(dashboard, row);
 }
 
-/* The last label is the finest: a queue or a region rather than its device. */
-static const char *finest_label(const struct row *row)
-{
-	const char *value = NULL;
-
-	for (size_t i = 0; i < SERIES_MAX_LABELS && row->series->labels[i].key; i++)
-		if (!row->cores || strcmp(row->series->labels[i].key, "core") != 0)
-			value = row->series->labels[i].value;
-	return value;
-}
-
-static const char *device_or_name(const struct row *row)
-{
-	const char *device = series_label(row->series, "device");
-
-	return device && device != finest_label(row) ? device : row->series->name;
-}
-
-/* Of a platform device such as "fdbd0000.rkvenc-core", the address tells enough. */
-static int brief_size(const char *qualifier)
-{
-	size_t address_size = strspn(qualifier, "0123456789abcdef");
-
-	return address_size >= 6 && qualifier[address_size] == '.' ? address_size
-								   : strlen(qualifier);
-}
-
-static void qualify_namesakes(struct arena *arena, struct row *rows,
-			      const char *(*qualifier)(const struct row *row))
-{
-	struct {
-		const char *key;
-		size_t value;
-	} *counts = NULL;
-
-	array_each(row, rows) {
-		size_t count = shget(counts, row->name);
-
-		shput(counts, row->name, count + 1);
-	}
-	array_each(row, rows) {
-		const char *added = row->series ? qualifier(row) : NULL;
-
-		if (added && shget(counts, row->name) > 1)
-			row->name =
-				arena_printf(arena, "%s %.*s", row->name, brief_size(added), added);
-	}
-	shfree(counts);
-}
-
 void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 {
 	array_each(counter, report->counters)
@@ -389,8 +340,6 @@ void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 	}
 	array_each(stream, report->frame_streams)
 		add_stream(dashboard, stream);
-	for (size_t panel = 0; panel < PANEL_COUNT; panel++) {
-		qualify_namesakes(&dashboard->arena, dashboard->rows[panel], finest_label);
-		qualify_namesakes(&dashboard->arena, dashboard->rows[panel], device_or_name);
-	}
+	for (size_t panel = 0; panel < PANEL_COUNT; panel++)
+		make_row_names_distinct(dashboard->rows[panel], &dashboard->arena);
 }
