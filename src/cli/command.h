@@ -46,10 +46,12 @@ struct option_spec {
 	void *target;
 };
 
-option_parser parse_flag;   /* bool */
-option_parser parse_string; /* const char * */
-option_parser parse_list;   /* an stb_ds array of const char *, for a repeatable option */
-option_parser parse_period; /* int64_t ns, above 0; a bare number counts seconds */
+option_parser parse_flag;     /* bool */
+option_parser parse_string;   /* const char * */
+option_parser parse_list;     /* an stb_ds array of const char *, for a repeatable option */
+option_parser parse_period;   /* int64_t ns, above 0; a bare number counts seconds */
+option_parser parse_interval; /* int64_t ns; a bare number counts milliseconds, as for perf */
+option_parser parse_size;     /* size_t bytes */
 
 struct invocation {
 	const struct command *command;

@@ -3,67 +3,7 @@
 #include "cli/libevent.h"
 #include "cli/workload.h"
 
-#define MIN_PERIOD_NS (100 * NS_PER_US)
 #define MAX_SETTLE_NS (40 * NS_PER_MS)
-
-static int parse_nothing(void *target, const char *argument, struct error *error)
-{
-	return 0;
-}
-
-int parse_interval(void *target, const char *argument, struct error *error)
-{
-	if (!parse_duration(text_of(argument), NS_PER_MS, target))
-		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
-				 argument);
-	if (*(int64_t *)target < MIN_PERIOD_NS)
-		return error_set(error, "'%s' is below the limit of %s", argument,
-				 format_duration(MIN_PERIOD_NS).text);
-	return 0;
-}
-
-int parse_size(void *target, const char *argument, struct error *error)
-{
-	struct text rest = text_of(argument);
-	double size = 0;
-
-	text_take_real(&rest, &size);
-	if (text_take(&rest, "K") || text_take(&rest, "k"))
-		size *= KIB;
-	else if (text_take(&rest, "M"))
-		size *= MIB;
-	if (rest.size || size < 4 * KIB || size > 512 * MIB)
-		return error_set(error, "'%s' is not a size from 4K to 512M", argument);
-	*(size_t *)target = size;
-	return 0;
-}
-
-void measuring_init(struct measuring *measuring, struct invocation *invocation)
-{
-	struct selection *selection = &measuring->selection;
-	const struct option_spec options[] = {
-		{ "all-cpus", 'a', NULL, "measure the whole system, which is always so",
-		  parse_nothing },
-		{ "period", 0, "TIME", "between samples, such as 10ms", parse_interval,
-		  &selection->period_ns },
-		{ "duration", 0, "TIME", "stop after this long, such as 5s", parse_period,
-		  &measuring->duration_ns },
-		{ "enable", 0, NULL,
-		  "change the system settings that sources need, and put them back", parse_flag,
-		  &selection->enable },
-		{ "buffer", 0, "SIZE", "how much data may wait for a slow output (16M)", parse_size,
-		  &measuring->buffer_size },
-	};
-
-	*measuring = (struct measuring){
-		.invocation = invocation,
-		.buffer_size = 16 * MIB,
-		.default_period_ns = 100 * NS_PER_MS,
-	};
-	invocation->stop_at_operand = true;
-	invocation_add_selection(invocation, selection);
-	invocation_add_options(invocation, options, ARRAY_SIZE(options));
-}
 
 /* The longest that is within the default and lets every interval end on a sample. */
 static int64_t fitting_period(const struct measuring *measuring)

@@ -65,6 +65,3 @@ int measuring_close(struct measuring *measuring, int status);
 void measuring_stop(struct measuring *measuring);
 /* Changes both the interval and the sampling period. */
 void measuring_set_interval(struct measuring *measuring, int64_t interval_ns);
-
-option_parser parse_interval; /* int64_t ns; a bare number counts milliseconds, as for perf */
-option_parser parse_size;     /* size_t bytes */

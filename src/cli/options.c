@@ -7,6 +7,8 @@
 #include "cli/command.h"
 #include "dialect/dialect.h"
 
+#define MIN_PERIOD_NS (100 * NS_PER_US)
+
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
 int parse_flag(void *target, const char *argument, struct error *error)
@@ -32,6 +34,33 @@ int parse_period(void *target, const char *argument, struct error *error)
 	if (!parse_duration(text_of(argument), NS_PER_S, target) || !*(int64_t *)target)
 		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
 				 argument);
+	return 0;
+}
+
+int parse_interval(void *target, const char *argument, struct error *error)
+{
+	if (!parse_duration(text_of(argument), NS_PER_MS, target))
+		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
+				 argument);
+	if (*(int64_t *)target < MIN_PERIOD_NS)
+		return error_set(error, "'%s' is below the limit of %s", argument,
+				 format_duration(MIN_PERIOD_NS).text);
+	return 0;
+}
+
+int parse_size(void *target, const char *argument, struct error *error)
+{
+	struct text rest = text_of(argument);
+	double size = 0;
+
+	text_take_real(&rest, &size);
+	if (text_take(&rest, "K") || text_take(&rest, "k"))
+		size *= KIB;
+	else if (text_take(&rest, "M"))
+		size *= MIB;
+	if (rest.size || size < 4 * KIB || size > 512 * MIB)
+		return error_set(error, "'%s' is not a size from 4K to 512M", argument);
+	*(size_t *)target = size;
 	return 0;
 }
 

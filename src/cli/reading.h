@@ -15,6 +15,7 @@ struct reading {
 	bool repeatable;
 	/* If set, is called after each packet, and ends the pass by returning false. */
 	bool (*after_packet)(struct reading *reading, const struct packet *packet);
+	void *user; /* for after_packet */
 
 	struct reading_file {
 		struct input *input;

@@ -3,194 +3,62 @@
 #include "analysis/analysis.h"
 #include "base/units.h"
 #include "cli/identity.h"
+#include "cli/measuring.h"
 #include "cli/terminal.h"
-#include "cli/top.h"
+#include "cli/top_replay.h"
 
-static const int64_t periods_ms[] = { 100, 200, 500, 1000, 2000, 5000, 10000, 30000 };
-
-static void draw(struct top *top)
-{
-	struct screen screen = { PAGE_WIDTH, .ascii = true };
-
-	top->view.state = top->ended ? "ended" : top->paused ? "paused" : NULL;
-	if (top->terminal) {
-		struct terminal_size size = terminal_size(top->terminal);
-
-		/* Erasing to the end of a full line would take its last character too. */
-		screen = (struct screen){ size.columns - 1, top->ascii, top->writer->colour };
-		top_draw_page(&screen, &top->dashboard, &top->view, size.lines);
-		terminal_show(top->terminal, buffer_text(&screen.text));
-	} else {
-		top_draw_snapshot(&screen, &top->dashboard, &top->view);
-		screen_end_line(&screen);
-		buffer_put_text(&top->writer->buffer, buffer_text(&screen.text));
-		writer_flush(top->writer);
-	}
-	buffer_free(&screen.text);
-}
-
-static void quit(struct top *top)
-{
-	top->quitting = true;
-	if (!top->replay)
-		measuring_stop(&top->measuring);
-}
-
-static void step_period(struct top *top, bool longer)
-{
-	int64_t now_ns = top->view.period_ns;
-
-	for (size_t i = 0; i < ARRAY_SIZE(periods_ms); i++) {
-		int64_t step_ns =
-			periods_ms[longer ? ARRAY_SIZE(periods_ms) - 1 - i : i] * NS_PER_MS;
-
-		if (longer ? step_ns > now_ns : step_ns < now_ns)
-			top->view.period_ns = step_ns;
-	}
-	if (!top->replay && top->view.period_ns != now_ns)
-		measuring_set_interval(&top->measuring, top->view.period_ns);
-}
-
-static void turn_to(struct top_view *view, enum top_page page)
-{
-	view->page = view->page == page ? PAGE_OVERVIEW : page;
-	view->scroll = 0;
-}
-
-static void apply_key(struct top *top, int key)
-{
-	struct top_view *view = &top->view;
-	int page_lines = MAX(terminal_size(top->terminal).lines - 4, 1);
-
-	switch (key) {
-	case 'q':
-	case 'Q':
-	case KEY_QUIT:
-		quit(top);
-		break;
-	case 'h':
-	case '?':
-		turn_to(view, PAGE_HELP);
-		break;
-	case 'w':
-		turn_to(view, PAGE_REASONS);
-		break;
-	case KEY_ESCAPE:
-		turn_to(view, PAGE_OVERVIEW);
-		break;
-	case 'p':
-	case ' ':
-		top->paused = !top->paused;
-		break;
-	case 's':
-		view->panels.sort = (view->panels.sort + 1) % SORT_COUNT;
-		break;
-	case '+':
-	case '=':
-	case '-':
-		step_period(top, key != '-');
-		break;
-	case 'c':
-		view->panels.cores = !view->panels.cores;
-		break;
-	case 'a':
-		top->ascii = !top->ascii;
-		break;
-	case 'j':
-	case KEY_DOWN:
-	case KEY_PAGE_DOWN:
-		view->scroll += key == KEY_PAGE_DOWN ? page_lines : 1;
-		break;
-	case 'k':
-	case KEY_UP:
-	case KEY_PAGE_UP:
-		view->scroll = MAX(view->scroll - (key == KEY_PAGE_UP ? page_lines : 1), 0);
-		break;
-	default:
-		break;
-	}
-}
-
-static void on_key(void *user, int key)
-{
-	struct top *top = user;
-
-	apply_key(top, key);
-	if (!top->quitting)
-		draw(top);
-	if (top->replay)
-		replay_wake(top->replay);
-}
-
-int top_open_terminal(struct top *top, struct event_base *loop, struct error *error)
-{
-	if (!terminal_is_capable(top->writer->fd))
-		return 0;
-	top->terminal = terminal_open(top->writer, loop, on_key, top, error);
-	if (!top->terminal)
-		return -1;
-	top->ascii |= !terminal_has_blocks();
-	draw(top);
-	return 0;
-}
-
-void top_show_period(struct top *top, const struct report *report)
-{
-	dashboard_update(&top->dashboard, report);
-	analysis_restart(top->analysis);
-	draw(top);
-	if (top->dashboard.periods == top->count || top->writer->failure)
-		quit(top);
-}
-
-void top_show_rest(struct top *top)
-{
-	struct report *report = analysis_report(top->analysis);
-
-	top->ended = top->terminal;
-	if (!top->dashboard.periods ||
-	    (top_has_figures(report) && report->duration_ns >= top->view.period_ns / 2)) {
-		top_show_period(top, report);
-	} else {
-		bool news = dashboard_tally(&top->dashboard, report);
-
-		if (news || top->terminal)
-			draw(top);
-	}
-	report_free(report);
-}
+struct top {
+	struct measuring measuring;
+	struct reading reading;
+	struct top_display display;
+};
 
 /* A pause only makes the period longer, so that no loss or drop goes uncounted. */
 static int on_interval(struct measuring *measuring, struct error *error)
 {
-	struct top *top = container_of(measuring, struct top, measuring);
+	struct top_display *display = &container_of(measuring, struct top, measuring)->display;
 
-	if (!top->paused && !top->quitting) {
-		struct report *report = analysis_report(top->analysis);
+	if (!display->paused && !display->quitting) {
+		struct report *report = analysis_report(display->analysis);
 
-		top_show_period(top, report);
+		top_show_period(display, report);
 		report_free(report);
 	}
+	if (display->quitting)
+		measuring_stop(measuring);
 	return 0;
+}
+
+static void after_key(void *user)
+{
+	struct top *top = user;
+
+	if (top->display.quitting)
+		measuring_stop(&top->measuring);
+	else if (top->display.view.period_ns != top->measuring.interval_ns)
+		measuring_set_interval(&top->measuring, top->display.view.period_ns);
 }
 
 static int watch(struct top *top, struct error *error)
 {
 	struct measuring *measuring = &top->measuring;
+	struct top_display *display = &top->display;
 	int result;
 
-	measuring->default_period_ns = measuring->interval_ns = top->view.period_ns;
+	measuring->default_period_ns = measuring->interval_ns = display->view.period_ns;
 	measuring->patient = true;
 	measuring->on_interval = on_interval;
+	display->after_key = after_key;
+	display->user = top;
 	if (measuring_open(measuring, error) < 0)
 		return -1;
-	top->analysis = analysis_new(measuring_pipeline(measuring), top->deadline_ns);
-	result = top_open_terminal(top, measuring->loop, error);
+	display->analysis = analysis_new(measuring_pipeline(measuring), display->deadline_ns);
+	result = top_open_terminal(display, measuring->loop, error);
 	if (result == 0)
 		result = measuring_run(measuring, error);
-	if (result == 0 && !top->terminal && !top->quitting)
-		top_show_rest(top);
-	terminal_close(top->terminal);
+	if (result == 0 && !display->terminal && !display->quitting)
+		top_show_rest(display);
+	terminal_close(display->terminal);
 	return result;
 }
 
@@ -214,22 +82,25 @@ static int parse_sort(void *target, const char *argument, struct error *error)
 
 static void parse(struct top *top, struct invocation *invocation)
 {
+	struct top_display *display = &top->display;
 	const struct selection *selection = &top->measuring.selection;
 	const struct filter *filter = &top->reading.filter, none = FILTER_NONE;
 	const struct option_spec options[] = {
 		{ "interval", 'I', "MS",
 		  "show the figures of each interval of this many milliseconds", parse_interval,
-		  &top->view.period_ns },
-		{ "count", 'n', "N", "quit after this many pictures", parse_count, &top->count },
+		  &display->view.period_ns },
+		{ "count", 'n', "N", "quit after this many pictures", parse_count,
+		  &display->count },
 		{ "ascii", 0, NULL, "draw with ASCII alone, as for a serial console", parse_flag,
-		  &top->ascii },
-		{ "cores", 0, NULL, "give each core a line", parse_flag, &top->view.panels.cores },
+		  &display->ascii },
+		{ "cores", 0, NULL, "give each core a line", parse_flag,
+		  &display->view.panels.cores },
 		{ "sort", 0, "ORDER", "usual, load, name or memory", parse_sort,
-		  &top->view.panels.sort },
+		  &display->view.panels.sort },
 	};
 
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
-	invocation_add_deadline(invocation, &top->deadline_ns);
+	invocation_add_deadline(invocation, &display->deadline_ns);
 	measuring_init(&top->measuring, invocation);
 	reading_init(&top->reading, invocation);
 	invocation->stop_at_operand = false;
@@ -242,10 +113,10 @@ static void parse(struct top *top, struct invocation *invocation)
 	    (filter->from_ns != none.from_ns || filter->to_ns != none.to_ns ||
 	     filter->pid != none.pid || top->reading.strict || top->reading.forced_source))
 		die_usage(invocation, "--time, --pid, --strict and --source need a FILE");
-	if (!top->view.period_ns)
-		top->view.period_ns = selection->period_ns
-					      ? MAX(selection->period_ns, periods_ms[0] * NS_PER_MS)
-					      : NS_PER_S;
+	if (!display->view.period_ns)
+		display->view.period_ns = selection->period_ns ? MAX(selection->period_ns,
+								     TOP_MIN_PERIOD_MS * NS_PER_MS)
+							       : NS_PER_S;
 }
 
 static char *live_title(const struct root *root)
@@ -269,15 +140,18 @@ static int run_top(struct invocation *invocation)
 	int status;
 
 	parse(&top, invocation);
-	top.writer = invocation_output(invocation);
+	top.display.writer = invocation_output(invocation);
 	if (invocation->operand_count) {
-		status = top_replay(&top, &error) < 0 ? fail(&error) : reading_status(&top.reading);
+		int result =
+			top_replay(&top.display, &top.reading, top.measuring.duration_ns, &error);
+
+		status = result < 0 ? fail(&error) : reading_status(&top.reading);
 	} else {
-		top.view.title = title = live_title(&invocation->context.root);
+		top.display.view.title = title = live_title(&invocation->context.root);
 		status = watch(&top, &error) < 0 ? fail(&error) : STATUS_DONE;
 	}
-	dashboard_free(&top.dashboard);
-	analysis_free(top.analysis);
+	dashboard_free(&top.display.dashboard);
+	analysis_free(top.display.analysis);
 	reading_close(&top.reading);
 	free(title);
 	return measuring_close(&top.measuring, status);

@@ -1,6 +1,6 @@
 /*
- * top over files. Reading a pipe may block for any time, so on a terminal it has a thread of its
- * own. That thread stands still at each period's end, while the main one makes the report.
+ * Reading a pipe may block for any time, so on a terminal it has a thread of its own. That thread
+ * waits at each period's end, while the main one makes the report.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -13,10 +13,12 @@
 #include "analysis/analysis.h"
 #include "cli/libevent.h"
 #include "cli/terminal.h"
-#include "cli/top.h"
+#include "cli/top_replay.h"
 
 struct replay {
-	struct top *top;
+	struct top_display *display;
+	struct reading *reading;
+	int64_t duration_ns;
 	struct pipeline *pipeline;
 	int64_t boundary_ns; /* where the period ends, on the timeline */
 	int64_t limit_ns;
@@ -39,19 +41,19 @@ struct replay {
 /* Packets may come more seldom than pictures, and then the period lasts until it has figures. */
 static void end_period(struct replay *replay)
 {
-	struct top *top = replay->top;
+	struct top_display *display = replay->display;
 	int64_t late_ns = pipeline_timeline(replay->pipeline)->end_ns - replay->boundary_ns;
 
-	if (!top->paused) {
+	if (!display->paused) {
 		struct report *report;
 
 		pipeline_flush(replay->pipeline);
-		report = analysis_report(top->analysis);
+		report = analysis_report(display->analysis);
 		if (top_has_figures(report) || report->losses)
-			top_show_period(top, report);
+			top_show_period(display, report);
 		report_free(report);
 	}
-	replay->boundary_ns += (late_ns / top->view.period_ns + 1) * top->view.period_ns;
+	replay->boundary_ns += (late_ns / display->view.period_ns + 1) * display->view.period_ns;
 }
 
 /* One packet of a foreign file may span seconds, and part of what it holds is delivered later. */
@@ -65,7 +67,7 @@ static bool has_caught_up(const struct replay *replay, const struct timeline *ti
 
 static bool after_packet(struct reading *reading, const struct packet *packet)
 {
-	struct replay *replay = container_of(reading, struct top, reading)->replay;
+	struct replay *replay = reading->user;
 	const struct timeline *timeline = pipeline_timeline(replay->pipeline);
 
 	if (!timeline || !has_caught_up(replay, timeline, packet))
@@ -76,7 +78,7 @@ static bool after_packet(struct reading *reading, const struct packet *packet)
 		return !replay->abandoned;
 	if (!replay->loop) {
 		end_period(replay);
-		return !replay->top->quitting;
+		return !replay->display->quitting;
 	}
 	eventfd_write(replay->arrivals, 1);
 	while (sem_wait(&replay->resume) < 0)
@@ -88,7 +90,7 @@ static void *reader(void *argument)
 {
 	struct replay *replay = argument;
 
-	replay->result = reading_run(&replay->top->reading, replay->error);
+	replay->result = reading_run(replay->reading, replay->error);
 	replay->done = true;
 	eventfd_write(replay->arrivals, 1);
 	return NULL;
@@ -96,12 +98,12 @@ static void *reader(void *argument)
 
 static void advance(struct replay *replay)
 {
-	struct top *top = replay->top;
-	int64_t wait_ns = replay->shown_ns + top->view.period_ns - monotonic_now();
+	struct top_display *display = replay->display;
+	int64_t wait_ns = replay->shown_ns + display->view.period_ns - monotonic_now();
 
-	if (replay->paced && top->paused)
+	if (replay->paced && display->paused)
 		return;
-	if (replay->paced && top->dashboard.periods && wait_ns > 0) {
+	if (replay->paced && display->dashboard.periods && wait_ns > 0) {
 		evtimer_add(replay->timer, (&(struct timeval){ wait_ns / NS_PER_S,
 							       wait_ns % NS_PER_S / NS_PER_US }));
 		return;
@@ -111,19 +113,20 @@ static void advance(struct replay *replay)
 		end_period(replay);
 		sem_post(&replay->resume);
 	} else if (replay->result == 0) {
-		top_show_rest(top);
+		top_show_rest(display);
 	}
 	replay->shown_ns = monotonic_now();
 }
 
-void replay_wake(struct replay *replay)
+static void wake(void *user)
 {
-	struct top *top = replay->top;
+	struct replay *replay = user;
+	struct top_display *display = replay->display;
 
-	if (replay->waiting && !top->quitting)
+	if (replay->waiting && !display->quitting)
 		advance(replay);
-	if (top->quitting || (replay->done && replay->result < 0) ||
-	    (top->ended && (top->count || top->measuring.duration_ns)))
+	if (display->quitting || (replay->done && replay->result < 0) ||
+	    (display->ended && (display->count || replay->duration_ns)))
 		event_base_loopbreak(replay->loop);
 }
 
@@ -134,7 +137,7 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 
 	if (what & EV_READ)
 		replay->waiting = eventfd_read(fd, &count) == 0;
-	replay_wake(replay);
+	wake(replay);
 }
 
 /* A read that waits on a silent pipe starts again after the signal, and finds an end. */
@@ -144,7 +147,7 @@ static void abandon_reader(struct replay *replay, pthread_t thread)
 	bool done = replay->done;
 
 	replay->abandoned = true;
-	array_each(file, replay->top->reading.files)
+	array_each(file, replay->reading->files)
 		dup2(nothing, input_fd(file->input));
 	close(nothing);
 	sem_post(&replay->resume);
@@ -177,18 +180,20 @@ static int play(struct replay *replay)
 
 static int play_on_terminal(struct replay *replay)
 {
-	struct top *top = replay->top;
+	struct top_display *display = replay->display;
 	int result = -1;
 
-	replay->paced = input_size(top->reading.files[0].input) != 0;
+	replay->paced = input_size(replay->reading->files[0].input) != 0;
+	display->after_key = wake;
+	display->user = replay;
 	replay->loop = event_base_new();
 	replay->arrivals = eventfd(0, EFD_CLOEXEC);
 	sem_init(&replay->resume, 0, 0);
 	if (!replay->loop || replay->arrivals < 0)
 		error_errno(replay->error, "cannot set up an event loop");
-	else if (top_open_terminal(top, replay->loop, replay->error) == 0)
+	else if (top_open_terminal(display, replay->loop, replay->error) == 0)
 		result = play(replay);
-	terminal_close(top->terminal);
+	terminal_close(display->terminal);
 	sem_destroy(&replay->resume);
 	close(replay->arrivals);
 	if (replay->loop)
@@ -196,35 +201,34 @@ static int play_on_terminal(struct replay *replay)
 	return result;
 }
 
-int top_replay(struct top *top, struct error *error)
+int top_replay(struct top_display *display, struct reading *reading, int64_t duration_ns,
+	       struct error *error)
 {
-	struct reading *reading = &top->reading;
 	const struct invocation *invocation = reading->invocation;
 	struct filter *filter = &reading->filter;
 	int64_t from_ns = MAX(filter->from_ns, 0);
-	struct replay replay = { top, .error = error };
+	struct replay replay = { display, reading, duration_ns, .error = error };
 	int result;
 
-	if (top->measuring.duration_ns)
-		filter->to_ns = MIN(filter->to_ns, from_ns + top->measuring.duration_ns);
-	replay.boundary_ns = from_ns + top->view.period_ns;
+	if (duration_ns)
+		filter->to_ns = MIN(filter->to_ns, from_ns + duration_ns);
+	replay.boundary_ns = from_ns + display->view.period_ns;
 	replay.limit_ns = filter->to_ns;
-	replay.slack_ns = top->view.period_ns / 2;
+	replay.slack_ns = display->view.period_ns / 2;
 	/* The terminal is left alone until data comes, since ssh may ask for a password on it. */
 	if (reading_open(reading, invocation->operands, invocation->operand_count, error) < 0 ||
 	    !(replay.pipeline = reading_begin(reading, error)))
 		return -1;
 	reading->after_packet = after_packet;
-	top->view.title = basename(input_name(reading->files[0].input));
-	top->analysis = analysis_new(replay.pipeline, top->deadline_ns);
-	top->replay = &replay;
-	if (terminal_is_capable(top->writer->fd)) {
+	reading->user = &replay;
+	display->view.title = basename(input_name(reading->files[0].input));
+	display->analysis = analysis_new(replay.pipeline, display->deadline_ns);
+	if (terminal_is_capable(display->writer->fd)) {
 		result = play_on_terminal(&replay);
 	} else {
 		result = reading_run(reading, error);
-		if (result == 0 && !top->quitting)
-			top_show_rest(top);
+		if (result == 0 && !display->quitting)
+			top_show_rest(display);
 	}
-	top->replay = NULL;
 	return result;
 }
