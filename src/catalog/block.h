@@ -16,10 +16,10 @@ struct block {
 	unsigned slot_count; /* reserved ones included */
 	uint64_t reserved;   /* a bit for each slot that only a demand naming it may take */
 
-	/* Adreno's groups. */
-	const char *chip;			/* "A7XX" */
-	const char *pipe;			/* "BR", "BV" or NULL */
-	int kgsl_id;				/* -1 if unknown */
+	/* For a GPU's counter groups, which are programmed through registers. */
+	const char *chip; /* "A7XX" */
+	const char *pipe; /* "BR", "BV" or NULL */
+	int driver_id;	  /* the kernel driver's number for it; -1 if unknown */
 	const struct slot_registers *registers; /* one for each slot; NULL if unknown */
 	unsigned select_count;
 };

@@ -228,7 +228,7 @@ static void read_group(struct reader *reader)
 	group = catalog_add_block(file->catalog);
 	*group = (struct block){ name, .chip = reader->chip,
 				 .pipe = adreno_member_pipe(file, reader->json),
-				 .kgsl_id = (int)member_unsigned(file, builtin, "kgsl_id", -1) };
+				 .driver_id = (int)member_unsigned(file, builtin, "kgsl_id", -1) };
 	arrput(reader->groups, group);
 	member_slots(file, reader->json, "num", group);
 	if (!block_open_slots(group))

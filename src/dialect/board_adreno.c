@@ -137,7 +137,7 @@ static void read_group(struct description *file, json_t *section, json_t *entry,
 		return;
 	group = catalog_add_block(file->catalog);
 	*group = (struct block){ name, .chip = chip, .pipe = adreno_member_pipe(file, entry),
-				 .kgsl_id = (int)member_unsigned(file, entry, "kgsl_id", -1) };
+				 .driver_id = (int)member_unsigned(file, entry, "kgsl_id", -1) };
 	member_slots(file, entry, "slots", group);
 	read_registers(file, entry, group);
 	adreno_add_listed(file, file->builtin ? 1 : line_of(file, entry), group, section, entry);

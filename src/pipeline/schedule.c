@@ -1,12 +1,15 @@
+#include <assert.h>
 #include <inttypes.h>
 
 #include "catalog/metric.h"
 #include "dialect/dialect.h"
 #include "pipeline/schedule.h"
+#include "pipeline/sources.h"
 
 struct maker {
 	struct schedule *schedule;
 	struct catalog *catalog;
+	const struct source *source; /* whose resolver the schedule has */
 	struct error *error;
 	struct {
 		char *key; /* what makes a counter distinct */
@@ -54,10 +57,10 @@ static void add_counter(struct maker *maker, const char *key, struct scheduled_c
 		arrput(*metrics, maker->metric->name);
 }
 
-static void add_pmu_event(struct maker *maker, const char *name, const struct pmu_event *event)
+static void add_resolved(struct maker *maker, const char *name,
+			 const struct resolved_counter *event)
 {
-	struct scheduled_counter counter = { name, event->item, event->pmu->name,
-					     .has_config = true };
+	struct scheduled_counter counter = { name, event->item, event->pmu, .has_config = true };
 	const uint64_t *config = event->config;
 
 	memcpy(counter.config, config, sizeof(counter.config));
@@ -66,7 +69,7 @@ static void add_pmu_event(struct maker *maker, const char *name, const struct pm
 				 "%s %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %s",
 				 counter.pmu, config[0], config[1], config[2], config[3],
 				 event->modifiers),
-		    counter, pmu_event_demand(event));
+		    counter, event->demand);
 }
 
 /* As its description has it. On Arm CPUs, and in gator's files, the code is the config word. */
@@ -103,33 +106,25 @@ static int no_match(const struct maker *maker, const char *name)
 		name);
 }
 
-static bool knows_pmu(const struct pmus *pmus, const char *name)
-{
-	array_each(pmu, pmus->list)
-		if (pmu_name_matches(name, (*pmu)->name))
-			return true;
-	return false;
-}
-
 /* A metric may name what only the absent machine knows; a user's own mistake is an error. */
 static int add_unresolved(struct maker *maker, const char *name, const struct item *item)
 {
 	struct arena *arena = &maker->schedule->arena;
+	struct resolver *resolver = maker->schedule->resolver;
 	struct event_spec spec = event_spec_parse(name);
 	struct scheduled_counter counter = { name };
 
 	if (item) {
-		array_each(pmu, maker->schedule->pmus->list)
-			if (pmus_offers(maker->schedule->pmus, *pmu, item))
-				return -1;
+		if (resolver->offers(resolver, item))
+			return -1;
 		add_described(maker, item);
 		return 0;
 	}
-	if (maker->metric && !item_is_from(maker->metric, "perf"))
+	if (maker->metric && !item_is_from(maker->metric, maker->source->name))
 		return no_match(maker, name);
 	if (spec.pmu.size)
 		counter.pmu = arena_text(arena, spec.pmu);
-	if (!maker->metric || (counter.pmu && knows_pmu(maker->schedule->pmus, counter.pmu)))
+	if (!maker->metric || (counter.pmu && resolver->has_pmu(resolver, counter.pmu)))
 		return -1;
 	add_counter(maker, name, counter, (struct demand){ 0 });
 	return 0;
@@ -138,15 +133,16 @@ static int add_unresolved(struct maker *maker, const char *name, const struct it
 static int add_name(struct maker *maker, const char *name, const char *scope)
 {
 	const struct item *item = catalog_find(maker->catalog, name, scope);
-	struct pmu_event *events = NULL;
+	struct resolver *resolver = maker->schedule->resolver;
+	struct resolved_counter *events = NULL;
 	int result = 0;
 
 	if (item && !item->terms)
 		add_described(maker, item);
-	else if (pmus_resolve(maker->schedule->pmus, name, scope, &events, maker->error) < 0)
+	else if (resolver->resolve(resolver, name, scope, &events, maker->error) < 0)
 		result = add_unresolved(maker, name, item);
 	array_each(event, events)
-		add_pmu_event(maker, name, event);
+		add_resolved(maker, name, event);
 	arrfree(events);
 	return result;
 }
@@ -161,12 +157,12 @@ static void close_bundle(struct maker *maker, const char *name, bool is_metric)
 static int add_metric(struct maker *maker, const struct item *metric)
 {
 	struct arena *arena = &maker->schedule->arena;
+	struct resolver *resolver = maker->schedule->resolver;
 	const struct expression *expression = NULL;
 
 	/* Another machine's literals are unknown, so both sides of its conditions are planned. */
-	if (metric->availability == AVAILABLE && item_is_from(metric, "perf"))
-		expression = pmus_expand(maker->schedule->pmus, metric, metric->expression, arena,
-					 maker->error);
+	if (metric->availability == AVAILABLE && item_is_from(metric, maker->source->name))
+		expression = resolver->expand(resolver, metric, arena, maker->error);
 	else
 		expression = metric_expand(maker->catalog, metric, metric->expression, NULL, NULL,
 					   arena, maker->error);
@@ -315,14 +311,25 @@ static int check_one_chip(const struct schedule *schedule, struct error *error)
 	return 0;
 }
 
+static const struct source *source_with_resolver(void)
+{
+	const struct source *source;
+
+	for (size_t i = 0; (source = source_at(i)); i++)
+		if (source->resolver)
+			break;
+	assert(source);
+	return source;
+}
+
 int schedule_make(struct schedule *schedule, const struct context *context,
 		  const struct selection *selection, struct error *error)
 {
-	struct maker maker = { schedule, context->catalog, error };
+	struct maker maker = { schedule, context->catalog, source_with_resolver(), error };
 	int result;
 
-	schedule->pmus = pmus_open_for_planning(context, error);
-	if (!schedule->pmus)
+	schedule->resolver = maker.source->resolver(context, error);
+	if (!schedule->resolver)
 		return -1;
 	sh_new_arena(maker.known);
 	result = selection_is_default(selection) ? add_all_described(&maker)
@@ -342,6 +349,7 @@ void schedule_free(struct schedule *schedule)
 	arrfree(schedule->bundles);
 	arrfree(schedule->choices);
 	plan_free(&schedule->plan);
-	pmus_close(schedule->pmus);
+	if (schedule->resolver)
+		schedule->resolver->close(schedule->resolver);
 	arena_free(&schedule->arena);
 }

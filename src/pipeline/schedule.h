@@ -1,13 +1,14 @@
 /* A selection worked out into counters, passes and slots, with or without the device. */
 #pragma once
 
-#include "source/perf/pmu.h"
+#include "source/resolver.h"
 #include "source/selection.h"
+#include "source/source.h"
 
 struct scheduled_counter {
 	const char *name;
 	const struct item *item; /* or NULL */
-	const char *pmu;	 /* NULL unless perf counts it */
+	const char *pmu;	 /* NULL unless a PMU counts it */
 	const char *terms;	 /* what is known without `config`; or NULL */
 	bool has_config;
 	uint64_t config[CONFIG_WORDS];
@@ -24,7 +25,7 @@ struct schedule {
 	struct plan plan;
 	struct scheduled_counter *counters; /* one for each of the plan's demands */
 	struct scheduled_bundle *bundles;   /* one for each of its bundles */
-	struct pmus *pmus;
+	struct resolver *resolver;
 	/* An stb_ds array: for each file that was preferred to a rival, the first such item. */
 	const struct item **choices;
 	struct arena arena;

@@ -11,6 +11,7 @@
 #include "timeline/packet.h"
 
 struct catalog;
+struct resolver;
 struct selection;
 
 /* What the user said about the world. It outlives everything that is given it. */
@@ -93,6 +94,8 @@ struct source {
 	void (*probe)(const struct context *context, struct probe *probe);
 	/* Adds what it could measure to the catalog, and marks what is available here. */
 	int (*survey)(const struct context *context, struct error *error);
+	/* For `plan`: see resolver.h. Only the first source that has one is asked. */
+	struct resolver *(*resolver)(const struct context *context, struct error *error);
 	/* Claims its part of the selection. With nothing to do, returns 0 and leaves *collector. */
 	int (*collect)(const struct context *context, struct selection *selection,
 		       struct collector **collector, struct error *error);

@@ -5,7 +5,7 @@
 #include "source/adreno/items.h"
 
 /* The memory bus. msm's tables have no such group, and KGSL tells its slots. */
-static const struct block gbif = { "GBIF", .kgsl_id = KGSL_GROUP_VBIF };
+static const struct block gbif = { "GBIF", .driver_id = KGSL_GROUP_VBIF };
 
 struct expansion {
 	const struct gpu *gpu;
@@ -57,7 +57,7 @@ static const char *countable_obstacle(const struct gpu *gpu, const struct item *
 	if (gpu->driver == &msm_driver && item->block == &gbif)
 		return "only KGSL counts the memory bus; with msm, the nearest are adreno.l2_read "
 		       "and adreno.l2_write";
-	if (gpu->driver == &kgsl_driver && item->block->kgsl_id < 0)
+	if (gpu->driver == &kgsl_driver && item->block->driver_id < 0)
 		return "KGSL's number for its group is not known";
 	return NULL;
 }

@@ -104,7 +104,7 @@ static int find_room(struct gpu *gpu, const struct block *group, struct countabl
 		     struct error *error)
 {
 	uint32_t slots[BLOCK_MAX_SLOTS];
-	struct kgsl_perfcounter_query query = { group->kgsl_id, slots, ARRAY_SIZE(slots) };
+	struct kgsl_perfcounter_query query = { group->driver_id, slots, ARRAY_SIZE(slots) };
 	int room = 0;
 
 	if (gpu_ioctl(gpu, IOCTL_KGSL_PERFCOUNTER_QUERY, &query) < 0)
@@ -147,7 +147,7 @@ static int select_countables(struct gpu *gpu, const struct countable *countables
 		gpu_ioctl(gpu, IOCTL_KGSL_PERFCOUNTER_PUT, &request);
 	}
 	for (const struct countable *each = countables + kept; each < countables + count; each++)
-		if (get(self, each->group->kgsl_id, each->code, each->name, error) < 0)
+		if (get(self, each->group->driver_id, each->code, each->name, error) < 0)
 			return -1;
 	arrsetlen(self->values, count);
 	return 0;

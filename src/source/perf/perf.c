@@ -1,6 +1,7 @@
 /* Counters that the kernel offers through perf_event_open. */
 #include "source/counting/counts.h"
 #include "source/perf/collector.h"
+#include "source/perf/resolver.h"
 #include "source/perf/survey.h"
 
 static void probe_perf(const struct context *context, struct probe *probe)
@@ -35,6 +36,7 @@ const struct source perf_source = {
 		"under emulation with invented traffic",
 	.probe = probe_perf,
 	.survey = survey,
+	.resolver = perf_resolver_new,
 	.collect = perf_collect,
 	.decode = counts_decode,
 };
