@@ -2,6 +2,7 @@
 
 #include "analysis/coincidences.h"
 #include "base/units.h"
+#include "catalog/engine_class.h"
 
 #define CLOCK_DROP 0.8
 #define TRAFFIC_PEAK 1.5
@@ -47,8 +48,7 @@ static enum symptom symptom_of(const struct series *series)
 		return THROTTLING;
 	if (series_measures(series, "bandwidth") && series->kind == SERIES_AMOUNT)
 		return TRAFFIC;
-	if (series_measures(series, "load") && series->engine &&
-	    text_starts(text_of(series->engine), "DDR"))
+	if (series_measures(series, "load") && same_string(series->engine_class, ENGINE_MEMORY))
 		return MEMORY_LOAD;
 	return NONE;
 }

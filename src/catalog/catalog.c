@@ -105,6 +105,7 @@ static void improve(struct item *item, const struct item *known)
 	item->kind = known->kind;
 	item->class = known->class;
 	item->engine = known->engine;
+	item->engine_class = known->engine_class;
 	item->quantity = known->quantity;
 	item->peak = known->peak;
 	item->aggregate = known->aggregate;

@@ -43,13 +43,14 @@ struct item {
 	const char *source; /* the name of the source that can measure it */
 	const char *group;
 	const char *description;
-	const char *engine;   /* what it measures, as people call it */
-	const char *quantity; /* bandwidth, load, frequency... */
-	const char *unit;     /* a base unit, or what is counted */
-	double scale;	      /* a raw value times this is in `unit`; 0 becomes 1 */
-	double peak;	      /* the highest level, or rate of an amount; 0 if unknown */
-	bool aggregate;	      /* overlaps others of its quantity, so must not be added to them */
-	unsigned cores;	      /* how many units have it; 0 counts as 1 */
+	const char *engine;	  /* what it measures, as people call it */
+	const char *engine_class; /* see engine_class.h */
+	const char *quantity;	  /* bandwidth, load, frequency... */
+	const char *unit;	  /* a base unit, or what is counted */
+	double scale;		  /* a raw value times this is in `unit`; 0 becomes 1 */
+	double peak;		  /* the highest level, or rate of an amount; 0 if unknown */
+	bool aggregate; /* overlaps others of its quantity, so must not be added to them */
+	unsigned cores; /* how many units have it; 0 counts as 1 */
 
 	/* How to draw it, in gator's words. */
 	struct {

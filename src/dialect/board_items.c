@@ -1,5 +1,6 @@
 /* A board file's "items": counters, events and metrics. */
 #include "dialect/board.h"
+#include "dialect/board_series.h"
 
 enum { MAX_DEPTH = 8 };
 
@@ -32,6 +33,7 @@ static void read_members(struct description *file, json_t *json, struct item *it
 	inherit(file, json, "group", &item->group);
 	inherit(file, json, "description", &item->description);
 	inherit(file, json, "engine", &item->engine);
+	item->engine_class = member_engine_class(file, json, item->engine_class);
 	inherit(file, json, "quantity", &item->quantity);
 	inherit(file, json, "unit", &item->unit);
 	inherit(file, json, "pmu", &item->pmu);
@@ -101,7 +103,7 @@ static void read_entries(struct description *file, json_t *parent, const struct 
 		if (!expect_object(file, json, is_family ? "items" : "name",
 				   "description formula engine terms kind class source group unit "
 				   "quantity pmu compat metric_groups scale peak aggregate cores "
-				   "chart threshold code comment"))
+				   "chart threshold code engine_class comment"))
 			continue;
 		read_members(file, json, &item);
 		if (is_family)

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "catalog/engine_class.h"
 #include "catalog/expression.h"
 #include "dialect/board_series.h"
 #include "dialect/pattern.h"
@@ -43,6 +44,17 @@ const struct named_list *member_lists(struct description *file, json_t *object, 
 			lists[count++] = (struct named_list){ arena_string(arena, name), values };
 	}
 	return lists;
+}
+
+const char *member_engine_class(struct description *file, json_t *object, const char *fallback)
+{
+	const char *class = member_copy(file, object, "engine_class");
+
+	if (!class)
+		return fallback;
+	description_knows(file, line_of_key(file, object, "engine_class"), "engine class", class,
+			  ENGINE_CLASSES);
+	return class;
 }
 
 const struct expression *member_formula(struct description *file, json_t *object, const char *key)
@@ -89,6 +101,7 @@ void series_rule_read(struct description *file, json_t *json, struct series_rule
 	read_quantity(file, json, rule);
 	rule->name = member_copy(file, json, "name");
 	rule->engines = member_strings(file, json, "engine");
+	rule->engine_class = member_engine_class(file, json, NULL);
 	rule->aliases = member_lists(file, json, "aliases", 64);
 	rule->labels = member_lists(file, json, "labels", SERIES_RULE_MAX_LABELS);
 	rule->is_amount = member_choice(file, json, "kind", "level amount", 0) == 1;

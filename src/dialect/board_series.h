@@ -4,8 +4,8 @@
 #include "dialect/json_file.h"
 
 #define SERIES_RULE_KEYS                                                                           \
-	"name engine aliases labels quantity unit kind value peak range aggregate method "         \
-	"description title comment"
+	"name engine engine_class aliases labels quantity unit kind value peak range "             \
+	"aggregate method description title comment"
 
 enum { SERIES_RULE_MAX_LABELS = 4 };
 
@@ -18,6 +18,7 @@ struct named_list {
 struct series_rule {
 	const char *name;
 	const char **engines;		  /* the first whose fields all have values */
+	const char *engine_class;	  /* or NULL */
 	const struct named_list *aliases; /* an engine's usual name, and globs of its others */
 	const struct named_list *labels;
 	const char *quantity;
@@ -40,6 +41,8 @@ void series_rule_check(struct description *file, json_t *json, const struct seri
 /* An object whose members are strings or arrays of them. Never NULL. */
 const struct named_list *member_lists(struct description *file, json_t *object, const char *key,
 				      size_t limit);
+/* The member "engine_class", or `fallback`. Warns of a class that is not known. */
+const char *member_engine_class(struct description *file, json_t *object, const char *fallback);
 /* NULL if absent. A number is a formula too. */
 const struct expression *member_formula(struct description *file, json_t *object, const char *key);
 

@@ -78,6 +78,7 @@ const struct series *series_rule_apply(const struct series_rule *rule, const str
 						  outlet_intern(outlet, buffer_text(&text)) };
 	buffer_free(&text);
 	template.kind = rule->is_amount ? SERIES_AMOUNT : SERIES_LEVEL;
+	template.engine_class = rule->engine_class;
 	template.quantity = rule->quantity;
 	template.unit = rule->unit;
 	template.method = rule->method ? rule->method : template.method;

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "catalog/engine_class.h"
 #include "timeline/timeline.h"
 
 void registry_free(struct registry *registry)
@@ -99,6 +100,9 @@ static void keep_series_strings(struct registry *registry, struct series *series
 	};
 
 	series->name = name_on(registry, timeline, series->name);
+	keep(registry, &series->engine_class);
+	if (!series->engine_class)
+		series->engine_class = default_engine_class(series->engine);
 	if (series->engine)
 		series->engine = name_on(registry, timeline, series->engine);
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)

@@ -68,6 +68,7 @@ struct series {
 	const char *unit;     /* a base unit (bytes, Hz, W, C, %, ns) or what is counted; or NULL */
 	const char *method;
 	const char *description;
+	const char *engine_class; /* see catalog/engine_class.h; or NULL */
 	double peak;	/* the highest possible level, or rate of an amount; 0 if unknown */
 	bool held;	/* a level that is reported when it changes, and holds until then */
 	bool aggregate; /* includes other series of its quantity, so must not be added to them */

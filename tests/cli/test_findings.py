@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from harness import DATA, EXAMPLES, report, shared
@@ -117,13 +119,13 @@ def test_a_healthy_path_is_split_into_stages_and_is_no_finding():
     assert result["findings"] == []
 
 
-def with_changes(*changes):
+def with_changes(*changes, options=()):
     """The stalled camera, whose gap is at 440 ms, among other events given as (ms, name, body)."""
     camera = stalled_camera(sleeps)
     for ms, event, body in changes:
         camera.add(ms, event, body, thread="kworker-9")
     lines = sorted(camera.lines, key=lambda line: float(line.split(":")[0].split()[-1]))
-    return findings(report("-", stdin="".join(lines).encode()), "coincidence")
+    return findings(report(*options, "-", stdin="".join(lines).encode()), "coincidence")
 
 
 def clock(ms, mhz):
@@ -146,3 +148,16 @@ def test_throttling_coincides_for_as_long_as_it_lasts():
     assert "Thermal throttling" in finding["text"]
     assert with_changes((5, "cdev_update", "type=gpu-cooling target=2"),
                         (100, "cdev_update", "type=gpu-cooling target=0")) == []
+
+
+@pytest.mark.parametrize("rule, count", [
+    ({"engine": "DDR"}, 1), ({"engine": "EMC"}, 0),
+    ({"engine": "EMC", "engine_class": "memory"}, 1), ({"engine": "DDR", "engine_class": "gpu"}, 0),
+])
+def test_a_peak_of_load_coincides_only_if_it_is_the_memorys(rule, count, tmp_path):
+    board = tmp_path / "board.json"
+    board.write_text(json.dumps({"socscope_board": 1, "tracepoints": [
+        {"event": "acme:acme_load", "role": "sample", "held": False, "quantity": "load",
+         "value": "load", **rule}]}))
+    loads = [(ms, "acme_load", f"load={90 if ms == 440 else 20}") for ms in range(0, 2300, 40)]
+    assert len(with_changes(*loads, options=["--describe", board])) == count

@@ -1,5 +1,6 @@
 """top in a pipe, and in tmux as its terminal."""
 
+import json
 import os
 import re
 import shlex
@@ -79,6 +80,16 @@ def test_a_pipe_gets_plain_snapshots(board):
     assert re.search(r"^NPU .* 45\.0% +1\.00 GHz +90 +7 +38 ", text, re.M)
     assert "soc-thermal 49.5 C" in text and "off-thermal -" in text
     assert "thermal.off-thermal: the sensor is off" in text
+
+
+def test_an_engine_with_a_class_comes_before_those_without(tmp_path):
+    write_tree(tmp_path, {"sys/a": "10\n", "sys/b": "20\n"})
+    (tmp_path / "board.json").write_text(json.dumps({"socscope_board": 1, "files": [
+        {"path": "/sys/a", "engine": "Alpha", "quantity": "load"},
+        {"path": "/sys/b", "engine": "Beta", "quantity": "load", "engine_class": "memory"}]}))
+    text = run("top", "--root", tmp_path, "--describe", tmp_path / "board.json", "-n", 1,
+               "-I", 200).stdout
+    assert re.findall(r"^(Alpha|Beta) ", text, re.M) == ["Beta", "Alpha"]
 
 
 def test_a_clock_alone_is_no_load(tmp_path):

@@ -38,7 +38,8 @@ struct row {
 	const struct trend *history;
 
 	/* Engines. */
-	struct row *cores; /* whose mean this is */
+	const char *engine_class; /* or NULL */
+	struct row *cores;	  /* whose mean this is */
 	bool has_clock;
 	double clock_hz;
 	double task_rate;

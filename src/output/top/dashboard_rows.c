@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
+#include "catalog/engine_class.h"
 #include "catalog/item.h"
 #include "output/top/dashboard.h"
 #include "output/top/row_names.h"
@@ -45,6 +46,7 @@ static struct row blank_row(const char *key, const char *name, const char *unit)
 		.name = name,
 		.unit = unit,
 		.peak = same_string(unit, "%") ? 100 : 0,
+		.engine_class = default_engine_class(name),
 		.value = NAN,
 		.clock_hz = NAN,
 		.task_rate = NAN,
@@ -65,6 +67,8 @@ static struct row counter_row(struct arena *arena, const struct report_counter *
 	row = blank_row(arena_printf(arena, "%" PRIu32, series->subject.id),
 			series->engine ? series->engine : series->name, unit);
 	row.series = series;
+	if (series->engine_class)
+		row.engine_class = series->engine_class;
 	row.value = counter_value(counter);
 	row.peak = series->peak ? series->peak : row.peak;
 	row.estimated = counter->estimated;

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "catalog/engine_class.h"
 #include "output/top/order.h"
 
 enum { RECENT_PERIODS = 5 };
@@ -31,10 +32,10 @@ static int by_name(const void *left, const void *right)
 /* The engines that every SoC has come first, so that they are where the eye expects them. */
 static double prominence(const struct row *row, enum panel panel)
 {
-	static const char *const rising[] = { "DDR", "NPU", "GPU", "CPU" };
+	static const char *const rising[] = { ENGINE_MEMORY, ENGINE_NPU, ENGINE_GPU, ENGINE_CPU };
 
 	for (size_t i = 0; panel == PANEL_ENGINES && i < ARRAY_SIZE(rising); i++)
-		if (text_starts(text_of(row->name), rising[i]))
+		if (same_string(row->engine_class, rising[i]))
 			return i + 1;
 	return 0;
 }
