@@ -2,6 +2,7 @@
 #include <math.h>
 #include <strings.h>
 
+#include "catalog/expression.h"
 #include "catalog/steps.h"
 
 static double apply(enum operation operation, double a, double b, double c)

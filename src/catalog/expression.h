@@ -6,21 +6,9 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "catalog/operand.h"
 
 enum { EXPRESSION_MAX_STEPS = 4096, EXPRESSION_MAX_NESTING = 64 };
-
-enum operand_kind {
-	OPERAND_NAME,	      /* without escapes, and `pmu@a\=1@` as `pmu/a=1/` */
-	OPERAND_LITERAL,      /* #num_cpus: in lower case, with its '#' */
-	OPERAND_SOURCE_COUNT, /* source_count(name) */
-	OPERAND_HAS_EVENT,    /* has_event(name) */
-	OPERAND_CPUID,	      /* strcmp_cpuid_str(name) */
-};
-
-struct operand {
-	enum operand_kind kind;
-	const char *name;
-};
 
 struct expression {
 	const char *text;

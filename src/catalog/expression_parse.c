@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/buffer.h"
+#include "catalog/expression.h"
 #include "catalog/steps.h"
 
 #define DIGITS "0123456789"

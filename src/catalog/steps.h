@@ -1,7 +1,11 @@
 /* Inside an expression: a list of steps, each using only earlier ones. The last is the result. */
 #pragma once
 
-#include "catalog/expression.h"
+#include "base/arena.h"
+#include "base/error.h"
+#include "catalog/operand.h"
+
+struct expression;
 
 enum operation {
 	OP_CONSTANT,

@@ -1,9 +1,7 @@
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "dialect/dialect.h"
-#include "source/adreno/abi.h"
 #include "source/adreno/gpu.h"
 
 /* KGSL comes first, since msm may be there beside it to drive only the display. */
@@ -18,16 +16,6 @@ static const struct {
 	{ 0xff000000, 0x06000000, "A6XX" }, { 0xff000000, 0x07000000, "A7XX" },
 	{ 0xff000000, 0x43000000, "A7XX" }, { 0xff000000, 0x44000000, "A8XX" },
 };
-
-int gpu_ioctl(const struct gpu *gpu, unsigned long request, void *argument)
-{
-	int result;
-
-	do
-		result = ioctl(gpu->fd, request, argument);
-	while (result < 0 && errno == EINTR);
-	return result;
-}
 
 static const char *generation_of(const struct catalog *catalog, uint32_t chip_id)
 {

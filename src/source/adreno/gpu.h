@@ -1,6 +1,9 @@
 /* An Adreno GPU, behind either of its two kernel drivers. */
 #pragma once
 
+#include <errno.h>
+#include <sys/ioctl.h>
+
 #include "catalog/block.h"
 #include "source/source.h"
 
@@ -60,4 +63,12 @@ struct gpu *gpu_open(const struct context *context, struct probe *probe);
 void gpu_close(struct gpu *gpu);
 
 /* ioctl(), again if a signal interrupts it. */
-int gpu_ioctl(const struct gpu *gpu, unsigned long request, void *argument);
+static inline int gpu_ioctl(const struct gpu *gpu, unsigned long request, void *argument)
+{
+	int result;
+
+	do
+		result = ioctl(gpu->fd, request, argument);
+	while (result < 0 && errno == EINTR);
+	return result;
+}

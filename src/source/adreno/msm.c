@@ -17,16 +17,6 @@ struct msm {
 	struct msm_reader reader;
 };
 
-int msm_get_param(const struct gpu *gpu, uint32_t param, uint64_t *value)
-{
-	struct drm_msm_param request = { MSM_PIPE_3D0, param };
-
-	if (gpu_ioctl(gpu, DRM_IOCTL_MSM_GET_PARAM, &request) < 0)
-		return -1;
-	*value = request.value;
-	return 0;
-}
-
 static bool is_msm(const struct gpu *gpu)
 {
 	char name[8] = "";

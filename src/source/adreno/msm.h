@@ -25,7 +25,15 @@ static inline size_t msm_record_size(size_t values)
 	return sizeof(struct msm_record) + values * sizeof(uint64_t);
 }
 
-int msm_get_param(const struct gpu *gpu, uint32_t param, uint64_t *value);
+static inline int msm_get_param(const struct gpu *gpu, uint32_t param, uint64_t *value)
+{
+	struct drm_msm_param request = { MSM_PIPE_3D0, param };
+
+	if (gpu_ioctl(gpu, DRM_IOCTL_MSM_GET_PARAM, &request) < 0)
+		return -1;
+	*value = request.value;
+	return 0;
+}
 
 /* Before a stream opens. The caller has set `places`. */
 void msm_reader_start(struct msm_reader *reader, const struct gpu *gpu, int64_t period_ns);

@@ -1,6 +1,6 @@
 #include <jansson.h>
 
-#include "source/counting/formula.h"
+#include "source/counting/layout.h"
 
 #define MAX_SIZE (8 * MIB)
 

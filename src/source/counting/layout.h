@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "catalog/expression.h"
 #include "catalog/item.h"
+#include "source/counting/formula.h"
 #include "timeline/subject.h"
 
 #define COUNTS_ENCODING "counts/1"
@@ -39,12 +40,6 @@ void counts_layout_free(struct counts_layout *layout);
 /* Each returns the new index. A counter joins the latest group. */
 size_t counts_add_group(struct counts_layout *layout, bool rotates);
 size_t counts_add_counter(struct counts_layout *layout, const char *name);
-
-/* An operand of an expression stands for the sum of the counters that name it. */
-struct counts_input {
-	size_t operand;
-	size_t counter;
-};
 
 /*
  * Adds a series that is named, described and scaled like the item, which must outlive the layout.

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 #include "source/fdinfo/clients.h"
-#include "source/fdinfo/fdinfo.h"
+#include "source/fdinfo/encoding.h"
+#include "timeline/clock.h"
 
 /*
  * Searching /proc is what costs, so it is done in earnest only after somebody has opened a device.

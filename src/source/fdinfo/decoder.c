@@ -3,7 +3,8 @@
 #include <stdio.h>
 
 #include "dialect/description.h"
-#include "source/fdinfo/fdinfo.h"
+#include "source/fdinfo/decoder.h"
+#include "source/fdinfo/encoding.h"
 #include "source/fdinfo/sums.h"
 #include "source/fdinfo/usage.h"
 

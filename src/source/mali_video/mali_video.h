@@ -11,6 +11,7 @@ struct importer *mali_video_import(const struct context *context, struct input *
 				   struct error *error);
 
 void mali_video_probe(const struct context *context, struct probe *probe);
+int mali_video_survey(const struct context *context, struct error *error);
 int mali_video_collect(const struct context *context, struct selection *selection,
 		       struct collector **collector, struct error *error);
 

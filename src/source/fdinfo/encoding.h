@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "source/source.h"
+#include "base/util.h"
 
 #define FDINFO_ENCODING "fdinfo/1"
 #define FDINFO_SIZE_LIMIT (16 * KIB)
@@ -24,6 +24,3 @@ enum { FDINFO_MAX_FILES = 4096 };
 #define DRM_FREQUENCY "drm.frequency"
 #define DRM_PROCESS_LOAD "drm.process.load"
 #define DRM_PROCESS_MEMORY "drm.process.memory"
-
-struct decoder *fdinfo_decode(const struct context *context, const struct stream *stream,
-			      const struct outlet *outlet, struct error *error);
