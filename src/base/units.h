@@ -1,4 +1,4 @@
-/* Figures as people read and type them. An unknown figure, NAN, reads "-". */
+/* Numbers as people read and type them. An unknown one, NAN, reads "-". */
 #pragma once
 
 #include "base/text.h"

@@ -1,25 +1,25 @@
 /* Bundles are packed hardest first; within a pass, slots are found by bipartite matching. */
 #include "catalog/plan.h"
 
-/* One block during one pass. */
-struct lane {
+/* Which demand has each of a block's slots during one pass. */
+struct slot_table {
 	uint64_t taken;
 	uint16_t holders[BLOCK_MAX_SLOTS];
 	bool filtered;
 	uint64_t filter;
 };
 
-struct track {
+struct block_tables {
 	const struct block *key;
-	struct lane *value; /* by pass, as far as the last that uses the block */
+	struct slot_table *value; /* by pass, as far as the last that uses the block */
 };
 
 struct solver {
 	struct plan *plan;
-	struct track *tracks;
+	struct block_tables *blocks;
 	struct trial {
 		const struct block *block;
-		struct lane lane;
+		struct slot_table table;
 	} * trials;
 };
 
@@ -58,62 +58,63 @@ void plan_free(struct plan *plan)
 	arrfree(plan->passes);
 }
 
-static bool lane_holds(const struct lane *lane, size_t demand)
+static bool table_holds(const struct slot_table *table, size_t demand)
 {
-	for (uint64_t slots = lane->taken; slots; slots &= slots - 1)
-		if (lane->holders[__builtin_ctzll(slots)] == demand)
+	for (uint64_t slots = table->taken; slots; slots &= slots - 1)
+		if (table->holders[__builtin_ctzll(slots)] == demand)
 			return true;
 	return false;
 }
 
 /* Takes a free slot, or one whose holder can move. */
-static bool lane_seat(struct lane *lane, const struct demand *demands, size_t demand,
-		      uint64_t *tried)
+static bool table_assign(struct slot_table *table, const struct demand *demands, size_t demand,
+			 uint64_t *tried)
 {
-	uint64_t untried, free_slots = demands[demand].slots & ~lane->taken;
+	uint64_t untried, free_slots = demands[demand].slots & ~table->taken;
 
 	while ((untried = free_slots ? free_slots : demands[demand].slots & ~*tried)) {
 		unsigned slot = __builtin_ctzll(untried);
 
 		*tried |= slot_bit(slot);
-		if (free_slots || lane_seat(lane, demands, lane->holders[slot], tried)) {
-			lane->taken |= slot_bit(slot);
-			lane->holders[slot] = demand;
+		if (free_slots || table_assign(table, demands, table->holders[slot], tried)) {
+			table->taken |= slot_bit(slot);
+			table->holders[slot] = demand;
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool lane_add(struct lane *lane, const struct demand *demands, size_t index)
+static bool table_add(struct slot_table *table, const struct demand *demands, size_t index)
 {
 	const struct demand *demand = &demands[index];
 	uint64_t tried = 0;
 
 	if (demand->filtered) {
-		if (lane->filtered && lane->filter != demand->filter)
+		if (table->filtered && table->filter != demand->filter)
 			return false;
-		lane->filtered = true;
-		lane->filter = demand->filter;
+		table->filtered = true;
+		table->filter = demand->filter;
 	}
-	return lane_seat(lane, demands, index, &tried);
+	return table_assign(table, demands, index, &tried);
 }
 
-static struct lane *trial_lane(struct solver *solver, const struct block *block, size_t pass)
+static struct slot_table *trial_table(struct solver *solver, const struct block *block, size_t pass)
 {
-	struct lane *lanes = hmget(solver->tracks, block);
+	struct slot_table *tables = hmget(solver->blocks, block);
 	struct trial added = { block };
 
 	array_each(trial, solver->trials)
 		if (trial->block == block)
-			return &trial->lane;
-	if (pass < arrlenu(lanes))
-		added.lane = lanes[pass];
+			return &trial->table;
+	if (pass < arrlenu(tables))
+		added.table = tables[pass];
 	arrput(solver->trials, added);
-	return &arrlast(solver->trials).lane;
+	return &arrlast(solver->trials).table;
 }
 
-/* Tries the demands on copies of the pass's lanes. Returns how many slots they take, or -1. */
+/* Tries the demands on copies of the pass's slot tables. Returns how many slots they take, or -1.
+ */
 static int try_pass(struct solver *solver, const size_t *demands, size_t count, size_t pass)
 {
 	int cost = 0;
@@ -121,11 +122,11 @@ static int try_pass(struct solver *solver, const size_t *demands, size_t count, 
 	arrfree(solver->trials);
 	for (size_t i = 0; i < count; i++) {
 		const struct block *block = solver->plan->demands[demands[i]].block;
-		struct lane *lane = block ? trial_lane(solver, block, pass) : NULL;
+		struct slot_table *table = block ? trial_table(solver, block, pass) : NULL;
 
-		if (!lane || lane_holds(lane, demands[i]))
+		if (!table || table_holds(table, demands[i]))
 			continue;
-		if (!lane_add(lane, solver->plan->demands, demands[i]))
+		if (!table_add(table, solver->plan->demands, demands[i]))
 			return -1;
 		cost++;
 	}
@@ -146,12 +147,12 @@ static void commit(struct solver *solver, const size_t *demands, size_t count, s
 
 	try_pass(solver, demands, count, pass);
 	array_each(trial, solver->trials) {
-		struct lane *lanes = hmget(solver->tracks, trial->block);
+		struct slot_table *tables = hmget(solver->blocks, trial->block);
 
-		while (arrlenu(lanes) <= pass)
-			arrput(lanes, (struct lane){ 0 });
-		lanes[pass] = trial->lane;
-		hmput(solver->tracks, trial->block, lanes);
+		while (arrlenu(tables) <= pass)
+			arrput(tables, (struct slot_table){ 0 });
+		tables[pass] = trial->table;
+		hmput(solver->blocks, trial->block, tables);
 	}
 	if (pass == arrlenu(plan->passes))
 		arrput(plan->passes, (struct pass){ 0 });
@@ -227,13 +228,13 @@ static struct rank *rank_bundles(struct solver *solver)
 	return ranks;
 }
 
-static void list_placements(struct plan *plan, const struct lane *lanes)
+static void list_placements(struct plan *plan, const struct slot_table *tables)
 {
-	for (size_t pass = 0; pass < arrlenu(lanes); pass++)
+	for (size_t pass = 0; pass < arrlenu(tables); pass++)
 		for (int slot = 0; slot < BLOCK_MAX_SLOTS; slot++)
-			if (lanes[pass].taken & slot_bit(slot))
+			if (tables[pass].taken & slot_bit(slot))
 				arrput(plan->passes[pass].placements,
-				       ((struct placement){ lanes[pass].holders[slot], slot }));
+				       ((struct placement){ tables[pass].holders[slot], slot }));
 }
 
 int plan_solve(struct plan *plan, struct error *error)
@@ -250,12 +251,12 @@ int plan_solve(struct plan *plan, struct error *error)
 	ranks = rank_bundles(&solver);
 	array_each(rank, ranks)
 		place_bundle(&solver, &plan->bundles[rank->bundle]);
-	for (ptrdiff_t i = 0; i < hmlen(solver.tracks); i++) {
-		list_placements(plan, solver.tracks[i].value);
-		arrfree(solver.tracks[i].value);
+	for (ptrdiff_t i = 0; i < hmlen(solver.blocks); i++) {
+		list_placements(plan, solver.blocks[i].value);
+		arrfree(solver.blocks[i].value);
 	}
 	arrfree(ranks);
 	arrfree(solver.trials);
-	hmfree(solver.tracks);
+	hmfree(solver.blocks);
 	return 0;
 }

@@ -189,7 +189,7 @@ static void write_json(const struct examination *examination, struct writer *wri
 	buffer_putc(&writer->buffer, '\n');
 }
 
-/* Writes the results to `writer`, unless that is NULL, and as text with every figure to `copy`. */
+/* Writes the results to `writer`, unless that is NULL, and as text with every item to `copy`. */
 static int examine(struct measuring *measuring, struct writer *writer, struct writer *copy)
 {
 	struct invocation *invocation = measuring->invocation;

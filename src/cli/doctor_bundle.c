@@ -102,7 +102,7 @@ static bool is_descriptor(const char *path)
 	return fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0;
 }
 
-static int look_at(const struct root *root, const char *path, struct stat *status)
+static int stat_in_root(const struct root *root, const char *path, struct stat *status)
 {
 	char *real = root_locate(root, path);
 	int result = lstat(real, status);
@@ -130,7 +130,7 @@ static bool walk(struct bundle *bundle, struct buffer *place, struct text rest, 
 			continue;
 		buffer_printf(place, "/%.*s", TEXT_ARGS(name));
 		path = buffer_string(place);
-		if (look_at(bundle->root, path, &status) < 0)
+		if (stat_in_root(bundle->root, path, &status) < 0)
 			return false;
 		if (shgeti(bundle->resolved, path) < 0)
 			shput(bundle->resolved, path, false);
@@ -247,7 +247,7 @@ static void read_link(const struct root *root, const char *path, struct buffer *
 	buffer_puts(target, text);
 }
 
-/* What cannot be copied becomes an empty file, which is found as before and gives no figure. */
+/* What cannot be copied becomes an empty file, which is found as before and gives no value. */
 static void save_path(struct bundle *bundle, const char *path, bool opened)
 {
 	struct buffer data = { 0 };
@@ -257,7 +257,7 @@ static void save_path(struct bundle *bundle, const char *path, bool opened)
 	int failure;
 
 	/* Perhaps a process that has ended: what was listed below it still needs a folder. */
-	if (look_at(bundle->root, path, &status) < 0 || S_ISDIR(status.st_mode)) {
+	if (stat_in_root(bundle->root, path, &status) < 0 || S_ISDIR(status.st_mode)) {
 		type = TAR_DIRECTORY;
 	} else if (S_ISLNK(status.st_mode)) {
 		type = TAR_LINK;

@@ -136,7 +136,7 @@ void top_show_rest(struct top_display *display)
 
 	display->ended = display->terminal;
 	if (!display->dashboard.periods ||
-	    (top_has_figures(report) && report->duration_ns >= display->view.period_ns / 2)) {
+	    (top_has_data(report) && report->duration_ns >= display->view.period_ns / 2)) {
 		top_show_period(display, report);
 	} else {
 		bool news = dashboard_tally(&display->dashboard, report);

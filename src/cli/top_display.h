@@ -27,7 +27,7 @@ struct top_display {
 	bool quitting;
 };
 
-static inline bool top_has_figures(const struct report *report)
+static inline bool top_has_data(const struct report *report)
 {
 	return report->counters || report->engines || report->frame_streams;
 }

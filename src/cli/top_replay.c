@@ -38,7 +38,7 @@ struct replay {
 	int64_t shown_ns;
 };
 
-/* Packets may come more seldom than pictures, and then the period lasts until it has figures. */
+/* If packets come less often than pictures, the period is extended until it has data. */
 static void end_period(struct replay *replay)
 {
 	struct top_display *display = replay->display;
@@ -49,7 +49,7 @@ static void end_period(struct replay *replay)
 
 		pipeline_flush(replay->pipeline);
 		report = analysis_report(display->analysis);
-		if (top_has_figures(report) || report->losses)
+		if (top_has_data(report) || report->losses)
 			top_show_period(display, report);
 		report_free(report);
 	}

@@ -1,4 +1,4 @@
-/* A board file's "files": rules that turn the text of system files into figures. */
+/* A board file's "files": rules that turn the text of system files into series. */
 #pragma once
 
 #include "catalog/expression.h"

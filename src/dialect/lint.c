@@ -197,7 +197,7 @@ static void join_family(struct lint *lint, const struct item *item)
 
 static bool is_worth_a_warning(const struct item *odd, const struct item *usual)
 {
-	/* A missing noun, such as "cycles", leaves the figure right. */
+	/* A missing noun, such as "cycles", does not make the value wrong. */
 	if (!*written_unit(odd))
 		return odd->scale != usual->scale || odd->kind == ITEM_METRIC ||
 		       (usual->unit &&

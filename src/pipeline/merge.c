@@ -1,15 +1,15 @@
 #include "pipeline/merge.h"
 
-struct lane {
+struct merge_input {
 	struct input *input;
 	struct importer *importer;
-	enum { LANE_EMPTY, LANE_READY, LANE_ENDED } state;
+	enum { INPUT_EMPTY, INPUT_READY, INPUT_ENDED } state;
 	struct packet head;
 };
 
 struct merge {
 	const struct context *context;
-	struct lane *lanes;
+	struct merge_input *inputs;
 };
 
 struct merge *merge_new(const struct context *context)
@@ -24,29 +24,29 @@ void merge_free(struct merge *merge)
 {
 	if (!merge)
 		return;
-	array_each(lane, merge->lanes)
-		lane->importer->close(lane->importer);
-	arrfree(merge->lanes);
+	array_each(entry, merge->inputs)
+		entry->importer->close(entry->importer);
+	arrfree(merge->inputs);
 	free(merge);
 }
 
 int merge_add(struct merge *merge, struct input *input, const struct source *source,
 	      struct error *error)
 {
-	struct lane lane = { input, source->import(merge->context, input, error) };
+	struct merge_input entry = { input, source->import(merge->context, input, error) };
 
-	if (!lane.importer)
+	if (!entry.importer)
 		return -1;
-	arrput(merge->lanes, lane);
+	arrput(merge->inputs, entry);
 	return 0;
 }
 
-static int refill(struct lane *lane, struct error *error)
+static int refill(struct merge_input *entry, struct error *error)
 {
-	int result = lane->importer->next(lane->importer, &lane->head, error);
+	int result = entry->importer->next(entry->importer, &entry->head, error);
 
-	lane->state = result > 0 ? LANE_READY : LANE_ENDED;
-	return result ? result : input_check(lane->input, error);
+	entry->state = result > 0 ? INPUT_READY : INPUT_ENDED;
+	return result ? result : input_check(entry->input, error);
 }
 
 /* A loss of a whole input names no timebase, so it must pass before that input can be ranked. */
@@ -63,18 +63,19 @@ static bool comes_before(const struct packet *packet, const struct packet *best)
 
 int merge_next(struct merge *merge, struct packet *packet, size_t *input, struct error *error)
 {
-	struct lane *best = NULL;
+	struct merge_input *best = NULL;
 
-	array_each(lane, merge->lanes) {
-		if (lane->state == LANE_EMPTY && refill(lane, error) < 0)
+	array_each(entry, merge->inputs) {
+		if (entry->state == INPUT_EMPTY && refill(entry, error) < 0)
 			return -1;
-		if (lane->state == LANE_READY && (!best || comes_before(&lane->head, &best->head)))
-			best = lane;
+		if (entry->state == INPUT_READY &&
+		    (!best || comes_before(&entry->head, &best->head)))
+			best = entry;
 	}
 	if (!best)
 		return 0;
-	best->state = LANE_EMPTY;
+	best->state = INPUT_EMPTY;
 	*packet = best->head;
-	*input = best - merge->lanes;
+	*input = best - merge->inputs;
 	return 1;
 }

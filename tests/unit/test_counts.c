@@ -208,7 +208,7 @@ static void rotated_counters_are_estimated(void **state)
 	flush(bench);
 	assert_true(bench->seen[0].last.estimated);
 	assert_int_equal(bench->seen[0].last.observed_ns, 100 * MS);
-	/* 100 looks, each with a deviation of 29 %, at a quarter of the time. */
+	/* 100 turns, each with a deviation of 29 %, at a quarter of the time. */
 	assert_in_range(bench->seen[0].last.ci95, 400e3 * 0.03, 400e3 * 0.08);
 	assert_true(fabs(bench->seen[0].last.value - 400e3) < bench->seen[0].last.ci95);
 	/* Counters of one pass err together. */

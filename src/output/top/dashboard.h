@@ -25,7 +25,7 @@ struct trend {
 	uint64_t period; /* the last in which its row was there */
 };
 
-/* Figures are NAN when unknown. */
+/* Values are NAN when unknown. */
 struct row {
 	const char *key;
 	const char *name;
@@ -70,7 +70,7 @@ struct dashboard {
 	int64_t time_ns;
 	/* Of the latest period. */
 	struct row *rows[PANEL_COUNT];
-	struct remark *unknown; /* the figures that share each reason, and their number */
+	struct remark *unknown; /* the rows that share each reason, and their number */
 	struct remark *notes;
 	struct arena arena;
 

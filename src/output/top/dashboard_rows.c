@@ -1,4 +1,4 @@
-/* Joins a report's figures into rows, by their engines, quantities and labels alone. */
+/* Joins a report's counters, engines and streams into rows. */
 #include <inttypes.h>
 #include <math.h>
 

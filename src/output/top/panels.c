@@ -27,15 +27,15 @@ struct layout {
 
 static struct formatted value_text(const struct row *row)
 {
-	struct formatted figure;
+	struct formatted formatted;
 
-	snprintf(figure.text, sizeof(figure.text), "%s%s",
+	snprintf(formatted.text, sizeof(formatted.text), "%s%s",
 		 isnan(row->value) ? ""
 		 : row->partial	   ? ">"
 		 : row->estimated  ? "~"
 				   : "",
 		 format_quantity(row->value, row->unit).text);
-	return figure;
+	return formatted;
 }
 
 static enum ink load_ink(double share)

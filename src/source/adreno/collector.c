@@ -191,15 +191,15 @@ static bool claim_unseen(struct selection *selection)
 static int make_passes(struct adreno_collector *self, const struct context *context,
 		       struct selection *selection, struct error *error)
 {
-	struct gpu_figures figures = { self->gpu, context->catalog };
+	struct gpu_requests requests = { self->gpu, context->catalog };
 	struct probe probe = { 0 };
-	int result = gpu_figures_select(&figures, selection, error);
+	int result = gpu_requests_select(&requests, selection, error);
 
-	if (result == 0 && figures.list)
+	if (result == 0 && requests.list)
 		result = self->gpu->driver->prepare(self->gpu, selection->enable, &probe)
-				 ? gpu_passes_make(&self->passes, &figures, error)
+				 ? gpu_passes_make(&self->passes, &requests, error)
 				 : error_from_probe(error, &probe);
-	gpu_figures_free(&figures);
+	gpu_requests_free(&requests);
 	return result;
 }
 

@@ -31,7 +31,7 @@ struct gpu {
 
 struct gpu_driver {
 	const char *name;
-	const char *remark; /* what users should know about its figures */
+	const char *remark; /* what users should know about its counts */
 	/* The kernel takes the samples, of an awake GPU only. Otherwise each read takes one. */
 	bool streams;
 

@@ -12,10 +12,10 @@ struct room {
 
 struct packer {
 	struct gpu_passes *passes;
-	struct gpu_figures *figures;
+	struct gpu_requests *requests;
 	struct room *rooms; /* stb_ds map */
-	bool *used;	    /* by countable: a figure that is kept needs it */
-	size_t *bundles;    /* by figure; NONE for one that is left out */
+	bool *used;	    /* by countable: a request that is kept needs it */
+	size_t *bundles;    /* by request; NONE for one that is left out */
 	struct plan plan;   /* its demands are numbered like the countables */
 	struct counts_layout layout;
 	size_t *counters; /* stb_ds array: the countable of each of the layout's counters */
@@ -32,16 +32,16 @@ void gpu_passes_free(struct gpu_passes *passes)
 
 static int find_rooms(struct packer *packer, struct error *error)
 {
-	struct gpu_figures *figures = packer->figures;
+	struct gpu_requests *requests = packer->requests;
 
-	array_each(countable, figures->countables) {
+	array_each(countable, requests->countables) {
 		const struct block *group = countable->group;
 		int slots;
 
 		if (hmgeti(packer->rooms, group) >= 0)
 			continue;
-		slots = figures->gpu->driver->find_room(figures->gpu, group, figures->countables,
-							error);
+		slots = requests->gpu->driver->find_room(requests->gpu, group, requests->countables,
+							 error);
 		if (slots < 0)
 			return error_place(error, "group %s", group->name);
 		hmputs(packer->rooms, ((struct room){ group, { group->name, slots } }));
@@ -52,14 +52,14 @@ static int find_rooms(struct packer *packer, struct error *error)
 /* NULL if it needs no slot. */
 static struct room *room_of(struct packer *packer, size_t index)
 {
-	const struct countable *countable = &packer->figures->countables[index];
+	const struct countable *countable = &packer->requests->countables[index];
 
 	return countable->shared ? NULL : hmgetp(packer->rooms, countable->group);
 }
 
-static const struct block *find_full_group(struct packer *packer, const struct gpu_figure *figure)
+static const struct block *find_full_group(struct packer *packer, const struct gpu_request *request)
 {
-	array_each(input, figure->inputs) {
+	array_each(input, request->inputs) {
 		const struct room *room = room_of(packer, input->counter);
 
 		if (room && !room->free_slots.slot_count)
@@ -68,9 +68,9 @@ static const struct block *find_full_group(struct packer *packer, const struct g
 	return NULL;
 }
 
-static void use_inputs(struct packer *packer, const struct gpu_figure *figure)
+static void use_inputs(struct packer *packer, const struct gpu_request *request)
 {
-	array_each(input, figure->inputs) {
+	array_each(input, request->inputs) {
 		struct room *room = room_of(packer, input->counter);
 
 		if (room && !packer->used[input->counter])
@@ -79,25 +79,25 @@ static void use_inputs(struct packer *packer, const struct gpu_figure *figure)
 	}
 }
 
-static int choose_figures(struct packer *packer, struct error *error)
+static int choose_requests(struct packer *packer, struct error *error)
 {
-	struct gpu_figure *list = packer->figures->list;
+	struct gpu_request *list = packer->requests->list;
 	size_t left_out = 0;
 	struct error first;
 
-	array_each(figure, list) {
-		const struct block *full = find_full_group(packer, figure);
+	array_each(request, list) {
+		const struct block *full = find_full_group(packer, request);
 
 		if (!full) {
-			use_inputs(packer, figure);
+			use_inputs(packer, request);
 			continue;
 		}
-		packer->bundles[figure - list] = NONE;
+		packer->bundles[request - list] = NONE;
 		error_set(error, "%s: group %s has no free slot; another program may hold them all",
-			  figure->item->name, full->name);
+			  request->item->name, full->name);
 		if (!left_out++)
 			first = *error;
-		if (figure->named || left_out == arrlenu(list))
+		if (request->named || left_out == arrlenu(list))
 			return -1;
 	}
 	if (left_out)
@@ -113,26 +113,26 @@ static bool takes_turns(struct packer *packer, size_t countable)
 	return room && room->wanted > room->free_slots.slot_count;
 }
 
-/* One bundle for each figure, or for each run of them in braces. */
+/* One bundle for each request, or for each run of them in braces. */
 static int make_plan(struct packer *packer, struct error *error)
 {
-	struct gpu_figure *list = packer->figures->list;
+	struct gpu_request *list = packer->requests->list;
 	size_t *demands = NULL;
 
-	for (size_t i = 0; i < arrlenu(packer->figures->countables); i++) {
+	for (size_t i = 0; i < arrlenu(packer->requests->countables); i++) {
 		struct demand demand = { 0 };
 
 		if (takes_turns(packer, i))
 			demand.block = &room_of(packer, i)->free_slots;
 		plan_add_demand(&packer->plan, demand);
 	}
-	array_each(figure, list) {
-		bool continues = figure->braces && figure < &arrlast(list) &&
-				 figure[1].braces == figure->braces;
+	array_each(request, list) {
+		bool continues = request->braces && request < &arrlast(list) &&
+				 request[1].braces == request->braces;
 
-		if (packer->bundles[figure - list] != NONE) {
-			packer->bundles[figure - list] = arrlenu(packer->plan.bundles);
-			array_each(input, figure->inputs)
+		if (packer->bundles[request - list] != NONE) {
+			packer->bundles[request - list] = arrlenu(packer->plan.bundles);
+			array_each(input, request->inputs)
 				if (takes_turns(packer, input->counter))
 					arrput(demands, input->counter);
 		}
@@ -146,7 +146,7 @@ static int make_plan(struct packer *packer, struct error *error)
 
 static void add_counter(struct packer *packer, size_t countable)
 {
-	counts_add_counter(&packer->layout, packer->figures->countables[countable].name);
+	counts_add_counter(&packer->layout, packer->requests->countables[countable].name);
 	arrput(packer->counters, countable);
 }
 
@@ -158,7 +158,7 @@ static void add_pass(struct packer *packer, size_t first)
 
 	for (size_t i = 0; i < arrlenu(packer->counters); i++)
 		if (i < passes->steady_count || i >= first)
-			arrput(pass.countables, packer->figures->countables[packer->counters[i]]);
+			arrput(pass.countables, packer->requests->countables[packer->counters[i]]);
 	passes->most_countables = MAX(passes->most_countables, arrlenu(pass.countables));
 	arrput(passes->list, pass);
 }
@@ -166,9 +166,9 @@ static void add_pass(struct packer *packer, size_t first)
 static void add_groups(struct packer *packer)
 {
 	/* A stream must be closed to change any of its counters, so all miss a little each turn. */
-	bool interrupted = packer->plan.passes && packer->figures->gpu->driver->streams;
+	bool interrupted = packer->plan.passes && packer->requests->gpu->driver->streams;
 
-	for (size_t i = 0; i < arrlenu(packer->figures->countables); i++) {
+	for (size_t i = 0; i < arrlenu(packer->requests->countables); i++) {
 		if (!packer->used[i] || takes_turns(packer, i))
 			continue;
 		if (!packer->passes->steady_count++)
@@ -203,26 +203,26 @@ static size_t find_counter(struct packer *packer, size_t countable, size_t bundl
 	return counter;
 }
 
-static int add_series(struct packer *packer, struct gpu_figure *figure, size_t bundle,
+static int add_series(struct packer *packer, struct gpu_request *request, size_t bundle,
 		      struct error *error)
 {
-	bool unconfirmed = figure->expression && figure->item->origin == ORIGIN_BUILTIN;
+	bool unconfirmed = request->expression && request->item->origin == ORIGIN_BUILTIN;
 
 	packer->passes->unconfirmed |= unconfirmed;
-	array_each(input, figure->inputs)
+	array_each(input, request->inputs)
 		input->counter = find_counter(packer, input->counter, bundle);
-	return counts_add_series(&packer->layout, figure->item,
+	return counts_add_series(&packer->layout, request->item,
 				 unconfirmed
 					 ? "Adreno counters, by a formula of unconfirmed accuracy"
 					 : "Adreno counter",
-				 figure->expression, figure->inputs, error);
+				 request->expression, request->inputs, error);
 }
 
 static int pack(struct packer *packer, struct error *error)
 {
-	struct gpu_figure *list = packer->figures->list;
+	struct gpu_request *list = packer->requests->list;
 
-	if (find_rooms(packer, error) < 0 || choose_figures(packer, error) < 0 ||
+	if (find_rooms(packer, error) < 0 || choose_requests(packer, error) < 0 ||
 	    make_plan(packer, error) < 0)
 		return -1;
 	add_groups(packer);
@@ -233,14 +233,14 @@ static int pack(struct packer *packer, struct error *error)
 	return counts_layout_write(&packer->layout, &packer->passes->layout, error);
 }
 
-int gpu_passes_make(struct gpu_passes *passes, struct gpu_figures *figures, struct error *error)
+int gpu_passes_make(struct gpu_passes *passes, struct gpu_requests *requests, struct error *error)
 {
-	struct arena *arena = &figures->arena;
+	struct arena *arena = &requests->arena;
 	struct packer packer = {
 		passes,
-		figures,
-		.used = arena_alloc(arena, arrlenu(figures->countables) * sizeof(*packer.used)),
-		.bundles = arena_alloc(arena, arrlenu(figures->list) * sizeof(*packer.bundles)),
+		requests,
+		.used = arena_alloc(arena, arrlenu(requests->countables) * sizeof(*packer.used)),
+		.bundles = arena_alloc(arena, arrlenu(requests->list) * sizeof(*packer.bundles)),
 	};
 	int result = pack(&packer, error);
 

@@ -1,7 +1,7 @@
-/* Fits figures into the slots that are free. Only groups that are short of slots take turns. */
+/* Fits requests into the slots that are free. Only groups that are short of slots take turns. */
 #pragma once
 
-#include "source/adreno/figures.h"
+#include "source/adreno/request.h"
 
 struct gpu_pass {
 	struct countable *countables; /* stb_ds array: the steady ones, then its own */
@@ -14,10 +14,10 @@ struct gpu_passes {
 	size_t steady_count;
 	size_t most_countables; /* in one pass */
 	struct buffer layout;	/* of the stream */
-	struct buffer left_out; /* a remark on figures that found no slot, or empty */
+	struct buffer left_out; /* a remark on requests that found no slot, or empty */
 	bool unconfirmed;	/* a built-in formula is in use */
 };
 
-/* Uses the figures up: their inputs are numbered anew. */
-int gpu_passes_make(struct gpu_passes *passes, struct gpu_figures *figures, struct error *error);
+/* Uses the requests up: their inputs are numbered anew. */
+int gpu_passes_make(struct gpu_passes *passes, struct gpu_requests *requests, struct error *error);
 void gpu_passes_free(struct gpu_passes *passes);

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "source/counting/counts.h"
-#include "source/counting/figure.h"
+#include "source/counting/evaluator.h"
 
 /* How far a device's clock may run ahead of the packets' times between two readings. */
 #define CLOCK_SLACK_NS NS_PER_S
@@ -15,8 +15,8 @@ struct group_state {
 	int64_t read_ns;
 	uint64_t enabled_ns;
 	uint64_t running_ns;
-	struct estimator *estimator;	 /* if it rotates */
-	struct counted_figure **figures; /* stb_ds array of those that it leads */
+	struct estimator *estimator;   /* if it rotates */
+	struct evaluator **evaluators; /* stb_ds array of those that it leads */
 };
 
 struct counts_decoder {
@@ -24,7 +24,7 @@ struct counts_decoder {
 	const struct outlet *outlet;
 	struct counts_layout layout;
 	struct group_state *groups;
-	struct counted_figure *figures;
+	struct evaluator *evaluators;
 	/* By counter. */
 	uint64_t *counts;
 	double *rates;
@@ -160,10 +160,10 @@ static void decode_readings(struct counts_decoder *self, int64_t time_ns, struct
 	if (!sound)
 		outlet_loss(self->outlet, time_ns, 1, "a packet of counts is damaged");
 	array_each(group, self->read)
-		array_each(figure, self->groups[*group].figures)
-			if (counted_figure_is_covered(*figure, &self->latest))
-				counted_figure_emit(*figure, &self->latest, !(*figure)->direct,
-						    self->outlet);
+		array_each(evaluator, self->groups[*group].evaluators)
+			if (evaluator_has_inputs(*evaluator, &self->latest))
+				evaluator_emit(*evaluator, &self->latest, !(*evaluator)->direct,
+					       self->outlet);
 	while (arrlen(self->read)) {
 		uint16_t group = arrpop(self->read);
 
@@ -190,9 +190,9 @@ static void end_period(struct counts_decoder *self)
 						  true };
 	}
 	for (size_t i = 0; i < arrlenu(self->layout.series); i++)
-		if (!self->figures[i].direct &&
-		    counted_figure_is_covered(&self->figures[i], period))
-			counted_figure_emit(&self->figures[i], period, false, self->outlet);
+		if (!self->evaluators[i].direct &&
+		    evaluator_has_inputs(&self->evaluators[i], period))
+			evaluator_emit(&self->evaluators[i], period, false, self->outlet);
 	memset(period->stretches, 0, arrlenu(self->layout.groups) * sizeof(*period->stretches));
 	for (size_t i = 0; i < arrlenu(self->layout.counters); i++)
 		period->totals[i].total = 0;
@@ -226,7 +226,7 @@ static void decode_gap(struct counts_decoder *self, int64_t time_ns, struct text
 	if (sample.begin_ns == BEFORE_ALL_NS || sample.begin_ns == self->now_ns)
 		return;
 	for (size_t i = 0; i < arrlenu(self->layout.series); i++)
-		if ((sample.series = self->figures[i].series))
+		if ((sample.series = self->evaluators[i].series))
 			outlet_sample(self->outlet, self->now_ns, sample);
 }
 
@@ -246,7 +246,7 @@ static void close_decoder(struct decoder *decoder)
 
 	for (size_t i = 0; self->groups && i < arrlenu(self->layout.groups); i++) {
 		estimator_free(self->groups[i].estimator);
-		arrfree(self->groups[i].figures);
+		arrfree(self->groups[i].evaluators);
 	}
 	arrfree(self->read);
 	counts_layout_free(&self->layout);
@@ -268,7 +268,7 @@ static int set_up(struct counts_decoder *self, struct error *error)
 	struct arena *arena = &layout->arena;
 
 	self->groups = arena_alloc(arena, groups * sizeof(*self->groups));
-	self->figures = arena_alloc(arena, arrlenu(layout->series) * sizeof(*self->figures));
+	self->evaluators = arena_alloc(arena, arrlenu(layout->series) * sizeof(*self->evaluators));
 	self->counts = arena_alloc(arena, counters * sizeof(*self->counts));
 	self->rates = arena_alloc(arena, counters * sizeof(*self->rates));
 	self->latest = new_tally(layout);
@@ -277,11 +277,11 @@ static int set_up(struct counts_decoder *self, struct error *error)
 		if (layout->groups[i].rotates)
 			self->groups[i].estimator = estimator_new(layout->groups[i].count);
 	array_each(definition, layout->series) {
-		struct counted_figure *figure = &self->figures[definition - layout->series];
+		struct evaluator *evaluator = &self->evaluators[definition - layout->series];
 
-		if (counted_figure_init(figure, layout, definition, self->outlet, error) < 0)
+		if (evaluator_init(evaluator, layout, definition, self->outlet, error) < 0)
 			return error_place(error, "the formula of %s", definition->series.name);
-		arrput(self->groups[figure->lead].figures, figure);
+		arrput(self->groups[evaluator->lead].evaluators, evaluator);
 	}
 	return 0;
 }

@@ -10,7 +10,7 @@
 
 enum { READING_BASELINE = 1 << 0 };
 
-/* All figures are running totals, from any start. */
+/* All values are running totals, from any start. */
 struct counts_reading {
 	uint16_t group;
 	/* A baseline says nothing of the time before it, as after a reset or new selects. */

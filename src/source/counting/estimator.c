@@ -5,33 +5,34 @@
 #include "source/counting/estimator.h"
 #include "source/counting/rhythm.h"
 
-/* Looks are summed up in blocks, which bounds the memory and lets a rhythm change. */
-#define BLOCK_LOOKS 512
+/* Observations are summed up in blocks, which bounds the memory and lets a rhythm change. */
+#define BLOCK_OBSERVATIONS 512
 #define BLOCK_NS (6 * NS_PER_S)
-/* Earlier looks that are kept, since a short period alone shows neither rhythm nor variance. */
-#define KEPT_LOOKS 256
+/* Earlier observations that are kept, since a short period alone shows neither rhythm nor variance.
+ */
+#define KEPT_OBSERVATIONS 256
 /* No scatter shows what the reading itself adds or loses at each turn. */
 #define SYSTEMATIC_ERROR 0.01
 
 struct estimator {
 	size_t counters;
-	/* stb_ds arrays. A look has the sum of its `counters` rates. */
-	struct look *looks;
+	/* stb_ds arrays. An observation has the sum of its `counters` rates. */
+	struct observation *observations;
 	double *rates;
 	bool *asleep;
-	size_t settled; /* how many of the looks are in a sum already */
+	size_t settled; /* how many of the observations are in a sum already */
 	int64_t settled_ns;
 
 	bool rhythmic;
 	struct rhythm rhythm;
 	double (*shapes)[RHYTHM_MAX_TERMS];
-	size_t looks_in_fit;
-	size_t looks_since_fit;
+	size_t observations_in_fit;
+	size_t observations_since_fit;
 
 	struct estimate *sums;
 	int64_t observed_ns;
 	uint32_t next_part;
-	double *residuals; /* room for two looks */
+	double *residuals; /* room for two observations */
 };
 
 struct estimator *estimator_new(size_t counters)
@@ -49,7 +50,7 @@ void estimator_free(struct estimator *estimator)
 {
 	if (!estimator)
 		return;
-	arrfree(estimator->looks);
+	arrfree(estimator->observations);
 	arrfree(estimator->rates);
 	arrfree(estimator->asleep);
 	free(estimator->shapes);
@@ -62,10 +63,10 @@ static void forget(struct estimator *estimator, size_t count)
 {
 	if (!count)
 		return;
-	arrdeln(estimator->looks, 0, count);
+	arrdeln(estimator->observations, 0, count);
 	arrdeln(estimator->asleep, 0, count);
 	arrdeln(estimator->rates, 0, count * estimator->counters);
-	estimator->settled = arrlenu(estimator->looks);
+	estimator->settled = arrlenu(estimator->observations);
 }
 
 static void clear_sums(struct estimator *estimator)
@@ -76,50 +77,51 @@ static void clear_sums(struct estimator *estimator)
 
 void estimator_start(struct estimator *estimator, int64_t time_ns)
 {
-	forget(estimator, arrlenu(estimator->looks));
+	forget(estimator, arrlenu(estimator->observations));
 	clear_sums(estimator);
 	estimator->settled_ns = time_ns;
 	estimator->rhythmic = false;
-	estimator->looks_in_fit = 0;
+	estimator->observations_in_fit = 0;
 }
 
-/* The first of the looks that are recent enough to show the present rhythm. */
+/* The first of the observations that are recent enough to show the present rhythm. */
 static size_t first_recent(const struct estimator *estimator)
 {
-	size_t first = arrlenu(estimator->looks);
+	size_t first = arrlenu(estimator->observations);
 
-	while (first && arrlast(estimator->looks).end_ns - estimator->looks[first - 1].begin_ns <=
+	while (first && arrlast(estimator->observations).end_ns -
+					estimator->observations[first - 1].begin_ns <=
 				RHYTHM_MAX_SPAN_NS)
 		first--;
 	return first;
 }
 
-static bool expects_burst(const struct rhythm *rhythm, const struct look *look)
+static bool expects_burst(const struct rhythm *rhythm, const struct observation *observation)
 {
 	double terms[RHYTHM_MAX_TERMS];
 
-	rhythm_terms(rhythm, look->begin_ns, look->end_ns, terms);
+	rhythm_terms(rhythm, observation->begin_ns, observation->end_ns, terms);
 	return rhythm_rate(rhythm, rhythm->shape, terms) > rhythm->shape[0];
 }
 
 /*
- * Marks each run of empty looks that missed bursts: the engine was off, and its rhythm does not
- * apply there. Returns whether any look is newly marked.
+ * Marks each run of empty observations that missed bursts: the engine was off, and its rhythm does
+ * not apply there. Returns whether any observation is newly marked.
  */
 static bool mark_sleep(struct estimator *estimator, size_t from)
 {
-	const struct look *looks = estimator->looks;
-	size_t count = arrlenu(looks);
+	const struct observation *observations = estimator->observations;
+	size_t count = arrlenu(observations);
 	bool marked = false;
 
-	while (from && looks[from - 1].rate == 0)
+	while (from && observations[from - 1].rate == 0)
 		from--;
 	for (size_t end; from < count; from = end + 1) {
 		size_t missed = 0;
 
-		for (end = from; end < count && looks[end].rate == 0; end++)
+		for (end = from; end < count && observations[end].rate == 0; end++)
 			missed += estimator->asleep[end] ||
-				  expects_burst(&estimator->rhythm, &looks[end]);
+				  expects_burst(&estimator->rhythm, &observations[end]);
 		if (missed < (end - from < 8 ? 2 : 1))
 			continue;
 		for (size_t i = from; i < end; i++) {
@@ -132,14 +134,14 @@ static bool mark_sleep(struct estimator *estimator, size_t from)
 
 static void find_rhythm(struct estimator *estimator, size_t first)
 {
-	struct look *awake = NULL;
+	struct observation *awake = NULL;
 
-	for (size_t i = first; i < arrlenu(estimator->looks); i++)
+	for (size_t i = first; i < arrlenu(estimator->observations); i++)
 		if (!estimator->asleep[i])
-			arrput(awake, estimator->looks[i]);
+			arrput(awake, estimator->observations[i]);
 	estimator->rhythmic = rhythm_find(&estimator->rhythm, awake, arrlenu(awake));
-	estimator->looks_in_fit = arrlenu(awake);
-	estimator->looks_since_fit = 0;
+	estimator->observations_in_fit = arrlenu(awake);
+	estimator->observations_since_fit = 0;
 	arrfree(awake);
 }
 
@@ -149,13 +151,13 @@ static void fit_counters(struct estimator *estimator, size_t first)
 	double terms[RHYTHM_MAX_TERMS];
 
 	memset(estimator->shapes, 0, estimator->counters * sizeof(*estimator->shapes));
-	for (size_t i = first; i < arrlenu(estimator->looks); i++) {
+	for (size_t i = first; i < arrlenu(estimator->observations); i++) {
 		const double *rates = &estimator->rates[i * estimator->counters];
 
 		if (estimator->asleep[i])
 			continue;
-		rhythm_terms(rhythm, estimator->looks[i].begin_ns, estimator->looks[i].end_ns,
-			     terms);
+		rhythm_terms(rhythm, estimator->observations[i].begin_ns,
+			     estimator->observations[i].end_ns, terms);
 		for (size_t c = 0; c < estimator->counters; c++)
 			for (size_t t = 0; t < rhythm->terms; t++)
 				estimator->shapes[c][t] += terms[t] * rates[c];
@@ -164,12 +166,12 @@ static void fit_counters(struct estimator *estimator, size_t first)
 		rhythm_solve(rhythm, estimator->shapes[c]);
 }
 
-/* A search is costly, so short periods share one until a good part of the looks is new. */
+/* A search is costly, so short periods share one until a good part of the observations is new. */
 static void update_rhythm(struct estimator *estimator)
 {
 	size_t first = first_recent(estimator);
 
-	if (estimator->looks_since_fit * 4 < estimator->looks_in_fit) {
+	if (estimator->observations_since_fit * 4 < estimator->observations_in_fit) {
 		if (estimator->rhythmic)
 			mark_sleep(estimator, estimator->settled);
 		return;
@@ -181,47 +183,50 @@ static void update_rhythm(struct estimator *estimator)
 		fit_counters(estimator, first);
 }
 
-/* Adds `weight` times each counter's rate that the rhythm expects near a look. */
-static void add_expected(const struct estimator *estimator, size_t look, int64_t begin_ns,
+/* Adds `weight` times each counter's rate that the rhythm expects near an observation. */
+static void add_expected(const struct estimator *estimator, size_t observation, int64_t begin_ns,
 			 int64_t end_ns, double weight, double *rates)
 {
 	double terms[RHYTHM_MAX_TERMS];
 
-	if (!estimator->rhythmic || estimator->asleep[look])
+	if (!estimator->rhythmic || estimator->asleep[observation])
 		return;
 	rhythm_terms(&estimator->rhythm, begin_ns, end_ns, terms);
 	for (size_t c = 0; c < estimator->counters; c++)
 		rates[c] += weight * rhythm_rate(&estimator->rhythm, estimator->shapes[c], terms);
 }
 
-/* What a look saw beyond the rhythm. */
+/* What an observation saw beyond the rhythm. */
 static void find_residuals(const struct estimator *estimator, size_t i, double *residuals)
 {
 	memcpy(residuals, &estimator->rates[i * estimator->counters],
 	       estimator->counters * sizeof(*residuals));
-	add_expected(estimator, i, estimator->looks[i].begin_ns, estimator->looks[i].end_ns, -1,
-		     residuals);
+	add_expected(estimator, i, estimator->observations[i].begin_ns,
+		     estimator->observations[i].end_ns, -1, residuals);
 }
 
-/* A look stands for the time that is nearer to it than to any other. */
-static struct look cell_of(const struct estimator *estimator, size_t i, int64_t until_ns)
+/* An observation stands for the time that is nearer to it than to any other. */
+static struct observation cell_of(const struct estimator *estimator, size_t i, int64_t until_ns)
 {
-	const struct look *look = &estimator->looks[i];
-	struct look cell = { estimator->settled_ns, until_ns };
+	const struct observation *observation = &estimator->observations[i];
+	struct observation cell = { estimator->settled_ns, until_ns };
 
 	if (i > estimator->settled)
-		cell.begin_ns = look[-1].end_ns + (look->begin_ns - look[-1].end_ns) / 2;
-	if (i + 1 < arrlenu(estimator->looks))
-		cell.end_ns = look->end_ns + (look[1].begin_ns - look->end_ns) / 2;
+		cell.begin_ns = observation[-1].end_ns +
+				(observation->begin_ns - observation[-1].end_ns) / 2;
+	if (i + 1 < arrlenu(estimator->observations))
+		cell.end_ns =
+			observation->end_ns + (observation[1].begin_ns - observation->end_ns) / 2;
 	return cell;
 }
 
-/* What turns the variance of a look's rate into that of its cell's amount. */
+/* What turns the variance of an observation's rate into that of its cell's amount. */
 static double exposure(const struct estimator *estimator, size_t i, int64_t until_ns)
 {
-	struct look cell = cell_of(estimator, i, until_ns);
+	struct observation cell = cell_of(estimator, i, until_ns);
 	double length = (double)(cell.end_ns - cell.begin_ns);
-	double seen = (double)(estimator->looks[i].end_ns - estimator->looks[i].begin_ns);
+	double seen =
+		(double)(estimator->observations[i].end_ns - estimator->observations[i].begin_ns);
 
 	return length * MAX(length - seen, 0);
 }
@@ -230,20 +235,21 @@ static void add_totals(struct estimator *estimator, int64_t until_ns)
 {
 	double *rates = estimator->residuals;
 
-	for (size_t i = estimator->settled; i < arrlenu(estimator->looks); i++) {
-		struct look cell = cell_of(estimator, i, until_ns);
+	for (size_t i = estimator->settled; i < arrlenu(estimator->observations); i++) {
+		struct observation cell = cell_of(estimator, i, until_ns);
 
 		find_residuals(estimator, i, rates);
 		add_expected(estimator, i, cell.begin_ns, cell.end_ns, 1, rates);
 		for (size_t c = 0; c < estimator->counters; c++)
 			estimator->sums[c].total +=
 				rates[c] * (double)(cell.end_ns - cell.begin_ns);
-		estimator->observed_ns += estimator->looks[i].end_ns -
-					  MAX(estimator->looks[i].begin_ns, estimator->settled_ns);
+		estimator->observed_ns +=
+			estimator->observations[i].end_ns -
+			MAX(estimator->observations[i].begin_ns, estimator->settled_ns);
 	}
 }
 
-/* Adds `weight` times the difference to the next part, with a sign that looks random. */
+/* Adds `weight` times the difference to the next part, with a sign that seems random. */
 static void add_error(struct estimator *estimator, const double *now, const double *before,
 		      double weight)
 {
@@ -255,13 +261,13 @@ static void add_error(struct estimator *estimator, const double *now, const doub
 		estimator->sums[c].errors[part % ESTIMATE_PARTS] += weight * (now[c] - before[c]);
 }
 
-/* When an engine starts or stops between two looks, nothing says just when. */
+/* When an engine starts or stops between two observations, nothing says just when. */
 static void add_sleep_error(struct estimator *estimator, size_t i)
 {
-	const struct look *looks = estimator->looks;
-	size_t other = estimator->asleep[i] ? MIN(i + 1, arrlenu(looks) - 1) : i - MIN(i, 2);
-	double gap = (double)MAX(llabs(looks[i].begin_ns - looks[other].begin_ns),
-				 looks[i].begin_ns - looks[i - 1].begin_ns);
+	const struct observation *observations = estimator->observations;
+	size_t other = estimator->asleep[i] ? MIN(i + 1, arrlenu(observations) - 1) : i - MIN(i, 2);
+	double gap = (double)MAX(llabs(observations[i].begin_ns - observations[other].begin_ns),
+				 observations[i].begin_ns - observations[i - 1].begin_ns);
 	uint32_t part = estimator->next_part++ % ESTIMATE_PARTS;
 
 	for (size_t c = 0; c < estimator->counters; c++)
@@ -270,18 +276,19 @@ static void add_sleep_error(struct estimator *estimator, size_t i)
 }
 
 /*
- * The difference between neighbouring residuals shows their scatter, and is blind to slow changes,
- * which the cells follow anyway. A block with few looks borrows those before it.
+ * The difference between neighbouring residuals shows their scatter, and does not show slow
+ * changes, which the cells follow anyway. A block with few observations borrows those before it.
  */
 static void add_errors(struct estimator *estimator, int64_t until_ns)
 {
-	size_t count = arrlenu(estimator->looks), own = count - estimator->settled;
+	size_t count = arrlenu(estimator->observations), own = count - estimator->settled;
 	size_t first = count - MIN(count, MAX(own, ESTIMATE_PARTS) + 1);
 	double *before = estimator->residuals, *now = before + estimator->counters;
 	double overfit = 1, whole = 0;
 
 	if (estimator->rhythmic)
-		overfit = 1 / (1 - estimator->rhythm.freedom / (double)estimator->looks_in_fit);
+		overfit = 1 /
+			  (1 - estimator->rhythm.freedom / (double)estimator->observations_in_fit);
 	for (size_t i = estimator->settled; i < count; i++)
 		whole += exposure(estimator, i, until_ns);
 	find_residuals(estimator, first, before);
@@ -301,7 +308,7 @@ static void add_errors(struct estimator *estimator, int64_t until_ns)
 /* Sums up the time since the last call. */
 static void settle(struct estimator *estimator, int64_t until_ns)
 {
-	size_t count = arrlenu(estimator->looks);
+	size_t count = arrlenu(estimator->observations);
 
 	if (count > estimator->settled) {
 		update_rhythm(estimator);
@@ -310,31 +317,31 @@ static void settle(struct estimator *estimator, int64_t until_ns)
 	}
 	estimator->settled = count;
 	estimator->settled_ns = until_ns;
-	forget(estimator, count - MIN(count, KEPT_LOOKS));
+	forget(estimator, count - MIN(count, KEPT_OBSERVATIONS));
 }
 
 void estimator_add(struct estimator *estimator, int64_t begin_ns, int64_t end_ns,
 		   const double *rates)
 {
-	size_t count = arrlenu(estimator->looks), own = count - estimator->settled;
-	struct look look = { begin_ns, end_ns };
+	size_t count = arrlenu(estimator->observations), own = count - estimator->settled;
+	struct observation observation = { begin_ns, end_ns };
 
 	if (count)
-		look.begin_ns = MAX(begin_ns, arrlast(estimator->looks).end_ns);
-	if (end_ns <= MAX(look.begin_ns, estimator->settled_ns))
+		observation.begin_ns = MAX(begin_ns, arrlast(estimator->observations).end_ns);
+	if (end_ns <= MAX(observation.begin_ns, estimator->settled_ns))
 		return;
-	if (own >= BLOCK_LOOKS || (own && end_ns - estimator->settled_ns > BLOCK_NS)) {
-		int64_t last_ns = arrlast(estimator->looks).end_ns;
+	if (own >= BLOCK_OBSERVATIONS || (own && end_ns - estimator->settled_ns > BLOCK_NS)) {
+		int64_t last_ns = arrlast(estimator->observations).end_ns;
 
-		settle(estimator, last_ns + (look.begin_ns - last_ns) / 2);
+		settle(estimator, last_ns + (observation.begin_ns - last_ns) / 2);
 	}
 	for (size_t c = 0; c < estimator->counters; c++) {
-		look.rate += rates[c];
+		observation.rate += rates[c];
 		arrput(estimator->rates, rates[c]);
 	}
-	arrput(estimator->looks, look);
+	arrput(estimator->observations, observation);
 	arrput(estimator->asleep, false);
-	estimator->looks_since_fit++;
+	estimator->observations_since_fit++;
 }
 
 int64_t estimator_take(struct estimator *estimator, int64_t time_ns, struct estimate *estimates)
@@ -346,7 +353,7 @@ int64_t estimator_take(struct estimator *estimator, int64_t time_ns, struct esti
 	for (size_t c = 0; c < estimator->counters; c++) {
 		estimates[c] = estimator->sums[c];
 		estimates[c].total = MAX(estimates[c].total, 0);
-		if (arrlen(estimator->looks) < 3)
+		if (arrlen(estimator->observations) < 3)
 			estimates[c].errors[0] = NAN;
 	}
 	clear_sums(estimator);

@@ -1,3 +1,4 @@
 core_sources += files(
-	'counts.c', 'estimator.c', 'figure.c', 'formula.c', 'layout.c', 'rhythm.c', 'rotation.c',
+	'counts.c', 'estimator.c', 'evaluator.c', 'formula.c', 'layout.c', 'rhythm.c',
+	'rotation.c',
 )

@@ -5,7 +5,7 @@
 #include "source/counting/rhythm.h"
 
 #define GRID_NS (2 * NS_PER_MS) /* of the spectrum, which so reaches 250 Hz */
-#define MIN_LOOKS 16
+#define MIN_OBSERVATIONS 16
 #define MIN_CYCLES 2.5
 #define PEAKS 3
 #define REFINEMENTS 4
@@ -13,12 +13,12 @@
 #define SIGNIFICANT 22
 
 struct search {
-	const struct look *looks;
+	const struct observation *observations;
 	size_t count;
 	double mean;
 	double variance;
 	double span_s;
-	double look_s; /* the mean length */
+	double observation_s; /* the mean length */
 };
 
 struct trial {
@@ -109,11 +109,11 @@ static void fit_shape(const struct search *search, struct trial *trial)
 
 	memset(rhythm->shape, 0, sizeof(rhythm->shape));
 	memset(rhythm->factor, 0, sizeof(rhythm->factor));
-	for (const struct look *look = search->looks; look < search->looks + search->count;
-	     look++) {
-		rhythm_terms(rhythm, look->begin_ns, look->end_ns, terms);
+	for (const struct observation *observation = search->observations;
+	     observation < search->observations + search->count; observation++) {
+		rhythm_terms(rhythm, observation->begin_ns, observation->end_ns, terms);
 		for (size_t i = 0; i < rhythm->terms; i++) {
-			rhythm->shape[i] += terms[i] * look->rate;
+			rhythm->shape[i] += terms[i] * observation->rate;
 			for (size_t j = 0; j <= i; j++)
 				rhythm->factor[i][j] += terms[i] * terms[j];
 		}
@@ -148,13 +148,13 @@ static void judge(const struct search *search, struct trial *trial)
 	double squares = 0, pull = 0, leverage = 0, terms[RHYTHM_MAX_TERMS];
 	double spare = MAX((double)search->count - rhythm->freedom, 1);
 
-	for (const struct look *look = search->looks; look < search->looks + search->count;
-	     look++) {
+	for (const struct observation *observation = search->observations;
+	     observation < search->observations + search->count; observation++) {
 		double residual, drift;
 
-		rhythm_terms(rhythm, look->begin_ns, look->end_ns, terms);
-		residual = look->rate - rhythm_rate(rhythm, rhythm->shape, terms);
-		drift = 2 * M_PI * (double)(look->begin_ns - rhythm->origin_ns) / NS_PER_S *
+		rhythm_terms(rhythm, observation->begin_ns, observation->end_ns, terms);
+		residual = observation->rate - rhythm_rate(rhythm, rhythm->shape, terms);
+		drift = 2 * M_PI * (double)(observation->begin_ns - rhythm->origin_ns) / NS_PER_S *
 			slope(rhythm, terms);
 		squares += residual * residual;
 		pull += residual * drift;
@@ -167,8 +167,8 @@ static void judge(const struct search *search, struct trial *trial)
 
 static void try_frequency(const struct search *search, struct trial *trial, double hz)
 {
-	/* A look blurs what is much shorter than itself. */
-	double harmonics = fmin(1.5 / (hz * search->look_s), (double)search->count / 3);
+	/* An observation blurs what is much shorter than itself. */
+	double harmonics = fmin(1.5 / (hz * search->observation_s), (double)search->count / 3);
 
 	trial->rhythm.hz = hz;
 	trial->rhythm.terms = 1 + 2 * (size_t)fmax(1, fmin(harmonics, RHYTHM_MAX_HARMONICS));
@@ -224,7 +224,7 @@ struct peak {
 	double power;
 };
 
-/* The highest peaks of the looks' spectrum, highest first. */
+/* The highest peaks of the observations' spectrum, highest first. */
 static void find_peaks(const struct search *search, struct peak peaks[PEAKS])
 {
 	size_t size = 64;
@@ -235,12 +235,13 @@ static void find_peaks(const struct search *search, struct peak peaks[PEAKS])
 		size *= 2;
 	hz_per_bin = (double)NS_PER_S / GRID_NS / (double)size;
 	values = xcalloc(size, sizeof(*values));
-	for (const struct look *look = search->looks; look < search->looks + search->count;
-	     look++) {
-		int64_t middle_ns = look->begin_ns + (look->end_ns - look->begin_ns) / 2;
+	for (const struct observation *observation = search->observations;
+	     observation < search->observations + search->count; observation++) {
+		int64_t middle_ns =
+			observation->begin_ns + (observation->end_ns - observation->begin_ns) / 2;
 
-		values[(uint64_t)(middle_ns - search->looks->begin_ns) / GRID_NS % size] +=
-			look->rate - search->mean;
+		values[(uint64_t)(middle_ns - search->observations->begin_ns) / GRID_NS % size] +=
+			observation->rate - search->mean;
 	}
 	transform(values, size);
 	for (size_t i = 1 + (size_t)(MIN_CYCLES / search->span_s / hz_per_bin); i < size / 2; i++) {
@@ -259,21 +260,26 @@ static void find_peaks(const struct search *search, struct peak peaks[PEAKS])
 	free(values);
 }
 
-/* False if the looks are too few, or too few of them stand out: any period could explain those. */
+/* False if the observations are too few, or too few of them stand out: any period could explain
+ * those. */
 static bool prepare(struct search *search)
 {
-	const struct look *looks = search->looks;
+	const struct observation *observations = search->observations;
 	double count = (double)search->count, fourths = 0;
 
-	if (search->count < MIN_LOOKS)
+	if (search->count < MIN_OBSERVATIONS)
 		return false;
-	search->span_s = (double)(looks[search->count - 1].end_ns - looks->begin_ns) / NS_PER_S;
+	search->span_s = (double)(observations[search->count - 1].end_ns - observations->begin_ns) /
+			 NS_PER_S;
 	for (size_t i = 0; i < search->count; i++) {
-		search->mean += looks[i].rate / count;
-		search->look_s += (double)(looks[i].end_ns - looks[i].begin_ns) / NS_PER_S / count;
+		search->mean += observations[i].rate / count;
+		search->observation_s +=
+			(double)(observations[i].end_ns - observations[i].begin_ns) / NS_PER_S /
+			count;
 	}
 	for (size_t i = 0; i < search->count; i++) {
-		double square = (looks[i].rate - search->mean) * (looks[i].rate - search->mean);
+		double square = (observations[i].rate - search->mean) *
+				(observations[i].rate - search->mean);
 
 		search->variance += square / count;
 		fourths += square * square / count;
@@ -282,16 +288,16 @@ static bool prepare(struct search *search)
 	       count * search->variance * search->variance >= 4 * fourths;
 }
 
-bool rhythm_find(struct rhythm *rhythm, const struct look *looks, size_t count)
+bool rhythm_find(struct rhythm *rhythm, const struct observation *observations, size_t count)
 {
-	struct search search = { looks, count };
+	struct search search = { observations, count };
 	struct peak peaks[PEAKS] = { 0 };
 	struct trial best = { .score = -INFINITY }, trial;
 
 	if (!prepare(&search))
 		return false;
 	find_peaks(&search, peaks);
-	trial.rhythm.origin_ns = looks[count / 2].begin_ns;
+	trial.rhythm.origin_ns = observations[count / 2].begin_ns;
 	/* A short burst's harmonics are as strong as its fundamental, so a peak may be either. */
 	for (size_t i = 0; i < PEAKS && peaks[i].power > peaks[0].power / 2; i++) {
 		for (int harmonic = 1; harmonic <= (i ? 1 : 3); harmonic++) {

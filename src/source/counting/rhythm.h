@@ -1,6 +1,7 @@
 /*
- * Finds the period with which a rate repeats, such as a frame rate, from short looks at it. The
- * shape of one period is a Fourier series, which then says what happened between the looks.
+ * Finds the period with which a rate repeats, such as a frame rate, from short observations of it.
+ * The shape of one period is a Fourier series, which then says what happened between the
+ * observations.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 enum { RHYTHM_MAX_HARMONICS = 16, RHYTHM_MAX_TERMS = 1 + 2 * RHYTHM_MAX_HARMONICS };
 
-struct look {
+struct observation {
 	int64_t begin_ns;
 	int64_t end_ns; /* later than the begin */
 	double rate;
@@ -20,20 +21,21 @@ struct rhythm {
 	double hz;
 	int64_t origin_ns;
 	size_t terms;
-	double freedom; /* how many looks the fit has used up */
+	double freedom; /* how many observations the fit has used up */
 	double shape[RHYTHM_MAX_TERMS];
 	double factor[RHYTHM_MAX_TERMS][RHYTHM_MAX_TERMS]; /* Cholesky's, of the normal equations */
 };
 
 /*
- * The looks are in order, and span at most RHYTHM_MAX_SPAN_NS. Returns false unless a period
+ * The observations are in order, and span at most RHYTHM_MAX_SPAN_NS. Returns false unless a period
  * explains them better than chance would.
  */
-bool rhythm_find(struct rhythm *rhythm, const struct look *looks, size_t count);
+bool rhythm_find(struct rhythm *rhythm, const struct observation *observations, size_t count);
 
 /* Each term's mean over a stretch. Weighted by a shape, they give the mean rate there. */
 void rhythm_terms(const struct rhythm *rhythm, int64_t begin_ns, int64_t end_ns, double *terms);
 double rhythm_rate(const struct rhythm *rhythm, const double *shape, const double *terms);
 
-/* For another rate seen in the same looks: turns the sums of term times rate into its shape. */
+/* For another rate seen in the same observations: turns the sums of term times rate into its shape.
+ */
 void rhythm_solve(const struct rhythm *rhythm, double *sums);

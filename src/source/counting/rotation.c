@@ -8,7 +8,7 @@
 #define PATIENCE 24
 /* Idle passes share this much of the time, so that one which wakes is found. */
 #define IDLE_SHARE 0.15
-/* Their turns are short, since many short looks meet a burst sooner than a few long ones. */
+/* Their turns are short, since many short turns find a burst sooner than a few long ones. */
 #define IDLE_LENGTH 0.5
 /* A pass that has never counted anything keeps this much of its share with each further turn. */
 #define FADING 0.85
@@ -23,7 +23,7 @@ struct pass {
 	double mean;
 	double variance;
 	double need;	      /* of turns, compared with other active passes */
-	double novelty;	      /* the claim of a pass that has hardly been looked at */
+	double novelty;	      /* extra weight for a pass that has had few turns */
 	uint32_t turns;	      /* up to MEMORY */
 	uint32_t empty_turns; /* in a row */
 	bool active;

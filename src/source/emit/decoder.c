@@ -112,7 +112,7 @@ static void decode_message(struct application_decoder *decoder, struct ring_stat
 	int64_t time_ns = clock_time(decoder->clock, message->ticks);
 	uint32_t tid;
 
-	/* A made-up time would stretch the timeline, and with it every other source's figures. */
+	/* A made-up time would stretch the timeline, and so distort every source's rates. */
 	if (message->payload.size < sizeof(tid) || time_ns > read_ns || time_ns < EARLIEST_NS) {
 		outlet_loss(decoder->outlet, read_ns, 1,
 			    "%s: events with an impossible time, or no thread, were left out",

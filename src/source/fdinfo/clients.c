@@ -20,13 +20,13 @@
 #define QUIET_PERIOD_NS (5 * NS_PER_S)
 #define YOUTH_NS (30 * NS_PER_S) /* a process this young is the likeliest to have opened it */
 
-/* Descriptors and folders that one look spends on the other processes. */
+/* Descriptors and folders that one scan spends on the other processes. */
 enum { ALERT_BUDGET = 1000, QUIET_BUDGET = 200 };
 
 struct process {
 	uint32_t pid;
 	int64_t young_until_ns;
-	uint64_t look;	       /* the last that looked into it; 0 for none */
+	uint64_t scan;	       /* the last that scanned it; 0 for none */
 	int64_t run_ns;	       /* its CPU time then; 0 if unknown */
 	int64_t rest_until_ns; /* the slow search spends no more on one process than its budget */
 	bool hidden;
@@ -42,20 +42,20 @@ struct clients {
 	struct root root;
 	char *prefix;
 
-	/* The looking thread's own. */
+	/* The scanning thread's own. */
 	DIR *proc;
 	bool own_pids;		   /* it numbers processes as our system calls do */
 	struct process *processes; /* stb_ds array, by pid */
 	struct process *listed;	   /* the next one */
 	size_t next;		   /* where the round goes on */
-	size_t spent;	     /* a process with many descriptors draws on later looks' budgets */
+	size_t spent;	     /* a process with many descriptors draws on later scans' budgets */
 	uint32_t newest_pid; /* at the last listing; 0 if unknown */
 	int watch;
-	uint64_t look;	      /* counts them */
-	uint64_t opened_look; /* the last that followed an open */
-	bool behind;	      /* some processes were not looked into since then */
-	int64_t looked_ns;
-	struct buffer looked_at;
+	uint64_t scan;	      /* counts them */
+	uint64_t opened_scan; /* the last that followed an open */
+	bool behind;	      /* some processes were not scanned since then */
+	int64_t scanned_ns;
+	struct buffer scan_text;
 
 	pthread_mutex_t lock;
 	struct open_file *found; /* stb_ds array; may repeat what `files` has */
@@ -148,12 +148,12 @@ static bool has_run(const struct clients *clients, struct process *process)
 }
 
 /* Returns the cost. */
-static size_t look_into(struct clients *clients, struct process *process)
+static size_t scan_process(struct clients *clients, struct process *process)
 {
 	DIR *descriptors;
 	size_t cost = 1;
 
-	process->look = clients->look;
+	process->scan = clients->scan;
 	if (!has_run(clients, process))
 		return 0;
 	descriptors = open_descriptors(clients, process);
@@ -164,7 +164,7 @@ static size_t look_into(struct clients *clients, struct process *process)
 
 		if (!parse_id(entry->d_name, &file.fd) ||
 		    !may_be_drm(clients, descriptors, file.fd) ||
-		    !read_fdinfo(&clients->root, &file, &clients->looked_at))
+		    !read_fdinfo(&clients->root, &file, &clients->scan_text))
 			continue;
 		name_device(&clients->root, &file);
 		pthread_mutex_lock(&clients->lock);
@@ -174,7 +174,7 @@ static size_t look_into(struct clients *clients, struct process *process)
 	}
 	closedir(descriptors);
 	process->rest_until_ns =
-		clients->looked_ns + (int64_t)cost * QUIET_PERIOD_NS / QUIET_BUDGET;
+		clients->scanned_ns + (int64_t)cost * QUIET_PERIOD_NS / QUIET_BUDGET;
 	return cost;
 }
 
@@ -217,8 +217,8 @@ static void list_processes(struct clients *clients, int64_t now_ns)
 	clients->listed = before;
 }
 
-/* Goes round the processes from where the last look stopped. */
-static void look_round(struct clients *clients, bool alert)
+/* Goes round the processes from where the last scan stopped. */
+static void scan_in_turn(struct clients *clients, bool alert)
 {
 	size_t budget = alert ? ALERT_BUDGET : QUIET_BUDGET;
 	size_t count = arrlenu(clients->processes);
@@ -226,30 +226,30 @@ static void look_round(struct clients *clients, bool alert)
 	for (size_t i = 0; i < count && clients->spent < budget; i++) {
 		struct process *process = &clients->processes[clients->next++ % count];
 
-		if (process->look != clients->look &&
-		    (alert || clients->looked_ns >= process->rest_until_ns))
-			clients->spent += look_into(clients, process);
+		if (process->scan != clients->scan &&
+		    (alert || clients->scanned_ns >= process->rest_until_ns))
+			clients->spent += scan_process(clients, process);
 	}
 	clients->spent -= MIN(clients->spent, budget);
 	clients->next %= MAX(count, 1);
 }
 
-static void look(struct clients *clients, bool opened, int64_t now_ns)
+static void scan(struct clients *clients, bool opened, int64_t now_ns)
 {
 	size_t hidden = 0;
 
-	clients->look++;
-	clients->looked_ns = now_ns;
-	clients->opened_look = opened ? clients->look : clients->opened_look;
+	clients->scan++;
+	clients->scanned_ns = now_ns;
+	clients->opened_scan = opened ? clients->scan : clients->opened_scan;
 	if (opened || (!clients->behind && may_have_new_processes(clients)))
 		list_processes(clients, now_ns);
 	array_each(process, clients->processes)
-		if (!process->look || (opened && now_ns < process->young_until_ns))
-			look_into(clients, process);
-	look_round(clients, opened || clients->behind);
+		if (!process->scan || (opened && now_ns < process->young_until_ns))
+			scan_process(clients, process);
+	scan_in_turn(clients, opened || clients->behind);
 	clients->behind = false;
 	array_each(process, clients->processes) {
-		clients->behind |= process->look < clients->opened_look;
+		clients->behind |= process->scan < clients->opened_scan;
 		hidden += process->hidden;
 	}
 	pthread_mutex_lock(&clients->lock);
@@ -268,13 +268,13 @@ static bool was_opened(const struct clients *clients)
 	return opened;
 }
 
-void clients_look(struct clients *clients)
+void clients_scan(struct clients *clients)
 {
-	int64_t now_ns = monotonic_now(), waited_ns = now_ns - clients->looked_ns;
+	int64_t now_ns = monotonic_now(), waited_ns = now_ns - clients->scanned_ns;
 	bool opened = waited_ns >= ALERT_PERIOD_NS && was_opened(clients);
 
 	if (opened || waited_ns >= (clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS))
-		look(clients, opened, now_ns);
+		scan(clients, opened, now_ns);
 }
 
 /* -1 if opens cannot be watched, as in a copied tree. */
@@ -314,7 +314,7 @@ struct clients *clients_open(const struct root *root)
 	clients->root = *root;
 	clients->watch = watch_nodes(root);
 	clients->own_pids = has_own_pids(root);
-	look(clients, false, monotonic_now());
+	scan(clients, false, monotonic_now());
 	clients_read(clients, &first);
 	buffer_free(&first);
 	/* Threads may outlive the root, and its observer is not made for them. */
@@ -333,7 +333,7 @@ void clients_close(struct clients *clients)
 	arrfree(clients->listed);
 	arrfree(clients->found);
 	arrfree(clients->files);
-	buffer_free(&clients->looked_at);
+	buffer_free(&clients->scan_text);
 	buffer_free(&clients->text);
 	buffer_free(&clients->name);
 	free(clients);

@@ -1,6 +1,6 @@
 /*
  * Finds the files that processes hold open on DRM and accel devices, and reads their fdinfo.
- * Looking and reading may run on two threads at once.
+ * Scanning and reading may run on two threads at once.
  */
 #pragma once
 
@@ -8,12 +8,12 @@
 
 struct clients;
 
-/* Looks into every process once. NULL if there is no /proc. */
+/* Scans every process once. NULL if there is no /proc. */
 struct clients *clients_open(const struct root *root);
 void clients_close(struct clients *clients);
 
-/* Looks into new processes and some of the others: soon after a device was opened, else seldom. */
-void clients_look(struct clients *clients);
+/* Scans new processes and some of the others: soon after a device was opened, else seldom. */
+void clients_scan(struct clients *clients);
 /* Appends what a packet holds after its age, and forgets files that were closed. */
 void clients_read(struct clients *clients, struct buffer *packet);
 

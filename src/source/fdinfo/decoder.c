@@ -34,7 +34,7 @@ struct fdinfo_decoder {
 	struct decoder decoder;
 	const struct outlet *outlet;
 	char *selected;
-	struct text excuses;
+	struct text no_time_reasons;
 	struct queue *queues; /* stb_ds map */
 	struct usage_sums sums;
 	bool by_name;
@@ -187,7 +187,7 @@ static void count_clock(struct fdinfo_decoder *self, const struct client *client
 	    (struct sample){ .begin_ns = TIME_UNKNOWN, .value = part->values[USAGE_HZ] });
 }
 
-static void excuse_times(struct fdinfo_decoder *self, const struct client *client)
+static void explain_missing_times(struct fdinfo_decoder *self, const struct client *client)
 {
 	struct series series = {
 		.name = DRM_LOAD, .quantity = "load", .unit = "%", .aggregate = true
@@ -201,7 +201,7 @@ static void excuse_times(struct fdinfo_decoder *self, const struct client *clien
 			     text_starts(text_of(client->driver), "pan")
 				     ? "as root, add --enable to switch its profiling on"
 				     : "as root, the GPU scheduler's tracepoints may give it");
-	for (struct cursor cursor = { self->excuses }; cursor.rest.size;) {
+	for (struct cursor cursor = { self->no_time_reasons }; cursor.rest.size;) {
 		struct text driver = cursor_sized(&cursor), reason = cursor_sized(&cursor);
 
 		if (text_is(driver, client->driver))
@@ -229,7 +229,7 @@ static void count_client(struct fdinfo_decoder *self, const struct client *clien
 			count_clock(self, client, part);
 	}
 	if (!timed)
-		excuse_times(self, client);
+		explain_missing_times(self, client);
 }
 
 /* Returns the fdinfo text. */
@@ -339,7 +339,7 @@ struct decoder *fdinfo_decode(const struct context *context, const struct stream
 	self->outlet = self->sums.outlet = outlet;
 	self->by_name = context->processes_by_name;
 	self->selected = xasprintf("%.*s", TEXT_ARGS(selected));
-	self->excuses = text_head(layout.rest, 16 * KIB);
+	self->no_time_reasons = text_head(layout.rest, 16 * KIB);
 	sh_new_strdup(self->queues);
 	return &self->decoder;
 }

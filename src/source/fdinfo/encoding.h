@@ -6,7 +6,7 @@
  * pairs of strings: a driver, and why it reports no engine time.
  *
  * A packet is the reading's age in microseconds and the number of processes that could not be
- * looked into, then for each open file its pid, its descriptor, the process's name, the device's
+ * scanned, then for each open file its pid, its descriptor, the process's name, the device's
  * name and the fdinfo text. Numbers are u32, and strings are a u32 length and bytes.
  */
 #pragma once

@@ -7,9 +7,9 @@
 #include "source/selection.h"
 #include "source/settings.h"
 
-enum { JOB_READ, JOB_LOOK, JOB_COUNT };
+enum { JOB_READ, JOB_SCAN, JOB_COUNT };
 
-static const struct item figures[] = {
+static const struct item items[] = {
 	{ DRM_LOAD, .quantity = "load", .unit = "%",
 	  .description = "Time in which a DRM device's queue worked for any process" },
 	{ DRM_FREQUENCY, .quantity = "frequency", .unit = "Hz",
@@ -113,8 +113,8 @@ static int survey(const struct context *context, struct error *error)
 {
 	struct clients *clients = open_clients(&context->root);
 
-	for (size_t i = 0; clients && i < ARRAY_SIZE(figures); i++) {
-		struct item item = figures[i];
+	for (size_t i = 0; clients && i < ARRAY_SIZE(items); i++) {
+		struct item item = items[i];
 
 		item.class = CLASS_ABSOLUTE;
 		item.source = item.group = item.scope = "fdinfo";
@@ -129,7 +129,7 @@ static int run_job(void *clients, size_t job, struct buffer *contents)
 	if (job == JOB_READ)
 		clients_read(clients, contents);
 	else
-		clients_look(clients);
+		clients_scan(clients);
 	return 0;
 }
 
@@ -211,22 +211,22 @@ static void handle_switch(struct fdinfo_collector *self, const struct root *root
 	paths_free(paths);
 }
 
-/* Returns the selected figures' names, for the caller to free. */
+/* Returns the selected items' names, for the caller to free. */
 static struct buffer claim(struct selection *selection)
 {
 	struct buffer names = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-		if (selection_claim(selection, figures[i].name) || selection_is_default(selection))
-			buffer_printf(&names, "%s ", figures[i].name);
+	for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+		if (selection_claim(selection, items[i].name) || selection_is_default(selection))
+			buffer_printf(&names, "%s ", items[i].name);
 	return names;
 }
 
 static bool is_wanted(const struct selection *selection)
 {
 	array_each(term, selection->terms)
-		for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
-			if (item_matches(&figures[i], term->text))
+		for (size_t i = 0; i < ARRAY_SIZE(items); i++)
+			if (item_matches(&items[i], term->text))
 				return true;
 	return selection_is_default(selection);
 }

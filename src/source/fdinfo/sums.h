@@ -1,4 +1,4 @@
-/* Adds clients' figures up by process and by device, one reading at a time. */
+/* Adds up clients' usage by process and by device, one reading at a time. */
 #pragma once
 
 #include "base/buffer.h"

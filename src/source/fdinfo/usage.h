@@ -35,5 +35,5 @@ struct usage {
 	struct usage_part parts[USAGE_MAX_PARTS];
 };
 
-/* Returns the number of lines that should hold a figure but do not, or are past the limit. */
+/* Returns the number of lines that should hold a number but do not, or are past the limit. */
 size_t usage_parse(struct text text, struct usage *usage);

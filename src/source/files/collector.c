@@ -126,7 +126,7 @@ static void put_gauge(struct files_collector *self, struct gauges *gauges, struc
 	while (gauge->rule->companions[count - 1].name)
 		count++;
 	buffer_put_sized(out, text_of(gauge->rule->json));
-	buffer_put_sized(out, text_of(gauge->reason ? gauge_excuse(gauges, gauge) : ""));
+	buffer_put_sized(out, text_of(gauge->reason ? gauge_explanation(gauges, gauge) : ""));
 	buffer_put_u32(out, gauge->instance);
 	buffer_put_u32(out, gauge->reason ? 0 : count);
 	for (size_t i = 0; i < count && !gauge->reason; i++)

@@ -80,7 +80,7 @@ static int survey(const struct context *context, struct error *error)
 
 		if (item->availability != AVAILABLE)
 			item_set_reason(item, arena_string(catalog_arena(context->catalog),
-							   gauge_excuse(&gauges, gauge)));
+							   gauge_explanation(&gauges, gauge)));
 	}
 	gauges_free(&gauges);
 	return result;

@@ -1,5 +1,5 @@
 /*
- * The source "files": figures from the text of sysfs, procfs and debugfs, by board files' rules.
+ * The source "files": series from the text of sysfs, procfs and debugfs, by board files' rules.
  *
  * The layout of "files/1" is a count of files and their paths, then gauges to the end. A gauge is
  * its rule's JSON, the reason why it is not read (or nothing), its instance number, a count of
@@ -47,7 +47,7 @@ void gauges_free(struct gauges *gauges);
 const char *gauge_resolve(struct gauges *gauges, const struct gauge *gauge, const struct root *root,
 			  const char *pattern);
 /* The reason and the remedy in one. */
-const char *gauge_excuse(struct gauges *gauges, const struct gauge *gauge);
+const char *gauge_explanation(struct gauges *gauges, const struct gauge *gauge);
 
 struct settings;
 

@@ -168,7 +168,7 @@ static void add_absent(struct gauges *gauges, const struct root *root, struct ga
 	buffer_free(&glob);
 }
 
-/* Hardware that is there, but whose figure no rule found, is shown with the reason. */
+/* Hardware that is there, but for which no rule found a file, is shown with the reason. */
 static void find_absent(struct gauges *gauges, const struct root *root,
 			const struct file_rule *rule)
 {

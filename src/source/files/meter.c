@@ -364,7 +364,7 @@ static bool measure(struct meter *meter, struct fields *fields, int64_t time_ns)
 	return true;
 }
 
-/* Tells of the rows that this round did not find; of the figure as a whole if none was ever. */
+/* Reports the rows that this round did not find, or the whole gauge if it never had a row. */
 static void miss_rows(struct meter *meter, struct fields *fields, bool found_some, int64_t time_ns)
 {
 	struct judgement judgement = { meter, .fields = fields, .sample.begin_ns = TIME_UNKNOWN };

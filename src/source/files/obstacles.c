@@ -12,7 +12,7 @@
 #define DEBUGFS "/sys/kernel/debug"
 #define AS_ROOT "run socscope as root"
 
-const char *gauge_excuse(struct gauges *gauges, const struct gauge *gauge)
+const char *gauge_explanation(struct gauges *gauges, const struct gauge *gauge)
 {
 	if (!gauge->reason || !gauge->remedy)
 		return gauge->reason;

@@ -147,7 +147,7 @@ static void read_times(struct mali_decoder *self, const struct session *session,
 	}
 }
 
-/* Says, once each, what makes the reports' figures less than certain. */
+/* Adds a note, once each, for what makes the firmware's reports uncertain. */
 static void weigh_report(struct mali_decoder *self, const struct message *message)
 {
 	unsigned *signs = &self->meters.signs;

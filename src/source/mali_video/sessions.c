@@ -19,7 +19,7 @@ static struct session *find(struct sessions *sessions, uint64_t address)
 	return NULL;
 }
 
-/* A session's figures end at its latest message, so that its rates leave out the time after. */
+/* A session's samples end at its latest message, so that its rates leave out the time after. */
 static void sample_session(struct sessions *sessions, struct session *session, bool final)
 {
 	if (!session->metered || !(final ? session->unreported : session->unsampled))

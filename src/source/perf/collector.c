@@ -2,7 +2,7 @@
 
 #include "source/counting/rotation.h"
 #include "source/perf/collector.h"
-#include "source/perf/lane.h"
+#include "source/perf/group_set.h"
 
 /* A turn is well under a frame. A switch on every CPU costs more, so those come less often. */
 #define TURN_NS (4 * NS_PER_MS)
@@ -11,9 +11,9 @@
 #define READ_SLACK_NS (300 * NS_PER_US)
 #define READ_TRIES 3
 
-/* A lane whose groups take turns. */
+/* A group set whose groups take turns. */
 struct carousel {
-	struct lane *lane;
+	struct group_set *set;
 	struct rotation *rotation;
 	size_t current;
 	int64_t until_ns;
@@ -23,8 +23,8 @@ struct carousel {
 struct perf_collector {
 	struct collector collector;
 	struct pmus *pmus;
-	struct lane *lanes;
-	bool keeps_time; /* group 0 has no counters, and serves the figures that need none */
+	struct group_set *sets;
+	bool keeps_time; /* group 0 has no counters, and serves the series that need none */
 	/* stb_ds arrays */
 	struct group **fixed;
 	struct carousel *carousels;
@@ -88,7 +88,7 @@ static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packe
 static int64_t read_turn(struct perf_collector *self, struct carousel *carousel, uint16_t flags,
 			 struct packet_sink *sink)
 {
-	struct group *group = &carousel->lane->groups[carousel->current];
+	struct group *group = &carousel->set->groups[carousel->current];
 	int64_t now_ns = monotonic_now();
 
 	for (int tries = 0; tries < READ_TRIES; tries++) {
@@ -124,14 +124,14 @@ static void begin_turn(struct perf_collector *self, struct carousel *carousel,
 	struct turn turn = rotation_next(carousel->rotation);
 
 	carousel->current = turn.pass;
-	group_enable(&carousel->lane->groups[turn.pass], true);
+	group_enable(&carousel->set->groups[turn.pass], true);
 	carousel->until_ns = read_turn(self, carousel, READING_BASELINE, sink) + turn.length_ns;
 }
 
 static void end_turn(struct perf_collector *self, struct carousel *carousel,
 		     struct packet_sink *sink)
 {
-	struct group *group = &carousel->lane->groups[carousel->current];
+	struct group *group = &carousel->set->groups[carousel->current];
 	uint64_t running_ns = group->reading.running_ns;
 	double amount = sum_counts(group);
 
@@ -156,8 +156,8 @@ static void revive(struct perf_collector *self, int64_t now_ns)
 	if (now_ns < self->next_revival_ns)
 		return;
 	self->next_revival_ns = now_ns + REVIVE_NS;
-	array_each(lane, self->lanes)
-		array_each(group, lane->groups)
+	array_each(set, self->sets)
+		array_each(group, set->groups)
 			group_revive(group);
 }
 
@@ -185,7 +185,7 @@ static void poll_counters(struct collector *collector, int64_t now_ns, struct pa
 
 	/* Not in start(), whose thread a COMMAND inherits from. */
 	if (self->carousels && !self->has_polled)
-		move_to_pmu(self->carousels->lane->pmu);
+		move_to_pmu(self->carousels->set->pmu);
 	self->has_polled = true;
 	if (!self->carousels || late_ns >= 0) {
 		read_fixed(self, now_ns, sink);
@@ -239,24 +239,24 @@ static void close_collector(struct collector *collector)
 		rotation_free(carousel->rotation);
 	arrfree(self->carousels);
 	arrfree(self->fixed);
-	lanes_close(self->lanes);
+	group_sets_close(self->sets);
 	pmus_close(self->pmus);
 	buffer_free(&self->layout);
 	buffer_free(&self->packet);
 	free(self);
 }
 
-static void add_lane(struct perf_collector *self, struct lane *lane)
+static void add_set(struct perf_collector *self, struct group_set *set)
 {
-	bool per_cpu = lane->pmu->is_core || !lane->pmu->cpus;
-	struct carousel carousel = { lane, .quickest_read_ns = NS_PER_S };
+	bool per_cpu = set->pmu->is_core || !set->pmu->cpus;
+	struct carousel carousel = { set, .quickest_read_ns = NS_PER_S };
 
-	if (arrlen(lane->groups) == 1) {
-		arrput(self->fixed, lane->groups);
+	if (arrlen(set->groups) == 1) {
+		arrput(self->fixed, set->groups);
 		return;
 	}
-	carousel.rotation = rotation_new(arrlenu(lane->groups), per_cpu ? PER_CPU_TURN_NS : TURN_NS,
-					 lane->comparable, monotonic_now());
+	carousel.rotation = rotation_new(arrlenu(set->groups), per_cpu ? PER_CPU_TURN_NS : TURN_NS,
+					 set->comparable, monotonic_now());
 	arrput(self->carousels, carousel);
 	self->collector.period_ns = 0;
 }
@@ -273,7 +273,7 @@ static int open_counters(struct perf_collector *self, struct selection *selectio
 	if (self->keeps_time)
 		counts_add_group(&layout, false);
 	if (result == 0 && requests.list)
-		result = lanes_open(&self->lanes, &requests, &layout, error);
+		result = group_sets_open(&self->sets, &requests, &layout, error);
 	if (result == 0)
 		result = counts_layout_write(&layout, &self->layout, error);
 	counts_layout_free(&layout);
@@ -303,12 +303,12 @@ int perf_collect(const struct context *context, struct selection *selection,
 	self->period_ns = selection->period_ns;
 	self->pmus = pmus_open(context, error);
 	result = self->pmus ? open_counters(self, selection, error) : -1;
-	if (result < 0 || !(self->lanes || self->keeps_time)) {
+	if (result < 0 || !(self->sets || self->keeps_time)) {
 		close_collector(&self->collector);
 		return result;
 	}
-	array_each(lane, self->lanes)
-		add_lane(self, lane);
+	array_each(set, self->sets)
+		add_set(self, set);
 	self->stream = (struct stream){ "perf", COUNTS_ENCODING, "counters", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
 	*collector = &self->collector;

@@ -1,4 +1,4 @@
 core_sources += files(
-	'access.c', 'collector.c', 'group.c', 'lane.c', 'perf.c', 'pmu.c', 'pmu_literal.c',
+	'access.c', 'collector.c', 'group.c', 'group_set.c', 'perf.c', 'pmu.c', 'pmu_literal.c',
 	'pmu_resolve.c', 'request.c', 'resolver.c', 'survey.c',
 )

@@ -1,4 +1,4 @@
-/* perf's share of a selection, resolved down to the counters that each figure needs. */
+/* perf's share of a selection, resolved down to the counters that each request needs. */
 #pragma once
 
 #include "source/counting/layout.h"

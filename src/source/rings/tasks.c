@@ -110,7 +110,7 @@ static enum meaning meaning_of(struct text name, struct text *phase)
 		return SUBMIT;
 	if (text_is(name, "task_fence"))
 		return FENCE;
-	/* The begin and the end of a counter repeat the same figures. */
+	/* The begin and the end of a counter repeat the same values. */
 	if (text_starts(name, "vpu_perf_counter"))
 		return begins ? NOTHING : PERF_COUNTER;
 	if (!begins && !text_ends(name, "_end"))

@@ -2,12 +2,13 @@
 #include <linux/perf_event.h>
 
 #include "source/perf/access.h"
-#include "source/perf/lane.h"
+#include "source/perf/group_set.h"
 #include "source/perf/survey.h"
 
 #define NONE SIZE_MAX
 
-/* Where a counter competes. One with a slot to itself never has to, and gets a lane of its own. */
+/* Where a counter competes. One with a slot to itself never has to, and gets a group set of its
+ * own. */
 struct home {
 	const struct pmu *pmu;
 	bool own_slot;
@@ -20,7 +21,7 @@ struct packer {
 	struct counts_input **placed; /* by request: its inputs, as the layout numbers them */
 	char present_cpus[256];
 
-	/* Of the lane that is being opened. */
+	/* Of the group set that is being opened. */
 	struct home home;
 	struct block block;
 	struct plan plan; /* its demands are numbered like the counters */
@@ -115,11 +116,11 @@ static int make_plan(struct packer *packer, struct error *error)
 	return plan_solve(&packer->plan, error);
 }
 
-static void close_groups(struct lane *lane)
+static void close_groups(struct group_set *set)
 {
-	array_each(group, lane->groups)
+	array_each(group, set->groups)
 		group_close(group);
-	arrfree(lane->groups);
+	arrfree(set->groups);
 }
 
 /* How many of a pass's first counters take a slot. */
@@ -147,11 +148,11 @@ static unsigned fewer_slots(const struct pass *pass, struct group *group, int ca
 }
 
 /* Returns 1 if the plan has proved too bold. */
-static int open_pass(struct packer *packer, const struct pass *pass, struct lane *lane,
+static int open_pass(struct packer *packer, const struct pass *pass, struct group_set *set,
 		     struct error *error)
 {
 	const struct counter *counters = packer->requests->counters, *refused;
-	const char *cpus = lane->pmu->cpus ? lane->pmu->cpus : packer->present_cpus;
+	const char *cpus = set->pmu->cpus ? set->pmu->cpus : packer->present_cpus;
 	struct group group = { 0 };
 	struct probe probe;
 	unsigned slots;
@@ -161,8 +162,8 @@ static int open_pass(struct packer *packer, const struct pass *pass, struct lane
 	array_each(placement, pass->placements)
 		arrput(group.events, counters[placement->demand].event);
 	cause = group_open(&group, cpus, &index);
-	slots = lane->pmu->block.slot_count ? 0 : fewer_slots(pass, &group, cause, index);
-	arrput(lane->groups, group);
+	slots = set->pmu->block.slot_count ? 0 : fewer_slots(pass, &group, cause, index);
+	arrput(set->groups, group);
 	if (slots)
 		packer->block.slot_count = slots;
 	if (slots || !cause)
@@ -173,17 +174,17 @@ static int open_pass(struct packer *packer, const struct pass *pass, struct lane
 	return cause == EACCES || cause == EPERM ? -1 : error_place(error, "%s", refused->name);
 }
 
-static int open_groups(struct packer *packer, struct lane *lane, struct error *error)
+static int open_groups(struct packer *packer, struct group_set *set, struct error *error)
 {
 	int result;
 
-	packer->block = (struct block){ lane->pmu->name, BLOCK_MAX_SLOTS };
+	packer->block = (struct block){ set->pmu->name, BLOCK_MAX_SLOTS };
 	do {
-		close_groups(lane);
+		close_groups(set);
 		result = make_plan(packer, error);
 		array_each(pass, packer->plan.passes)
 			if (result == 0)
-				result = open_pass(packer, pass, lane, error);
+				result = open_pass(packer, pass, set, error);
 	} while (result > 0);
 	return result;
 }
@@ -202,21 +203,21 @@ static size_t find_placed(const struct packer *packer, size_t first_group, size_
 	return NONE;
 }
 
-static void describe_lane(struct packer *packer, struct lane *lane)
+static void describe_set(struct packer *packer, struct group_set *set)
 {
 	const struct requests *requests = packer->requests;
 	size_t first_group = arrlenu(packer->layout->groups);
 	const char *quantity = NULL;
 
 	array_each(pass, packer->plan.passes) {
-		size_t group = counts_add_group(packer->layout, arrlen(lane->groups) > 1);
+		size_t group = counts_add_group(packer->layout, arrlen(set->groups) > 1);
 
-		lane->groups[group - first_group].reading.group = group;
+		set->groups[group - first_group].reading.group = group;
 		array_each(placement, pass->placements)
 			counts_add_counter(packer->layout,
 					   requests->counters[placement->demand].name);
 	}
-	lane->comparable = true;
+	set->comparable = true;
 	array_each(request, requests->list) {
 		size_t index = request - requests->list;
 
@@ -230,7 +231,7 @@ static void describe_lane(struct packer *packer, struct lane *lane)
 				packer->plan.bundles[packer->bundles[index]].pass, input->counter);
 			arrput(packer->placed[index], placed);
 			quantity = quantity ? quantity : request->item.quantity;
-			lane->comparable &=
+			set->comparable &=
 				quantity && same_string(quantity, request->item.quantity);
 		}
 	}
@@ -244,7 +245,7 @@ static bool is_first_of_home(const struct packer *packer, size_t counter)
 	return true;
 }
 
-static int open_all(struct packer *packer, struct lane **lanes, struct error *error)
+static int open_all(struct packer *packer, struct group_set **sets, struct error *error)
 {
 	const struct requests *requests = packer->requests;
 
@@ -253,10 +254,10 @@ static int open_all(struct packer *packer, struct lane **lanes, struct error *er
 		packer->home = *home;
 		if (!is_first_of_home(packer, home - packer->homes))
 			continue;
-		arrput(*lanes, (struct lane){ home->pmu });
-		if (open_groups(packer, &arrlast(*lanes), error) < 0)
+		arrput(*sets, (struct group_set){ home->pmu });
+		if (open_groups(packer, &arrlast(*sets), error) < 0)
 			return -1;
-		describe_lane(packer, &arrlast(*lanes));
+		describe_set(packer, &arrlast(*sets));
 	}
 	array_each(request, requests->list)
 		if (counts_add_series(packer->layout, &request->item, "perf counter",
@@ -266,8 +267,8 @@ static int open_all(struct packer *packer, struct lane **lanes, struct error *er
 	return 0;
 }
 
-int lanes_open(struct lane **lanes, const struct requests *requests, struct counts_layout *layout,
-	       struct error *error)
+int group_sets_open(struct group_set **sets, const struct requests *requests,
+		    struct counts_layout *layout, struct error *error)
 {
 	static const char present[] = "/sys/devices/system/cpu/present";
 	size_t count = arrlenu(requests->list);
@@ -284,7 +285,7 @@ int lanes_open(struct lane **lanes, const struct requests *requests, struct coun
 			   sizeof(packer.present_cpus)) < 0)
 		result = error_errno(error, "%s", present);
 	else
-		result = open_all(&packer, lanes, error);
+		result = open_all(&packer, sets, error);
 	for (size_t i = 0; i < count; i++)
 		arrfree(packer.placed[i]);
 	free(packer.placed);
@@ -294,9 +295,9 @@ int lanes_open(struct lane **lanes, const struct requests *requests, struct coun
 	return result;
 }
 
-void lanes_close(struct lane *lanes)
+void group_sets_close(struct group_set *sets)
 {
-	array_each(lane, lanes)
-		close_groups(lane);
-	arrfree(lanes);
+	array_each(set, sets)
+		close_groups(set);
+	arrfree(sets);
 }

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "source/counting/figure.h"
+#include "source/counting/evaluator.h"
 
 static bool find_source(const struct counts_layout *layout, const struct operand *operand,
 			struct operand_source *source)
@@ -20,9 +20,9 @@ static bool find_source(const struct counts_layout *layout, const struct operand
 	return source->group != NO_GROUP;
 }
 
-int counted_figure_init(struct counted_figure *figure, struct counts_layout *layout,
-			const struct counts_series *definition, const struct outlet *outlet,
-			struct error *error)
+int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
+		   const struct counts_series *definition, const struct outlet *outlet,
+		   struct error *error)
 {
 	struct series template = definition->series;
 	const struct expression *expression =
@@ -31,79 +31,79 @@ int counted_figure_init(struct counted_figure *figure, struct counts_layout *lay
 
 	if (!expression)
 		return -1;
-	*figure = (struct counted_figure){
+	*evaluator = (struct evaluator){
 		.expression = expression,
 		.scale = definition->scale,
 		.sources = arena_alloc(&layout->arena,
-				       expression->operand_count * sizeof(*figure->sources)),
+				       expression->operand_count * sizeof(*evaluator->sources)),
 		.values = arena_alloc(&layout->arena, expression->operand_count * sizeof(double)),
 		.lead = NO_GROUP,
 	};
 	for (size_t i = 0; i < expression->operand_count; i++) {
-		struct operand_source *source = &figure->sources[i];
+		struct operand_source *source = &evaluator->sources[i];
 
 		if (!find_source(layout, &expression->operands[i], source))
 			return error_set(error, "there is no counter '%s'",
 					 expression->operands[i].name);
 		if (source->group != NO_GROUP && !rotates) {
-			figure->lead = source->group;
+			evaluator->lead = source->group;
 			rotates = layout->groups[source->group].rotates;
 		}
 	}
 	if (!layout->groups)
 		return error_set(error, "it depends on no counter");
 	/* A constant, or a function of time alone, keeps time by the first group. */
-	if (figure->lead == NO_GROUP) {
-		figure->lead = 0;
+	if (evaluator->lead == NO_GROUP) {
+		evaluator->lead = 0;
 		rotates = layout->groups[0].rotates;
 	}
-	figure->direct = !rotates && template.kind == SERIES_AMOUNT;
+	evaluator->direct = !rotates && template.kind == SERIES_AMOUNT;
 	if (rotates && template.method)
 		template.method = arena_printf(&layout->arena, "%s, rotated", template.method);
-	figure->series = outlet_series(outlet, template);
+	evaluator->series = outlet_series(outlet, template);
 	return 0;
 }
 
-bool counted_figure_is_covered(const struct counted_figure *figure, const struct tally *tally)
+bool evaluator_has_inputs(const struct evaluator *evaluator, const struct tally *tally)
 {
-	for (size_t i = 0; i < figure->expression->operand_count; i++)
-		if (figure->sources[i].group != NO_GROUP &&
-		    !tally->stretches[figure->sources[i].group].length_ns)
+	for (size_t i = 0; i < evaluator->expression->operand_count; i++)
+		if (evaluator->sources[i].group != NO_GROUP &&
+		    !tally->stretches[evaluator->sources[i].group].length_ns)
 			return false;
-	return tally->stretches[figure->lead].length_ns;
+	return tally->stretches[evaluator->lead].length_ns;
 }
 
 /* With that part of each total's error added, or none if it is negative. */
-static double evaluate(const struct counted_figure *figure, const struct tally *tally, int part)
+static double evaluate(const struct evaluator *evaluator, const struct tally *tally, int part)
 {
-	double length_ns = (double)tally->stretches[figure->lead].length_ns;
+	double length_ns = (double)tally->stretches[evaluator->lead].length_ns;
 
-	for (size_t i = 0; i < figure->expression->operand_count; i++) {
-		const struct operand_source *source = &figure->sources[i];
+	for (size_t i = 0; i < evaluator->expression->operand_count; i++) {
+		const struct operand_source *source = &evaluator->sources[i];
 		const struct estimate *total = &tally->totals[source->counter];
 		const struct stretch *stretch;
 		double wanted_ns, counted_ns;
 
 		if (source->group == NO_GROUP) {
-			figure->values[i] = length_ns / NS_PER_S;
+			evaluator->values[i] = length_ns / NS_PER_S;
 			continue;
 		}
 		/* A ratio needs counts over one length of time; an exact sum stays exact. */
 		stretch = &tally->stretches[source->group];
-		wanted_ns = figure->direct ? (double)stretch->length_ns : length_ns;
+		wanted_ns = evaluator->direct ? (double)stretch->length_ns : length_ns;
 		counted_ns = (double)(stretch->rotated ? stretch->length_ns : stretch->observed_ns);
-		figure->values[i] = (total->total + (part < 0 ? 0 : total->errors[part])) *
-				    (wanted_ns / counted_ns);
+		evaluator->values[i] = (total->total + (part < 0 ? 0 : total->errors[part])) *
+				       (wanted_ns / counted_ns);
 	}
-	return figure->scale * expression_evaluate(figure->expression, figure->values);
+	return evaluator->scale * expression_evaluate(evaluator->expression, evaluator->values);
 }
 
-static double interval(const struct counted_figure *figure, const struct tally *tally, double value)
+static double interval(const struct evaluator *evaluator, const struct tally *tally, double value)
 {
 	double errors[ESTIMATE_PARTS];
 
 	for (int part = 0; part < ESTIMATE_PARTS; part++)
-		errors[part] = evaluate(figure, tally, part) - value;
+		errors[part] = evaluate(evaluator, tally, part) - value;
 	return estimate_ci95(value, errors);
 }
 
@@ -114,12 +114,12 @@ struct inputs {
 	bool seen; /* one counted something */
 };
 
-static struct inputs weigh_inputs(const struct counted_figure *figure, const struct tally *tally)
+static struct inputs weigh_inputs(const struct evaluator *evaluator, const struct tally *tally)
 {
 	struct inputs inputs = { .observed = 1 };
 
-	for (size_t i = 0; i < figure->expression->operand_count; i++) {
-		const struct operand_source *source = &figure->sources[i];
+	for (size_t i = 0; i < evaluator->expression->operand_count; i++) {
+		const struct operand_source *source = &evaluator->sources[i];
 		const struct stretch *stretch;
 
 		if (source->group == NO_GROUP)
@@ -134,13 +134,13 @@ static struct inputs weigh_inputs(const struct counted_figure *figure, const str
 	return inputs;
 }
 
-void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
-			 bool partial, const struct outlet *outlet)
+void evaluator_emit(const struct evaluator *evaluator, const struct tally *tally, bool partial,
+		    const struct outlet *outlet)
 {
-	const struct stretch *stretch = &tally->stretches[figure->lead];
-	struct inputs inputs = weigh_inputs(figure, tally);
+	const struct stretch *stretch = &tally->stretches[evaluator->lead];
+	struct inputs inputs = weigh_inputs(evaluator, tally);
 	struct sample sample = {
-		.series = figure->series,
+		.series = evaluator->series,
 		.begin_ns = stretch->end_ns - stretch->length_ns,
 		.value = NAN,
 		.partial = partial,
@@ -160,12 +160,12 @@ void counted_figure_emit(const struct counted_figure *figure, const struct tally
 			 sample.observed_ns < NS_PER_MS ? 2 : 0,
 			 (double)sample.observed_ns / NS_PER_MS);
 		sample.reason = unseen;
-	} else if (!isfinite(sample.value = evaluate(figure, tally, -1))) {
+	} else if (!isfinite(sample.value = evaluate(evaluator, tally, -1))) {
 		sample.value = NAN;
 		sample.reason = "its formula divides by zero";
 	} else if (inputs.rotated && !inputs.scaled) {
-		sample.ci95 = interval(figure, tally, sample.value);
+		sample.ci95 = interval(evaluator, tally, sample.value);
 	}
-	if (figure->series && !(partial && sample.reason))
+	if (evaluator->series && !(partial && sample.reason))
 		outlet_sample(outlet, stretch->end_ns, sample);
 }

@@ -23,7 +23,7 @@ struct operand_source {
 	uint32_t counter;
 };
 
-struct counted_figure {
+struct evaluator {
 	const struct series *series; /* NULL past the registry's limit */
 	const struct expression *expression;
 	double scale;
@@ -36,11 +36,11 @@ struct counted_figure {
 #define NO_GROUP UINT32_MAX
 
 /* Its memory is in the layout's arena. */
-int counted_figure_init(struct counted_figure *figure, struct counts_layout *layout,
-			const struct counts_series *definition, const struct outlet *outlet,
-			struct error *error);
+int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
+		   const struct counts_series *definition, const struct outlet *outlet,
+		   struct error *error);
 /* Whether the tally has totals for all its inputs. */
-bool counted_figure_is_covered(const struct counted_figure *figure, const struct tally *tally);
+bool evaluator_has_inputs(const struct evaluator *evaluator, const struct tally *tally);
 /* The tally must cover it. */
-void counted_figure_emit(const struct counted_figure *figure, const struct tally *tally,
-			 bool partial, const struct outlet *outlet);
+void evaluator_emit(const struct evaluator *evaluator, const struct tally *tally, bool partial,
+		    const struct outlet *outlet);
