@@ -87,7 +87,10 @@ void buffer_put_real(struct buffer *buffer, double value, int digits)
 		return;
 	}
 	buffer_put_signed(buffer, (int64_t)value);
-	/* The point takes the place of a 1 that keeps the leading zeros. */
+	/*
+	 * Adding `scale` gives the fraction a leading 1, which keeps its zeros. The point
+	 * overwrites that 1.
+	 */
 	point = buffer->size;
 	buffer_put_decimal(buffer, (uint64_t)(scale + round(places)));
 	buffer->data[point] = '.';

@@ -63,7 +63,9 @@ static inline void store_u64(void *at, uint64_t value)
 	memcpy(at, &value, sizeof(value));
 }
 
-/* Reading past the end gives zeros and sets `overrun`, so one check after a run of reads does. */
+/*
+ * Reading past the end gives zeros and sets `overrun`, so one check after several reads is enough.
+ */
 struct cursor {
 	struct text rest;
 	bool overrun;

@@ -5,7 +5,10 @@
 
 struct embedded_file {
 	const char *name; /* without its folder; NULL ends a table */
-	/* Of JSON: the object with 0 for each member, but for those that say when it is wanted. */
+	/*
+	 * For JSON files: the top-level object, with every value replaced by 0 except "compatible"
+	 * and "for_*".
+	 */
 	struct text outline;
 	struct text packed;
 	size_t size;

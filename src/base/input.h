@@ -19,13 +19,13 @@ int input_fd(const struct input *input);
 struct text input_peek(struct input *input, size_t size);
 /* The same bytes, less the BOM that the file may start with. */
 struct text input_peek_text(struct input *input, size_t size);
-/* Passes bytes that input_peek() returned. */
+/* Consumes bytes that input_peek() returned. */
 void input_skip(struct input *input, size_t size);
 
 /*
- * As many whole lines as fit in INPUT_LINE_LIMIT bytes, less a leading BOM; the last line of the
- * file may lack its newline. Returns 1, 0 at the end, or -1 for a read error or a longer line.
- * The zeros that a power cut leaves are no line, and come in pieces.
+ * As many whole lines as fit in INPUT_LINE_LIMIT bytes, without a leading BOM; the last line of the
+ * file may lack its newline. Returns 1, 0 at the end, or -1 for a read error or a longer line. A
+ * long run of NULs, as a power cut leaves, is not an error and is returned in pieces.
  */
 #define INPUT_LINE_LIMIT (256 * KIB)
 #define CR_LINES_ADVICE "its lines end in CR alone: convert them with tr '\\r' '\\n'"
@@ -33,7 +33,7 @@ int input_take_lines(struct input *input, struct text *lines, struct error *erro
 /* Likewise, for a reader that also splits at CR, so that such a file need not be refused. */
 int input_take_cr_or_lf_lines(struct input *input, struct text *lines, struct error *error);
 
-/* The loss for a binary file with another behind it. */
+/* The reason given when a second file was appended to a binary file. */
 #define JOINED_FILES                                                                               \
 	"another file follows the end of this one, and was left out; keep the two apart"
 /* Whether `magic` comes next. A pipe that stays open and silent is not waited for. */

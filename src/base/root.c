@@ -11,7 +11,7 @@ static void observe(const struct root *root, const char *path, bool opened)
 		root->observe(root->observer, path, opened);
 }
 
-/* Closes `fd` without disturbing the outcome of what was done with it. */
+/* Closes `fd`, and keeps the result and errno of the call before. */
 static int close_after(int fd, int result)
 {
 	int number = errno;

@@ -8,7 +8,10 @@
 
 struct root {
 	const char *prefix; /* "" for the running system */
-	/* If set, told of each path that is used, and whether its contents are. From any thread. */
+	/*
+	 * If set, called with each path that is used, and whether it is opened. Any thread may call
+	 * it.
+	 */
 	void (*observe)(void *observer, const char *path, bool opened);
 	void *observer;
 };

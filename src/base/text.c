@@ -198,7 +198,7 @@ size_t text_utf8_length(struct text text)
 
 enum { NEAREST_MAX_LENGTH = 96 };
 
-/* Levenshtein's distance, ignoring case; or any number past `limit`, if it is. */
+/* Levenshtein distance, ignoring case. Stops early with a number above `limit`. */
 static size_t edit_distance(const char *a, const char *b, size_t limit)
 {
 	size_t row[NEAREST_MAX_LENGTH + 1], length = strlen(b);

@@ -91,7 +91,7 @@ struct text text_trim(struct text text);
 struct text text_without_bom(struct text text);
 /* Whether it has no LF, but a CR with more after it. */
 bool text_has_cr_lines(struct text text);
-/* What must be done to a file that starts so before it can be read, or NULL. */
+/* If the file is compressed or in UTF-16, advice on how to convert it; else NULL. */
 const char *text_wrapping(struct text file);
 /* The part before the first NUL. */
 struct text text_until_nul(struct text text);

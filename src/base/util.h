@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 /*
- * Every allocation is bounded by a stated limit, so one that fails is no fault of the input and
- * has no remedy: these abort instead of returning NULL.
+ * Every allocation is bounded by a stated limit, so a failure is not caused by the input and cannot
+ * be handled. These abort instead of returning NULL.
  */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
@@ -18,7 +18,7 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 #define STBDS_REALLOC(context, memory, size) xrealloc(memory, size)
 #define STBDS_FREE(context, memory) free(memory)
 #include <stb/stb_ds.h>
-/* Its own reaches through the pointer, which is NULL when hmdel() meets an empty map. */
+/* stb_ds's version dereferences the pointer, which is NULL when hmdel() gets an empty map. */
 #undef STBDS_OFFSETOF
 #define STBDS_OFFSETOF(map, member) offsetof(typeof(*(map)), member)
 

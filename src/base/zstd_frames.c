@@ -9,7 +9,7 @@ size_t zstd_pack(ZSTD_CCtx *compressor, struct text data, struct buffer *out)
 					data.size, LEVEL);
 
 	if (ZSTD_isError(size))
-		abort(); /* with this much room, only for want of memory */
+		abort(); /* with this much room, it fails only if out of memory */
 	out->size += size;
 	return size;
 }

@@ -6,7 +6,7 @@
 #include "capture/mcap.h"
 
 #define MAX_TICK_RATE UINT64_C(10000000000)
-/* Smaller layouts stay readable to other tools. */
+/* Smaller layouts are not compressed, so that other tools can read them. */
 #define MIN_PACKED_LAYOUT_SIZE (64 * KIB)
 
 struct stored_schema {
@@ -20,7 +20,7 @@ struct stored_origin {
 	struct origin *origin;
 };
 
-/* MCAP's strings must be UTF-8, but names from inputs are any bytes: the others become %XX. */
+/* MCAP's strings must be UTF-8, but names from inputs can be any bytes. Invalid ones become %XX. */
 static void put_escaped(struct buffer *out, const char *string)
 {
 	for (struct text rest = text_of(string); rest.size;) {
@@ -178,7 +178,7 @@ static int unpack_layout(struct channels *channels, size_t record_size, struct t
 	char *data;
 	bool sound;
 
-	/* zstd's marks for a damaged header and an unstated size are past the limit too. */
+	/* This also refuses ZSTD_CONTENTSIZE_ERROR and ZSTD_CONTENTSIZE_UNKNOWN, which are huge. */
 	if (size > CAPTURE_MAX_DEFINITIONS_SIZE)
 		return 0;
 	if (make_room(channels, record_size + size, error) < 0)

@@ -25,7 +25,7 @@ enum { MCAP_MAGIC_SIZE = 8, MCAP_PREFIX_SIZE = 9 /* a record's opcode and length
 
 #define CAPTURE_PROFILE "socscope"
 #define CAPTURE_MESSAGE_ENCODING "socscope.packet/1"
-/* Schema names and topics start so, which lets a reader find them again after damage. */
+/* The prefix of schema names and topics. A reader searches for it to recover from damage. */
 #define CAPTURE_NAME_PREFIX "socscope/"
 
 /* Ends the encoding of a schema whose data is one zstd frame. */

@@ -77,7 +77,9 @@ static struct packet damage(struct capture_reader *reader, uint64_t packets)
 	return packet_loss(NULL, TIME_UNKNOWN, packets, reader->reason);
 }
 
-/* Messages are numbered through the whole file, which tells what skipped bytes have cost. */
+/*
+ * Messages are numbered through the whole file, so a gap in the numbers tells how many were lost.
+ */
 static bool take_message(struct capture_reader *reader, struct text body, struct packet *packet)
 {
 	uint32_t sequence, missing;
@@ -115,7 +117,10 @@ static bool take_last_loss(struct capture_reader *reader, struct packet *packet)
 		reader->records.lacks_footer = false;
 		return true;
 	}
-	/* DataEnd may have no CRC, and then says nothing of a last chunk that did not open. */
+	/*
+	 * DataEnd's CRC is optional, so a proper end does not prove that the last chunk was
+	 * readable.
+	 */
 	if (reader->end_reported || (reader->records.end == RECORDS_WHOLE &&
 				     !(reader->records.skipped_at && reader->records.wasted)))
 		return false;

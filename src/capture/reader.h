@@ -1,6 +1,6 @@
 /*
- * Reads a capture from the front, never waiting for more than the next record. It needs no index,
- * and finds its way again after damage, which comes out as a loss.
+ * Reads a capture from the front, never waiting for more than the next record. It needs no index.
+ * Damage is skipped and reported as a loss.
  */
 #pragma once
 
@@ -11,7 +11,7 @@ struct capture_reader;
 
 /* The input stays the caller's. */
 struct capture_reader *capture_reader_new(struct input *input, struct error *error);
-/* Ends the life of its streams and origins. */
+/* Also frees its streams and origins. */
 void capture_reader_free(struct capture_reader *reader);
 /* Returns 1 with a packet, 0 at the end, or -1. */
 int capture_reader_next(struct capture_reader *reader, struct packet *packet, struct error *error);

@@ -82,7 +82,10 @@ static bool looks_right(const struct records *records, uint8_t opcode, uint64_t 
 	case MCAP_CHANNEL:
 		return text_starts(text_after(front, 2 + 2 + 4), CAPTURE_NAME_PREFIX);
 	case MCAP_MESSAGE:
-		/* Other tools may rewrite a capture with no chunks. Its two times are equal. */
+		/*
+		 * Other tools may rewrite a capture without chunks. In our messages the log time
+		 * equals the publish time.
+		 */
 		cursor_bytes(&cursor, 2 + 4);
 		return !records->chunked && size > 2 + 4 + 8 + 8 &&
 		       text_same(cursor_bytes(&cursor, 8),
@@ -223,8 +226,8 @@ static bool skip_bytes(struct input *input, uint64_t size)
 }
 
 /*
- * Whether the summary leads to a footer and the magic. A writer on a pipe would take a close before
- * that for a failure, and may keep the pipe open after it, so this waits for no more.
+ * Whether the summary is followed by a footer and the magic. This reads exactly that far: closing a
+ * pipe earlier would fail its writer, and reading further could block.
  */
 static bool reaches_footer(struct input *input)
 {

@@ -32,5 +32,5 @@ int records_open(struct records *records, struct input *input, struct error *err
 void records_close(struct records *records);
 /* Returns 1 with a record, 0 with `end` set, or -1. */
 int records_next(struct records *records, struct mcap_record *record, struct error *error);
-/* Tells that the latest record made no sense. */
+/* Marks the latest record as damaged. */
 void records_mark_damage(struct records *records);

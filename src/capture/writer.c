@@ -8,7 +8,7 @@
 
 #define CHUNK_SIZE MIB
 #define COMPRESSION "zstd"
-/* The index waits in memory for the end, so a capture of many hours goes without. */
+/* The index is kept in memory until the end. A capture whose index outgrows this has none. */
 #define MAX_INDEX_SIZE (2 * MIB)
 
 struct written_channel {
@@ -99,7 +99,7 @@ static bool carries(const struct written_channel *channel, const struct packet *
 	       channel->definition.origin == packet->origin;
 }
 
-/* Definitions stand outside the chunks, so that a damaged chunk cannot take one with it. */
+/* Definitions are written outside the chunks, so that a damaged chunk cannot lose one. */
 static struct written_channel *add_channel(struct capture_writer *writer,
 					   const struct packet *packet)
 {

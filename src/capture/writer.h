@@ -1,4 +1,7 @@
-/* Writes packets as a capture. It never seeks, so a pipe will do, and a cut file is readable. */
+/*
+ * Writes packets as a capture. It never seeks, so it works on a pipe, and a truncated file is
+ * readable.
+ */
 #pragma once
 
 #include "timeline/packet.h"

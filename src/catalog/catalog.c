@@ -83,7 +83,10 @@ static bool agree(const char *a, const char *b)
 	return !a || !b || strcmp(a, b) == 0;
 }
 
-/* The item that says the same thing. Repeats within one --describe are kept, for `check`. */
+/*
+ * An existing item with the same name for the same hardware. Duplicates within one --describe are
+ * kept, for `check`.
+ */
 static struct item *find_twin(struct item *item, const struct item *template)
 {
 	for (; item; item = item->namesake) {

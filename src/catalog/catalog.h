@@ -15,9 +15,9 @@ struct arena *catalog_arena(struct catalog *catalog);
 enum { CATALOG_MAX_ITEMS = 200000 };
 
 /*
- * Returns the lasting item, which never moves. The template's strings must live as long as the
- * catalog. An item of the same name for the same hardware is not doubled: a user's replaces a
- * built-in one or an earlier --describe's, a survey's replaces nothing, and a vendor's takes the
+ * Returns the catalog's copy, whose address never changes. The template's strings must live as long
+ * as the catalog. If an item has the same name and hardware, the two are merged: a user's replaces
+ * a built-in one or an earlier --describe's, a survey's replaces nothing, and a vendor's takes the
  * class, engine and missing unit from the built-in one.
  */
 struct item *catalog_add(struct catalog *catalog, const struct item *template);
@@ -52,8 +52,8 @@ const char *catalog_symbol(const struct catalog *catalog, const char *table, uin
 uint64_t catalog_highest_symbol(const struct catalog *catalog, const char *table);
 
 /*
- * A place for knowledge that has a shape of its own, such as a section of board files. The first
- * call makes `size` zeroed bytes. `release`, which may be NULL, frees what they come to point to.
+ * Storage for data with a type of its own, such as a section of board files. The first call
+ * allocates `size` zeroed bytes. `release`, which may be NULL, frees what they point to.
  */
 void *catalog_section(struct catalog *catalog, const char *name, size_t size,
 		      void (*release)(void *section));

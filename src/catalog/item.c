@@ -38,7 +38,10 @@ void item_set_reason(struct item *item, const char *reason)
 	item->reason = reason;
 }
 
-/* "KB" and "MB" are used both ways. A scale that is a power of two tells; else custom does. */
+/*
+ * "KB" and "MB" may count in 1000s or 1024s. A scale that is a power of two means 1024s. With no
+ * scale, only "K" does.
+ */
 static bool counts_in_1024s(char prefix, double scale)
 {
 	int exponent;

@@ -69,8 +69,9 @@ struct item {
 
 	/* Metrics: see metric.h. */
 	const struct expression *expression;
-	const struct expression *threshold; /* not 0 flags the value, which it sees unscaled */
-	const char *metric_groups;	    /* parted by ';' */
+	/* The value is flagged if this is not 0; it uses the unscaled value. */
+	const struct expression *threshold;
+	const char *metric_groups; /* parted by ';' */
 
 	/* All that the description said, as written: gator's path, regex, tracepoint, arg... */
 	const struct attribute *attributes;
@@ -83,8 +84,8 @@ struct item {
 	unsigned line;
 	unsigned definition_line; /* of its formula or its code; 0 becomes `line` */
 	const char *scope;	  /* names are unique within it, and looked up there first */
-	const char *named_path;	  /* one pointer for all that one --describe loaded */
-	const struct item *known; /* the built-in item whose knowledge it took over */
+	const char *named_path;	  /* the same pointer for all items of one --describe */
+	const struct item *known; /* the built-in item that it took its class and engine from */
 	struct item *namesake;	  /* the previous item of this name */
 };
 

@@ -1,4 +1,4 @@
-/* What a board file says of the memory that is fitted, which the hardware does not tell. */
+/* What a board file says about the installed memory, which the hardware does not report. */
 #pragma once
 
 #include "catalog/catalog.h"

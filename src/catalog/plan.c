@@ -66,7 +66,7 @@ static bool table_holds(const struct slot_table *table, size_t demand)
 	return false;
 }
 
-/* Takes a free slot, or one whose holder can move. */
+/* Takes a free slot, or moves another demand to make one free. */
 static bool table_assign(struct slot_table *table, const struct demand *demands, size_t demand,
 			 uint64_t *tried)
 {
@@ -161,7 +161,10 @@ static void commit(struct solver *solver, const size_t *demands, size_t count, s
 			add_slotless(&plan->passes[pass], demands[i]);
 }
 
-/* In the first pass where they cost least, which may be a new one. Returns it, or -1. */
+/*
+ * Places the demands in the first pass where they take the fewest slots, which may be a new one.
+ * Returns the pass, or -1.
+ */
 static ptrdiff_t place(struct solver *solver, const size_t *demands, size_t count)
 {
 	ptrdiff_t best = -1;

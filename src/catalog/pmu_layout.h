@@ -25,7 +25,10 @@ struct pmu_layout {
 	struct pmu_alias *aliases;
 };
 
-/* What sysfs does not tell of a kind of PMU, and enough of what it does to plan without one. */
+/*
+ * The slot rules of a kind of PMU, which sysfs lacks, and enough of its format to plan without the
+ * device.
+ */
 struct pmu_model {
 	const char *name;     /* less its instance: "imx8_ddr" */
 	const char *instance; /* the usual one: "imx8_ddr0" */

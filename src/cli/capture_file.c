@@ -10,7 +10,7 @@
 #include "capture/mcap.h"
 #include "cli/capture_file.h"
 
-/* A disk that has fallen behind must get to catch up between syncs. */
+/* A pause between syncs, so that a slow disk can catch up. */
 #define MIN_SYNC_GAP_NS (100 * NS_PER_MS)
 
 enum { LOCK_TRIES = 200 };
@@ -21,7 +21,7 @@ void capture_file_check_usage(const struct invocation *invocation, const char *p
 		die_usage(invocation, "a capture is not for a terminal: use -o FILE, or a pipe");
 }
 
-/* Through a link, it is the file that moves: the link may be /dev/stdout. */
+/* If the path is a symbolic link, such as /dev/stdout, its target is renamed and not the link. */
 static int keep_old(const char *path, struct error *error)
 {
 	char *real = realpath(path, NULL), *old;
@@ -75,8 +75,8 @@ static int create_locked(const char *path, struct error *error)
 }
 
 /*
- * The directory's lock keeps two that start at once apart. It is synced since a file whose name
- * has not reached the disk is lost in a power cut, synced or not.
+ * Locking the directory keeps two recorders that start together from racing. The directory is also
+ * synced: otherwise a power cut could lose the file's name, and with it the data.
  */
 static int create(const char *path, struct error *error)
 {
@@ -84,7 +84,7 @@ static int create(const char *path, struct error *error)
 	int directory = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC), fd;
 
 	free(copy);
-	/* Not for ever: anyone may hold that lock. */
+	/* The wait is limited, because any process can hold this lock. */
 	for (int tries = 0;
 	     tries < LOCK_TRIES && flock(directory, LOCK_EX | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 	     tries++)
@@ -113,7 +113,7 @@ int capture_file_open(struct capture_file *file, struct invocation *invocation, 
 		return file->fd;
 	file->on_disk = fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode);
 	file->writer = capture_writer_new(file->fd);
-	/* A second Ctrl-C gives up on the invocation's output, should its reader be stuck. */
+	/* Lets a second Ctrl-C abandon this output if its reader is stuck. */
 	if (!file->on_disk)
 		invocation->writer.fd = file->fd;
 	return 0;
@@ -170,7 +170,7 @@ int capture_file_close(struct capture_file *file, bool whole, struct error *erro
 	file->invocation->writer.fd = -1;
 	if (file->fd != STDOUT_FILENO && close(file->fd) < 0 && !file->failure)
 		file->failure = errno;
-	/* A reader that has seen enough is no failure. */
+	/* A reader that closes the pipe early is not a failure. */
 	if (file->failure && file->failure != EPIPE)
 		return explain(file, error);
 	if (whole && file->on_disk)

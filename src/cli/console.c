@@ -89,7 +89,7 @@ int invocation_finish(struct invocation *invocation, int status)
 {
 	struct writer *writer = &invocation->writer;
 
-	/* A reader that has seen enough, as head(1) does, is no failure. */
+	/* A reader that closes the pipe early, as head(1) does, is not a failure. */
 	if (writer_flush(writer) < 0 && writer->failure != EPIPE) {
 		complain("cannot write %s: %s",
 			 writer->fd == STDOUT_FILENO ? "standard output" : invocation->output_path,

@@ -33,7 +33,10 @@ static const struct state {
 	[PROBE_WORKS] = { "works", STYLE_GOOD },
 };
 
-/* "works" would suggest that this board has the device whose files a source can read. */
+/*
+ * A source that only reads files is shown as "reader": "works" would suggest that the board has the
+ * device.
+ */
 static const struct state *state_of(const struct verdict *verdict)
 {
 	static const struct state reader = { "reader", STYLE_DIM };
@@ -56,7 +59,7 @@ static void probe_sources(const struct context *context, struct examination *exa
 	}
 }
 
-/* A probe cannot tell that a file holds nonsense, or that a read hangs. */
+/* A probe cannot detect a file with invalid contents, or a read that hangs. A real sample can. */
 static void take_sample(struct measuring *measuring, struct examination *examination)
 {
 	struct error *error = &examination->failure;
@@ -255,7 +258,7 @@ static int run_doctor(struct invocation *invocation)
 		return measuring_close(&measuring, fail(&error));
 	status =
 		examine(&measuring, piped && writer->fd == STDOUT_FILENO ? NULL : writer, &summary);
-	/* First, so that what the sources made for themselves is gone. */
+	/* Close before saving, so that the sources' temporary files are not in the bundle. */
 	status = measuring_close(&measuring, status);
 	if (bundle && save(bundle, piped ? "standard output" : path, buffer_text(&summary.buffer)))
 		status = STATUS_FAILED;

@@ -96,7 +96,7 @@ void bundle_close(struct bundle *bundle)
 	free(bundle);
 }
 
-/* Such a link names what a process has open: its text matters, and not where it leads. */
+/* Only the text of a /proc/PID/fd link matters, so its target is not copied. */
 static bool is_descriptor(const char *path)
 {
 	return fnmatch("/proc/*/fd/*", path, FNM_PATHNAME) == 0;
@@ -111,7 +111,7 @@ static int stat_in_root(const struct root *root, const char *path, struct stat *
 	return result;
 }
 
-/* Lists each folder and link on the way to `rest`, and leaves `place` where the way ends. */
+/* Lists each folder and link along the path `rest`, and leaves the resolved path in `place`. */
 static bool walk(struct bundle *bundle, struct buffer *place, struct text rest, int *links)
 {
 	char target[PATH_MAX];
@@ -247,7 +247,9 @@ static void read_link(const struct root *root, const char *path, struct buffer *
 	buffer_puts(target, text);
 }
 
-/* What cannot be copied becomes an empty file, which is found as before and gives no value. */
+/*
+ * A file that cannot be copied is saved empty, so that a replay still finds it but gets no value.
+ */
 static void save_path(struct bundle *bundle, const char *path, bool opened)
 {
 	struct buffer data = { 0 };

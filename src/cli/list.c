@@ -72,7 +72,10 @@ static int search(const struct context *context, const struct query *query, stru
 		return -1;
 	if (*found || !query->pattern)
 		return 0;
-	/* It may be another board's: showing it, with the reason, says more than silence. */
+	/*
+	 * The name may belong to another board. Then it is listed with the reason why it is
+	 * unavailable.
+	 */
 	if (dialect_load_board(context->catalog, NULL, "for_items", error) < 0)
 		return -1;
 	return find_items(context, query, found, error);

@@ -5,7 +5,7 @@
 
 #define MAX_SETTLE_NS (40 * NS_PER_MS)
 
-/* The longest that is within the default and lets every interval end on a sample. */
+/* The longest period that is no longer than the default and divides the interval. */
 static int64_t fitting_period(const struct measuring *measuring)
 {
 	int64_t interval_ns = measuring->interval_ns, period_ns = measuring->default_period_ns;

@@ -31,7 +31,7 @@ struct reading {
 void reading_init(struct reading *reading, struct invocation *invocation);
 /* Opens and recognises the files. Exits if there are none. */
 int reading_open(struct reading *reading, char **paths, size_t count, struct error *error);
-/* Ends the life of every pass's pipeline. */
+/* Also frees every pass's pipeline. */
 void reading_close(struct reading *reading);
 
 /* Begins a pass from the start of the files. Subscribe to its pipeline, then run it. */

@@ -5,7 +5,7 @@
 #include "cli/capture_file.h"
 #include "cli/flight.h"
 
-/* What a kill can cost, and how far a remote view lags. */
+/* The most data that a kill can lose, and the delay of a remote view. */
 #define DISK_INTERVAL_NS (500 * NS_PER_MS)
 #define PIPE_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -47,7 +47,10 @@ static int open_file(struct recording *recording, struct error *error)
 				 error);
 }
 
-/* What led up to a trigger cannot be recorded again, so it must go somewhere. */
+/*
+ * The data before a trigger cannot be recorded again, so if the file is in use, another name is
+ * taken.
+ */
 static int open_file_or_spare(struct recording *recording, struct error *error)
 {
 	int result = open_file(recording, error);
@@ -95,7 +98,7 @@ static int run_plain(struct recording *recording, struct error *error)
 	return measuring_run(&recording->measuring, error);
 }
 
-/* The file is made only at the trigger, which is too late to find that it cannot be. */
+/* The file is only created at the trigger, so check at the start that this will be possible. */
 static int check_writable(const char *path, struct error *error)
 {
 	char *copy = xstrdup(path);

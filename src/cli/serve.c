@@ -127,7 +127,10 @@ static int first_free_descriptor(const struct server *server)
 	return fd;
 }
 
-/* Sources need descriptors too, so a crowd waits in the kernel's backlog for the next period. */
+/*
+ * Sources need descriptors too. Near the limit, further clients wait in the kernel's backlog until
+ * the next period.
+ */
 static struct bufferevent *on_connection(struct event_base *loop, void *argument)
 {
 	struct bufferevent *stream = bufferevent_socket_new(loop, -1, 0);

@@ -93,7 +93,10 @@ static int measure(struct stat_run *run, struct error *error)
 		return -1;
 	run->analysis = analysis_new(measuring_pipeline(&run->measuring), run->budgets.deadline_ns);
 	result = measuring_run(&run->measuring, error);
-	/* What is left after the last whole interval may be too short to judge. */
+	/*
+	 * The rest after the last whole interval may be too short to judge, so it is judged only if
+	 * it is all there is.
+	 */
 	if (result == 0)
 		write_report(run, !run->reports);
 	prometheus_free(run->metrics);

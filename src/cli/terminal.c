@@ -9,7 +9,10 @@
 #include "cli/libevent.h"
 #include "cli/terminal.h"
 
-/* The alternate screen, no cursor, and no wrapping. Without the first, the prompt lands below. */
+/*
+ * Enters the alternate screen, hides the cursor and turns wrapping off. LEAVE also moves to the
+ * last line, for terminals with no alternate screen.
+ */
 #define ENTER "\033[?1049h\033[?25l\033[?7l"
 #define LEAVE "\033[m\033[?7h\033[999H\033[K\033[?25h\033[?1049l"
 #define CLEAR "\033[H\033[2J"
@@ -111,7 +114,7 @@ static void on_signal(evutil_socket_t number, short what, void *argument)
 		enter(terminal);
 		redraw(terminal);
 		break;
-	case SIGCONT: /* after SIGSTOP, a shell has had the terminal */
+	case SIGCONT: /* after SIGSTOP, a shell may have changed the terminal */
 	case SIGWINCH:
 		set_modes(terminal);
 		redraw(terminal);

@@ -140,7 +140,10 @@ static void on_wake(evutil_socket_t fd, short what, void *argument)
 	wake(replay);
 }
 
-/* A read that waits on a silent pipe starts again after the signal, and finds an end. */
+/*
+ * The inputs are replaced by /dev/null, and a signal restarts any blocked read, which then sees the
+ * end of the file.
+ */
 static void abandon_reader(struct replay *replay, pthread_t thread)
 {
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -25,7 +25,7 @@ static void stop_sampling(void)
 		sampler_stop(state.sampler);
 }
 
-/* Makes the write that is stuck, and every later one, fail as if the reader had gone. */
+/* Makes a blocked write, and every later one, fail with EPIPE. */
 static void abandon_output(void)
 {
 	int ends[2];
@@ -41,7 +41,10 @@ static void on_interrupt(int number, siginfo_t *info, void *unused)
 {
 	int saved = errno;
 
-	/* timeout(1) sends its signal twice at once, which is not yet impatience. */
+	/*
+	 * timeout(1) sends its signal twice at once, so only a repeat after a second counts as a
+	 * second request.
+	 */
 	if (!state.interrupted_ns) {
 		state.interrupted_ns = monotonic_now();
 		state.from_terminal =

@@ -3,9 +3,14 @@
 
 #include "pipeline/sampler.h"
 
-/* From here on, Ctrl-C and its kin leave time to tidy up. `output` is the results' descriptor. */
+/*
+ * From here on, SIGINT and similar signals allow a clean exit. `output` is the results' descriptor.
+ */
 void workload_catch_signals(const int *output);
-/* Signals stop this sampler, at once if one has come already. NULL before it is closed. */
+/*
+ * Signals stop this sampler, at once if one has come already. Call it with NULL before closing the
+ * sampler.
+ */
 void workload_watch(struct sampler *sampler);
 
 /* With `divert`, the command's standard output goes to standard error. */

@@ -141,7 +141,7 @@ static int slot_with_select(const struct block *group, unsigned end, uint32_t ad
 	return -1;
 }
 
-/* Selects are banked by pipe, so only those of one pipe can clash. */
+/* Each pipe has its own bank of select registers, so only groups of the same pipe can clash. */
 static bool report_clash(struct reader *reader, const struct block *group, unsigned slot,
 			 uint32_t address)
 {

@@ -7,8 +7,8 @@
 #define SECTION "files"
 #define RULE_KEYS                                                                                  \
 	SERIES_RULE_KEYS                                                                           \
-		" facts where unless same_as hardware if_missing disturbs switches pattern "       \
-		"section with totals wrap_bits since_read mean optional unknown"
+	" facts where unless same_as hardware if_missing disturbs switches pattern "               \
+	"section with totals wrap_bits since_read mean optional unknown"
 
 enum { MAX_FACTS = 6 };
 
@@ -122,7 +122,9 @@ static void check_paths(struct description *file, json_t *json, const char *key,
 				 *paths);
 }
 
-/* Fields become known in steps: when the files are found, when one is read, and then totals. */
+/*
+ * Fields become known in three steps: from the path, from the file's contents, and then the totals.
+ */
 static void check_rule(struct description *file, json_t *json, const struct file_rule *rule)
 {
 	struct buffer known = { 0 };

@@ -6,7 +6,7 @@
 
 enum { RULE_MAX_COMPANIONS = 4, RULE_MAX_TOTALS = 4 };
 
-/* A rule yields to those of a lower rank that give the same series or read the same file. */
+/* If two rules give the same series or read the same file, the one with the lower rank wins. */
 enum rule_rank { RANK_USER, RANK_BOARD, RANK_GENERIC, RANK_COUNT };
 
 struct file_total {

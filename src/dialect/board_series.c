@@ -6,7 +6,7 @@
 #include "dialect/board_series.h"
 #include "dialect/pattern.h"
 
-/* Drivers' windows and their clocks disagree a little, so a load may pass 100. */
+/* A driver's measuring window and its clock disagree a little, so a load may exceed 100. */
 static const struct quantity {
 	const char *name;
 	const char *unit;

@@ -126,7 +126,10 @@ unsigned description_line(const struct description *file, const char *at)
 	return line;
 }
 
-/* The first line that starts with '+', also behind a reply's quoting, if most do; or else 0. */
+/*
+ * Detects a patch, even one quoted in a mail. If most lines start with '+', returns the first of
+ * them; else 0.
+ */
 static unsigned first_added_line(struct text rest)
 {
 	unsigned first = 0, added = 0, others = 0;

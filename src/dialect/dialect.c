@@ -36,7 +36,7 @@ static bool load_json(struct description *file)
 		adreno_load(file);
 	else if (json_is_array(json) && (!first || json_is_object(first)))
 		perf_events_load(file);
-	else /* perf's metricgroups.json only has captions */
+	else /* perf's metricgroups.json holds only descriptions */
 		return text_ends(text_of(file->path), "metricgroups.json");
 	return true;
 }

@@ -93,7 +93,10 @@ bool json_file_parse(struct description *file)
 {
 	json_error_t error;
 
-	/* Captures hold descriptions too, and a tree takes fifty times the room of its text. */
+	/*
+	 * Captures hold descriptions too, so the size is also limited here: a parsed tree takes
+	 * fifty times the memory of its text.
+	 */
 	if (file->text.size > DESCRIPTION_SIZE_LIMIT) {
 		error_at(file, 1, "larger than the limit of %zu MiB", DESCRIPTION_SIZE_LIMIT / MIB);
 		return false;

@@ -11,7 +11,9 @@
 	"#smt_on #system_tsc_freq #core_wide #num_cpus #num_cpus_online #num_cores #num_dies "     \
 	"#num_packages #slots #has_pmem #target_cpu"
 
-/* What metrics may name that no description defines, since perf or the kernel does. */
+/*
+ * Names that metrics may use although no description defines them, because perf or the kernel does.
+ */
 #define PERF_OWN_EVENTS                                                                            \
 	"cycles cpu-cycles cpu_cycles instructions inst_retired branches branch-instructions "     \
 	"branch-misses bus-cycles ref-cycles cache-references cache-misses "                       \
@@ -158,7 +160,7 @@ static void check_expression(struct lint *lint, const struct item *metric,
 	arena_free(&arena);
 }
 
-/* As the file has it, before what we know better is applied. */
+/* The unit as written in the file, before built-in knowledge corrects it. */
 static const char *written_unit(const struct item *item)
 {
 	if (item->origin == ORIGIN_BOARD)
@@ -166,7 +168,7 @@ static const char *written_unit(const struct item *item)
 	return empty_if_null(item_attribute(item, item->chart.title ? "units" : "ScaleUnit"));
 }
 
-/* Siblings share a name up to its last dot, or a chart. */
+/* Items are in one family if they share a chart, or their name up to its last dot. */
 static void join_family(struct lint *lint, const struct item *item)
 {
 	const char *dot = strrchr(item->name, '.');

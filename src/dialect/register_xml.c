@@ -12,7 +12,10 @@ unsigned adreno_generation(struct text chip)
 	return number < 100 ? number : 0;
 }
 
-/* "A7XX", "A6XX-A7XX" or "A8XX-". Of a list, the kernel's generator heeds only the first. */
+/*
+ * "A7XX", "A6XX-A7XX" or "A8XX-". Like the kernel's generator, this uses only the first entry of a
+ * list.
+ */
 static bool fits(const struct register_database *database, const struct element *element)
 {
 	const char *variants = element_attribute(element, "variants");
@@ -113,7 +116,7 @@ static void import(struct register_database *database, struct description *file,
 		return;
 	if (!climbs(name)) {
 		path = locate(database, database->tree, name);
-		/* People also copy the files into one directory. */
+		/* Also try the bare file name, in case the files were copied into one directory. */
 		if (!path && strrchr(name, '/'))
 			path = locate(database, database->folder, strrchr(name, '/') + 1);
 	}

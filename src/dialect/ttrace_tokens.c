@@ -30,7 +30,7 @@ static bool is_name_character(char c)
 	return isalnum((unsigned char)c) || c == '_';
 }
 
-/* The name that a line defines, however the line was spoilt around it. Empty if there is none. */
+/* The name after "#define", even if the rest of the line is malformed. Empty if there is none. */
 static struct text defined_name(struct text line)
 {
 	const char *start = text_find(line, "#"), *end;

@@ -23,10 +23,10 @@ struct thread {
 	struct ring *rings[SURPLUS_PROVIDER + 1];
 	uint32_t failed; /* a bit for each provider that could get no ring */
 	uint32_t tid;
-	volatile bool busy; /* so a signal handler must keep out */
+	volatile bool busy; /* set during an emit, so that a signal handler does not re-enter */
 };
 
-/* What a child of fork() starts afresh. */
+/* The state that is reset in the child after fork(). */
 static struct {
 	struct ring rings[MAX_RINGS];
 	unsigned ring_count;

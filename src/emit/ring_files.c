@@ -136,7 +136,7 @@ static void sweep_file(int directory, const char *name, const char *own_prefix)
 	    fstatat(directory, name, &file, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(file.st_mode) ||
 	    file.st_uid != geteuid())
 		return;
-	/* A new draft may be about to be locked. */
+	/* A new file that still has its temporary name may not be locked yet. */
 	if (name[end] ? strcmp(name + end, RING_FILE_SUFFIX) != 0 : ring_file_is_new(&file))
 		return;
 	if ((starts_with(name, own_prefix) || is_abandoned(directory, name)) &&

@@ -89,7 +89,10 @@ static inline char *writer_reserve(struct writer *writer, uint32_t type, uint32_
 		memset(ring->data + at + padded - 8, 0, 8);
 	*(struct message_frame *)(void *)(ring->data + at + padded) =
 		(struct message_frame){ ticks, sequence, length, type, size };
-	/* A reader has had these lines, and getting them back takes longer than an event. */
+	/*
+	 * A reader has touched these cache lines, and fetching them back takes longer than writing
+	 * an event.
+	 */
 	__builtin_prefetch(ring->data + at + PREFETCH_DISTANCE, 1);
 	writer->valid = at + size;
 	return ring->data + at;

@@ -11,7 +11,10 @@ struct feed_stream {
 
 static struct feed_stream *stream_for(struct feed *feed, const struct stream *original)
 {
-	/* A loss on a collector's stream would interrupt its decoder; this stream has none. */
+	/*
+	 * Losses go to a separate stream with no decoder, because a loss on a collector's stream
+	 * would interrupt its decoder.
+	 */
 	const struct stream remarks = { feed->source->name, "remarks/1", "remarks",
 					CLOCK_NAME_MONO };
 	struct feed_stream *added;
@@ -112,7 +115,7 @@ static int refuse_term(const struct context *context, const char *term, const st
 	if (nearest && strcasecmp(nearest, term) != 0)
 		return error_set(error, "nothing here is called '%s'; did you mean '%s'?", term,
 				 nearest);
-	/* A source that could not even look may be the one that has it. */
+	/* The name may belong to a source that failed to open. */
 	array_each(feed, feeds)
 		if (feed->failure)
 			return error_set(error, "nothing here matches '%s', but %s was %s", term,
@@ -146,7 +149,7 @@ int feeds_open(const struct context *context, struct selection *selection, struc
 	array_each(term, selection->terms)
 		if (!term->claimed)
 			return refuse_term(context, term->text, *feeds, error);
-	/* Every name was found, so nobody misses the sources that failed. */
+	/* Every requested name was found, so the failures of other sources need no report. */
 	array_each(feed, *feeds) {
 		if (!selection_is_default(selection)) {
 			free(feed->failure);

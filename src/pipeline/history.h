@@ -16,7 +16,7 @@ struct history {
 	struct buffer notes; /* which hold for the whole run, so they stay */
 	const struct stream *clocks;
 	int64_t latest_ns;
-	int64_t crowded_out_ns; /* the latest time that was dropped for want of room; 0 if none */
+	int64_t crowded_out_ns; /* the latest time that was dropped for lack of room; 0 if none */
 };
 
 void history_free(struct history *history);

@@ -49,7 +49,7 @@ static int refill(struct merge_input *entry, struct error *error)
 	return result ? result : input_check(entry->input, error);
 }
 
-/* A loss of a whole input names no timebase, so it must pass before that input can be ranked. */
+/* A loss with no stream has no timebase to compare, so it always goes first. */
 static bool comes_before(const struct packet *packet, const struct packet *best)
 {
 	if (!best->stream || best->time_ns == TIME_UNKNOWN)

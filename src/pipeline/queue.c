@@ -26,7 +26,7 @@ size_t queue_put(struct queue *queue, const struct queue_item *item)
 	size_t waiting = 0;
 
 	pthread_mutex_lock(&queue->lock);
-	/* A packet above the limit passes alone, or it never would. */
+	/* An empty queue accepts any packet; otherwise one above the limit could never be sent. */
 	if (!filling->size ||
 	    filling->size + sizeof(*item) + item->packet.data.size <= queue->limit) {
 		queue_pack(filling, item);

@@ -95,7 +95,7 @@ static bool is_due(const struct sampler *sampler, size_t index, int64_t now_ns)
 	       (feed->collector->deadline_ns <= now_ns || sampler->watched[index].revents);
 }
 
-/* The clocks come last, so that all which follows a snapshot is later than it. */
+/* The clocks are polled last, so that every packet after a clock snapshot is later than it. */
 static void poll_due(struct sampler *sampler, int64_t now_ns)
 {
 	int64_t late_ns = now_ns - sampler->interval_end_ns;

@@ -106,7 +106,10 @@ static int no_match(const struct maker *maker, const char *name)
 		name);
 }
 
-/* A metric may name what only the absent machine knows; a user's own mistake is an error. */
+/*
+ * A metric may use an event of a PMU that this machine lacks, and is still planned. A name that the
+ * user typed must resolve.
+ */
 static int add_unresolved(struct maker *maker, const char *name, const struct item *item)
 {
 	struct arena *arena = &maker->schedule->arena;
@@ -195,7 +198,10 @@ static int add_item(struct maker *maker, const struct item *item, bool in_braces
 	return 0;
 }
 
-/* Of items that share a name, the one that the name would find, or the user's. */
+/*
+ * Among items with the same name, whether this is the one to use: the user's, or else the one that
+ * a lookup finds.
+ */
 static bool is_preferred(const struct maker *maker, const struct item *item)
 {
 	const struct item *found = catalog_find(maker->catalog, item->name, NULL);
@@ -206,7 +212,7 @@ static bool is_preferred(const struct maker *maker, const struct item *item)
 				 same_string(found->scope, item->scope));
 }
 
-/* What the user described goes before the rest, and the kind asked for before the other. */
+/* Prefers the kind that was asked for (event or metric), and then items that the user described. */
 static const struct item **find_matches(const struct maker *maker,
 					const struct selection_term *term)
 {

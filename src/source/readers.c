@@ -49,7 +49,7 @@ static bool is_slow(const struct job *job)
 	return job->took_ns >= SLOW_NS;
 }
 
-/* Drops the lock, and frees the readers if nobody else needs them. */
+/* Unlocks, and frees the readers if this was their last user. */
 static void leave(struct readers *readers)
 {
 	bool last = readers->closed && !readers->threads;
@@ -113,7 +113,7 @@ static void *work(void *argument)
 	return NULL;
 }
 
-/* Sees to it that a thread is free for the queue. Signals are not for these threads. */
+/* Makes sure that a thread is free to serve the queue. These threads block all signals. */
 static void wake_thread(struct readers *readers)
 {
 	sigset_t all, before;

@@ -11,7 +11,7 @@
 
 enum { VALUE_SIZE = 128 };
 
-/* /run/socscope-proc-a-b for /proc/a/b. */
+/* The note for /proc/a/b is /run/socscope-proc-a-b. */
 static char *note_path_of(const struct root *root, const char *path)
 {
 	char *name = xasprintf(NOTE_PREFIX "%s", path), *real;
@@ -30,7 +30,9 @@ static bool is_removed(int note)
 	return fstat(note, &status) == 0 && !status.st_nlink;
 }
 
-/* One who is just leaving removes the note before giving up its lock. */
+/*
+ * The last user removes the note before it unlocks, so retry if the locked file has been removed.
+ */
 static int join_note(const char *path)
 {
 	for (;;) {
@@ -100,7 +102,9 @@ int settings_change(struct settings *settings, const struct root *root, const ch
 	return 0;
 }
 
-/* Of two that leave at once, each has unlocked before it tries, so one succeeds. */
+/*
+ * Unlock before trying the exclusive lock, so that one of two recorders that end together gets it.
+ */
 static bool is_last(int note)
 {
 	flock(note, LOCK_UN);

@@ -19,10 +19,13 @@ struct settings {
 	} * held;
 };
 
-/* Call before judging a setting good enough: if another recorder made it so, it now stays so. */
+/*
+ * Call this before checking a setting's value. If another recorder changed it, it then stays
+ * changed while we run.
+ */
 void settings_hold(struct settings *settings, const struct root *root, const char *path);
 /* Holds the setting, and writes `value` to its file unless that is there already. */
 int settings_change(struct settings *settings, const struct root *root, const char *path,
 		    const char *value, struct error *error);
-/* Lets go of them, last first, and undoes the changes that nobody else relies on. */
+/* Releases the settings in reverse order, and undoes the changes that nobody else relies on. */
 void settings_restore(struct settings *settings);

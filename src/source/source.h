@@ -14,13 +14,13 @@ struct catalog;
 struct resolver;
 struct selection;
 
-/* What the user said about the world. It outlives everything that is given it. */
+/* The user's options that describe the system. It outlives every object that is given it. */
 struct context {
 	struct root root;
 	struct catalog *catalog;
 	uint64_t clock_rate;	 /* --clock-rate, or 0 */
 	int64_t log_interval_ns; /* --log-interval, or 0 */
-	/* Counters are never freed, so a run of months sums up processes of one name. */
+	/* Series are never freed, so a run of months must sum up the processes of one name. */
 	bool processes_by_name;
 };
 
@@ -48,7 +48,10 @@ struct collector {
 	int fd; /* also poll when this is readable; -1 for none */
 	int (*start)(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
 		     struct error *error);
-	/* Must not block, nor allocate once warm. A device that fails becomes a PACKET_LOSS. */
+	/*
+	 * Must not block, nor allocate after the first few calls. A device that fails becomes a
+	 * PACKET_LOSS.
+	 */
 	void (*poll)(struct collector *collector, int64_t now_ns, struct packet_sink *sink);
 	/* Takes the last reading. */
 	void (*stop)(struct collector *collector, int64_t now_ns, struct packet_sink *sink);

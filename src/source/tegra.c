@@ -29,7 +29,7 @@ const struct clock *tegra_clock(const struct outlet *outlet, const char *user, b
 				uint64_t reading_ns, int64_t time_ns)
 {
 	struct clock *counter = outlet_clock(outlet, CLOCK_NAME_COUNTER);
-	/* For a made-up tree on an Arm machine, whose counter has nothing to do with the data. */
+	/* Used when the counter does not fit the data, as with a made-up tree on an Arm machine. */
 	struct clock *spare = outlet_clock(outlet, "tegra");
 	struct clock *chosen = counter->linked ? spare : counter;
 

@@ -17,9 +17,10 @@ static inline uint64_t tegra_tick_rate(const struct context *context)
 const struct engine *tegra_engine(const struct catalog *catalog, const struct outlet *outlet,
 				  uint64_t class);
 /*
- * The clock for hardware times, of which `reading_ns` was logged at `time_ns`. That is the board's
- * counter if a snapshot has linked it and the reading fits. Otherwise the link is made from this
- * pair: for all to use if `share`, or else only for `user`, a name that lasts.
+ * The clock for hardware times, given that `reading_ns` was logged at `time_ns`. It is the board's
+ * counter if a snapshot has linked that and the reading fits. Otherwise a link is made from these
+ * two times. With `share` every decoder may use it; without, only `user`, whose name must stay
+ * valid.
  */
 const struct clock *tegra_clock(const struct outlet *outlet, const char *user, bool share,
 				uint64_t reading_ns, int64_t time_ns);

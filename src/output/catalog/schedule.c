@@ -58,7 +58,7 @@ static void describe_encoding(struct buffer *text, const struct row *row)
 		describe_registers(text, row);
 }
 
-/* A raw term only repeats its encoding, so its metrics stand for it. */
+/* A raw event's name only repeats its encoding, so the metrics that use it are shown instead. */
 static void describe_use(struct buffer *text, const struct scheduled_counter *counter)
 {
 	size_t count = arrlenu(counter->metrics);

@@ -22,7 +22,10 @@ void put_c_comment(struct buffer *out, const char *text)
 
 	buffer_puts(out, "/* ");
 	for (const char *c = text; *c; previous = *c++) {
-		/* Parts the pairs that open or close a comment, or start a trigraph. */
+		/*
+		 * Puts a blank inside any pair of characters that would open or close a comment, or
+		 * start a trigraph.
+		 */
 		if ((previous == '*' && *c == '/') || (previous == '/' && *c == '*') ||
 		    (previous == '?' && *c == '?'))
 			buffer_putc(out, ' ');

@@ -1,4 +1,4 @@
-/* Typed functions over libsocscope-emit's one. */
+/* Typed wrappers around libsocscope-emit's single function for events. */
 #include <strings.h>
 
 #include "output/codegen/emitter_header.h"

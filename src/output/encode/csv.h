@@ -1,10 +1,10 @@
-/* Cells of RFC 4180 CSV. Each is followed by a comma, which csv_end_row() takes back. */
+/* Cells of RFC 4180 CSV. Each is followed by a comma; csv_end_row() removes the last one. */
 #pragma once
 
 #include "base/buffer.h"
 #include "timeline/subject.h"
 
-/* Text from anywhere, which no spreadsheet will take for a formula. NULL is an empty cell. */
+/* Any text, escaped so that a spreadsheet does not run it as a formula. NULL is an empty cell. */
 void csv_text(struct buffer *row, const char *text);
 /* What is not finite is an empty cell. */
 void csv_number(struct buffer *row, double value);

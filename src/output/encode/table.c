@@ -64,7 +64,10 @@ static size_t excess_of(const struct table *table, const size_t *widths)
 	return total > PAGE_WIDTH ? total - PAGE_WIDTH : 0;
 }
 
-/* Narrows the widest left-aligned columns, but none below its floor. Returns what is still over. */
+/*
+ * Narrows the widest left-aligned columns, but none below its minimum. Returns the remaining excess
+ * width.
+ */
 static size_t narrow(const struct table *table, size_t *widths, const size_t *floors, size_t excess)
 {
 	for (; excess; excess--) {
@@ -81,7 +84,7 @@ static size_t narrow(const struct table *table, size_t *widths, const size_t *fl
 	return excess;
 }
 
-/* How far the table is too wide with each column as narrow as its words allow. */
+/* The excess width that remains if each column is narrowed to its longest word. */
 static size_t least_excess(const struct table *table, const size_t *widths, const size_t *words)
 {
 	size_t narrowed[TABLE_MAX_COLUMNS];

@@ -31,7 +31,7 @@ static void put_entry(struct buffer *archive, char type, const char *path, struc
 	buffer_fill(archive, '\0', -contents.size % BLOCK_SIZE);
 }
 
-/* A name that its field cannot hold goes before the entry, as the contents of another. */
+/* A name that is too long for its field is stored in an extra entry before this one. */
 static void put_if_long(struct buffer *archive, char type, struct text name)
 {
 	struct buffer terminated = { 0 };

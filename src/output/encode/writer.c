@@ -58,7 +58,10 @@ static bool is_plain_word(uint64_t word)
 	return !((word | (word + ones) | (word - ones * ' ')) & ones * 0x80);
 }
 
-/* Most text is short and plain, and a dump has millions: move it in words, which may overlap. */
+/*
+ * Most text is short and plain, and a dump has millions of strings. So copy whole machine words,
+ * which may overlap.
+ */
 static bool copy_if_plain(char *to, struct text text)
 {
 	uint64_t word;

@@ -29,7 +29,7 @@ static int by_name(const void *left, const void *right)
 	return order ? order : ORDER(a->place, b->place);
 }
 
-/* The engines that every SoC has come first, so that they are where the eye expects them. */
+/* The engines that every SoC has come first, in a fixed order. */
 static double prominence(const struct row *row, enum panel panel)
 {
 	static const char *const rising[] = { ENGINE_MEMORY, ENGINE_NPU, ENGINE_GPU, ENGINE_CPU };

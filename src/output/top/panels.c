@@ -298,8 +298,8 @@ static int lines_wanted(const struct layout *layout, const struct row *rows, enu
 }
 
 /*
- * Deals the lines out in rounds, in which engines get several and the other counters, which are the
- * least urgent, seldom one. Returns how many are left.
+ * Shares the lines among the panels in rounds. Engines get several in each round, and the other
+ * counters get one only in some rounds. Returns how many lines are left.
  */
 static int deal_lines(const int *wanted, int *given, int height)
 {

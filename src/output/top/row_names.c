@@ -18,7 +18,7 @@ static const char *device_or_name(const struct row *row)
 	return device && device != finest_label(row) ? device : row->series->name;
 }
 
-/* Of a platform device such as "fdbd0000.rkvenc-core", the address tells enough. */
+/* For a platform device such as "fdbd0000.rkvenc-core", the address alone is enough. */
 static int brief_size(const char *qualifier)
 {
 	size_t address_size = strspn(qualifier, "0123456789abcdef");

@@ -118,7 +118,10 @@ static void put_repeated(struct screen *screen, enum ink ink, const char *glyph,
 	buffer_free(&run);
 }
 
-/* Of `steps`, with the first kept for 0 so that any work at all shows. */
+/*
+ * Maps a share to a step from 0 to `steps`. Step 0 is only for no work, so that even a little is
+ * visible.
+ */
 static int step_of(double share, int steps)
 {
 	return share > 0 ? MAX(1, (int)lround(fmin(share, 1) * steps)) : 0;

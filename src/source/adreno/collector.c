@@ -5,7 +5,10 @@
 #include "source/adreno/passes.h"
 #include "source/counting/rotation.h"
 
-/* A stream misses up to one sample each time the GPU wakes, and at each turn. So they are short. */
+/*
+ * A stream misses up to one sample each time the GPU wakes, and at each turn. Short samples keep
+ * that loss small.
+ */
 #define LONGEST_SAMPLE_NS (10 * NS_PER_MS)
 #define ROTATING_SAMPLE_NS (2 * NS_PER_MS)
 #define TURN_NS (20 * NS_PER_MS)
@@ -45,7 +48,7 @@ static int begin_turn(struct adreno_collector *self, size_t kept, struct error *
 	return driver->read(self->gpu, &self->meter, error);
 }
 
-/* A turn lasts until it has seen something, so a GPU that sleeps costs no pass its turn. */
+/* A turn is extended until it has a sample, so that no pass loses its turn while the GPU sleeps. */
 static int rotate(struct adreno_collector *self, int64_t now_ns, struct error *error)
 {
 	struct gpu_meter *meter = &self->meter;
@@ -85,7 +88,7 @@ static int measure(struct adreno_collector *self, int64_t now_ns, struct error *
 	return self->rotation ? rotate(self, now_ns, error) : 0;
 }
 
-/* Records wake us too, so a turn that is overdue needs no hurry. */
+/* New records also cause a poll, so an overdue turn needs no early deadline. */
 static void set_deadline(struct adreno_collector *self, int64_t now_ns)
 {
 	if (self->rotation)
@@ -115,7 +118,7 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 	struct gpu_passes *passes = &self->passes;
 
 	self->meter.sink = sink;
-	/* An empty packet, from which a first gap counts. */
+	/* An empty packet marks the start, in case the stream begins with a gap. */
 	packet_put(sink, packet_data(&self->stream, now_ns, text_of("")));
 	self->meter.sent_ns = now_ns;
 	if (begin_turn(self, 0, error) < 0)
@@ -168,13 +171,13 @@ static void set_pace(struct adreno_collector *self, int64_t period_ns)
 		self->collector.period_ns = 0;
 		self->sample_ns = ROTATING_SAMPLE_NS;
 	} else if (self->gpu->driver->streams && self->sample_ns == period_ns) {
-		/* The kernel keeps such a pace, so there is no deadline to miss. */
+		/* The kernel takes the samples at this rate, so polling can be slower. */
 		self->collector.period_ns = MAX(period_ns, 10 * LONGEST_SAMPLE_NS);
 		self->meter.sends_all = true;
 	}
 }
 
-/* Without the GPU its names are not loaded, but they are easy to tell. */
+/* Without the GPU its names are not in the catalog, so its terms are recognised by their form. */
 static bool claim_unseen(struct selection *selection)
 {
 	bool claimed = false;

@@ -99,7 +99,7 @@ static bool prepare(struct gpu *gpu, bool enable, struct probe *probe)
 	return false;
 }
 
-/* The driver knows better than the tables: some A7XX have twice the UCHE slots. */
+/* Ask the driver and not the tables: some A7XX have twice as many UCHE slots. */
 static int find_room(struct gpu *gpu, const struct block *group, struct countable *wanted,
 		     struct error *error)
 {
@@ -118,7 +118,9 @@ static int find_room(struct gpu *gpu, const struct block *group, struct countabl
 	return room;
 }
 
-/* A pair that nobody holds would read as 0 with no error, so only those that we got are listed. */
+/*
+ * Reading a counter that was not reserved gives 0 and no error, so only reserved ones are listed.
+ */
 static int get(struct kgsl *self, uint32_t group, uint32_t code, const char *name,
 	       struct error *error)
 {
@@ -172,8 +174,9 @@ static int read_entries(struct kgsl *self, struct error *error)
 }
 
 /*
- * The GPU's clock is read with the counters, so a slow call does not blur it. But it may stop or
- * restart while the GPU is off, so it counts only where the times of the calls bear it out.
+ * The GPU's clock is read together with the counters, so it is exact even if the call is slow. But
+ * it may stop or restart while the GPU is off, so it is used only if it agrees with the times of
+ * the calls.
  */
 static void advance_clock(struct kgsl *self, int64_t before_ns, int64_t after_ns)
 {

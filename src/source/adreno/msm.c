@@ -31,7 +31,9 @@ static bool open_node(struct gpu *gpu, const char *path, struct probe *probe)
 	uint64_t chip_id;
 	bool named;
 
-	/* Opening a node may wake its GPU, so those that sysfs gives to others are left alone. */
+	/*
+	 * Opening a node may wake its GPU, so skip those that sysfs shows to have another driver.
+	 */
 	snprintf(link, sizeof(link), "/sys/class/drm/%s/device/driver", basename(path));
 	named = root_readlink(gpu->root, link, target, sizeof(target)) == 0;
 	if (named && !strstr(basename(target), "msm") && !strstr(basename(target), "adreno"))
@@ -197,7 +199,7 @@ static bool prepare(struct gpu *gpu, bool enable, struct probe *probe)
 		explain_refusal(errno, probe);
 		return false;
 	}
-	/* A shim that answers 0 to everything would have us read, and close, standard input. */
+	/* A shim that returns 0 for every ioctl would make us read and close standard input. */
 	if (fd < first_unused || close(fd) < 0) {
 		probe_set(probe, PROBE_BLOCKED,
 			  "the msm driver gave descriptor %d, which is not new, for its counters",

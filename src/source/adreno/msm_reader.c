@@ -7,7 +7,7 @@
 #define READ_SIZE (64 * KIB)
 /* So that one poll ends, however fast records come. */
 #define MAX_READS 64
-/* A record that is this late is not coming. */
+/* A record that is this late is taken as lost. */
 #define SILENCE_NS (50 * NS_PER_MS)
 /* The two clocks drift apart by less than one part in this many. */
 #define DRIFT 2000
@@ -48,7 +48,10 @@ static bool follows(const struct msm_record *record, uint32_t seqno)
 	return record->seqno && record->seqno == seqno + 1;
 }
 
-/* The count of suspends tells a sleep, which loses next to nothing, from the other restarts. */
+/*
+ * The driver's count of suspends distinguishes a sleep, which loses almost nothing, from other
+ * restarts.
+ */
 static void explain_restart(struct msm_reader *reader, const struct gpu *gpu,
 			    struct gpu_meter *meter, int64_t now_ns)
 {
@@ -65,7 +68,10 @@ static void explain_restart(struct msm_reader *reader, const struct gpu *gpu,
 		       "they were not read in time, or it recovered from a hang");
 }
 
-/* No record comes before it is taken, so the one that came soonest ties the clocks best. */
+/*
+ * A record always arrives after it was taken, so the smallest delay gives the best offset between
+ * the clocks.
+ */
 static void tie_clocks(struct msm_reader *reader, const struct msm_record *newest, bool anew,
 		       int64_t now_ns)
 {

@@ -18,6 +18,6 @@ struct gpu_passes {
 	bool unconfirmed;	/* a built-in formula is in use */
 };
 
-/* Uses the requests up: their inputs are numbered anew. */
+/* Renumbers the requests' inputs, so the requests cannot be used again. */
 int gpu_passes_make(struct gpu_passes *passes, struct gpu_requests *requests, struct error *error);
 void gpu_passes_free(struct gpu_passes *passes);

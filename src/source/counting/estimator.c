@@ -11,7 +11,10 @@
 /* Earlier observations that are kept, since a short period alone shows neither rhythm nor variance.
  */
 #define KEPT_OBSERVATIONS 256
-/* No scatter shows what the reading itself adds or loses at each turn. */
+/*
+ * The relative error that reading the counters adds at each turn. The variance of the observations
+ * cannot show it.
+ */
 #define SYSTEMATIC_ERROR 0.01
 
 struct estimator {
@@ -166,7 +169,10 @@ static void fit_counters(struct estimator *estimator, size_t first)
 		rhythm_solve(rhythm, estimator->shapes[c]);
 }
 
-/* A search is costly, so short periods share one until a good part of the observations is new. */
+/*
+ * Searching for the rhythm is costly, so the result is reused until a quarter of the observations
+ * are new.
+ */
 static void update_rhythm(struct estimator *estimator)
 {
 	size_t first = first_recent(estimator);
@@ -196,7 +202,7 @@ static void add_expected(const struct estimator *estimator, size_t observation, 
 		rates[c] += weight * rhythm_rate(&estimator->rhythm, estimator->shapes[c], terms);
 }
 
-/* What an observation saw beyond the rhythm. */
+/* The observed rates minus those that the rhythm predicts. */
 static void find_residuals(const struct estimator *estimator, size_t i, double *residuals)
 {
 	memcpy(residuals, &estimator->rates[i * estimator->counters],
@@ -205,7 +211,7 @@ static void find_residuals(const struct estimator *estimator, size_t i, double *
 		     estimator->observations[i].end_ns, -1, residuals);
 }
 
-/* An observation stands for the time that is nearer to it than to any other. */
+/* An observation's cell is the time that is nearer to it than to any other observation. */
 static struct observation cell_of(const struct estimator *estimator, size_t i, int64_t until_ns)
 {
 	const struct observation *observation = &estimator->observations[i];
@@ -220,7 +226,7 @@ static struct observation cell_of(const struct estimator *estimator, size_t i, i
 	return cell;
 }
 
-/* What turns the variance of an observation's rate into that of its cell's amount. */
+/* The factor from the variance of an observation's rate to the variance of its cell's amount. */
 static double exposure(const struct estimator *estimator, size_t i, int64_t until_ns)
 {
 	struct observation cell = cell_of(estimator, i, until_ns);
@@ -261,7 +267,10 @@ static void add_error(struct estimator *estimator, const double *now, const doub
 		estimator->sums[c].errors[part % ESTIMATE_PARTS] += weight * (now[c] - before[c]);
 }
 
-/* When an engine starts or stops between two observations, nothing says just when. */
+/*
+ * Adds the error of not knowing exactly when, between two observations, an engine started or
+ * stopped.
+ */
 static void add_sleep_error(struct estimator *estimator, size_t i)
 {
 	const struct observation *observations = estimator->observations;
@@ -276,8 +285,8 @@ static void add_sleep_error(struct estimator *estimator, size_t i)
 }
 
 /*
- * The difference between neighbouring residuals shows their scatter, and does not show slow
- * changes, which the cells follow anyway. A block with few observations borrows those before it.
+ * Estimates the variance from the differences between neighbouring residuals. That leaves out slow
+ * changes, which the cells already follow. A block with few observations also uses earlier ones.
  */
 static void add_errors(struct estimator *estimator, int64_t until_ns)
 {
@@ -368,7 +377,10 @@ double estimate_ci95(double total, const double errors[ESTIMATE_PARTS])
 		squares += errors[i] * errors[i];
 		fourths += errors[i] * errors[i] * errors[i] * errors[i];
 	}
-	/* Where few parts make up the variance, it is itself unsure. */
+	/*
+	 * A variance that comes from few parts is uncertain itself, so it has few degrees of
+	 * freedom.
+	 */
 	freedom = fourths > 0 ? 1.5 * squares * squares / fourths : 1;
 	return hypot(student_t95(freedom) * sqrt(squares), SYSTEMATIC_ERROR * total);
 }

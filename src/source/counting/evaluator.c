@@ -52,7 +52,7 @@ int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 	}
 	if (!layout->groups)
 		return error_set(error, "it depends on no counter");
-	/* A constant, or a function of time alone, keeps time by the first group. */
+	/* A formula with no counter is evaluated whenever the first group is read. */
 	if (evaluator->lead == NO_GROUP) {
 		evaluator->lead = 0;
 		rotates = layout->groups[0].rotates;
@@ -88,7 +88,10 @@ static double evaluate(const struct evaluator *evaluator, const struct tally *ta
 			evaluator->values[i] = length_ns / NS_PER_S;
 			continue;
 		}
-		/* A ratio needs counts over one length of time; an exact sum stays exact. */
+		/*
+		 * For a ratio, all counts are scaled to the same length of time. An exact sum needs
+		 * no such scaling.
+		 */
 		stretch = &tally->stretches[source->group];
 		wanted_ns = evaluator->direct ? (double)stretch->length_ns : length_ns;
 		counted_ns = (double)(stretch->rotated ? stretch->length_ns : stretch->observed_ns);
@@ -108,8 +111,8 @@ static double interval(const struct evaluator *evaluator, const struct tally *ta
 }
 
 struct inputs {
-	double observed; /* the least share of its stretch for which one was */
-	bool scaled; /* one lost time to the kernel's multiplexing, with no measure of the error */
+	double observed; /* the smallest share of the time for which an input was counted */
+	bool scaled;	 /* an input was multiplexed by the kernel, with an unknown error */
 	bool rotated;
 	bool seen; /* one counted something */
 };

@@ -4,12 +4,12 @@
 
 #include "source/counting/rhythm.h"
 
-#define GRID_NS (2 * NS_PER_MS) /* of the spectrum, which so reaches 250 Hz */
+#define GRID_NS (2 * NS_PER_MS) /* the spectrum's time step, which limits it to 250 Hz */
 #define MIN_OBSERVATIONS 16
 #define MIN_CYCLES 2.5
 #define PEAKS 3
 #define REFINEMENTS 4
-/* The score that the best of some thousand frequencies seldom reaches by chance. */
+/* A score that noise seldom reaches, even as the best of some thousand frequencies. */
 #define SIGNIFICANT 22
 
 struct search {
@@ -28,7 +28,7 @@ struct trial {
 	double hz_error;
 };
 
-/* Written out, since the operator calls a library function to care for infinities. */
+/* Written out, because the * operator calls a slow library function to handle infinities. */
 static inline double complex multiply(double complex a, double complex b)
 {
 	return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
@@ -167,7 +167,7 @@ static void judge(const struct search *search, struct trial *trial)
 
 static void try_frequency(const struct search *search, struct trial *trial, double hz)
 {
-	/* An observation blurs what is much shorter than itself. */
+	/* An observation cannot resolve harmonics that are much shorter than itself. */
 	double harmonics = fmin(1.5 / (hz * search->observation_s), (double)search->count / 3);
 
 	trial->rhythm.hz = hz;

@@ -21,9 +21,10 @@ struct rhythm {
 	double hz;
 	int64_t origin_ns;
 	size_t terms;
-	double freedom; /* how many observations the fit has used up */
+	double freedom; /* the degrees of freedom that the fit uses */
 	double shape[RHYTHM_MAX_TERMS];
-	double factor[RHYTHM_MAX_TERMS][RHYTHM_MAX_TERMS]; /* Cholesky's, of the normal equations */
+	/* Cholesky factor of the normal equations. */
+	double factor[RHYTHM_MAX_TERMS][RHYTHM_MAX_TERMS];
 };
 
 /*

@@ -2,9 +2,9 @@
 
 #include "source/counting/rotation.h"
 
-/* How many turns a pass's mean and variance remember. */
+/* The number of turns that a pass's mean and variance are averaged over. */
 #define MEMORY 48
-/* Turns that count nothing, after which a pass that was active counts as idle. */
+/* After this many turns with a count of 0, an active pass becomes idle. */
 #define PATIENCE 24
 /* Idle passes share this much of the time, so that one which wakes is found. */
 #define IDLE_SHARE 0.15
@@ -84,7 +84,7 @@ static struct census take_census(const struct rotation *rotation)
 	return census;
 }
 
-/* A pass's claim on the hardware, where the average active pass has 1. */
+/* A pass's weight when turns are chosen. The average active pass has 1. */
 static double weight(const struct rotation *rotation, const struct census *census,
 		     const struct pass *pass)
 {
@@ -137,7 +137,7 @@ void rotation_observe(struct rotation *rotation, size_t index, double amount, in
 	step = amount / (double)running_ns - pass->mean;
 	pass->mean += gain * step;
 	pass->variance = (1 - gain) * (pass->variance + gain * step * step);
-	/* Shares in this proportion make the sum of the errors least. */
+	/* Shares in this proportion minimise the sum of the errors. */
 	pass->need = cbrt(pass->variance);
 
 	pass->empty_turns = amount > 0 ? 0 : MIN(pass->empty_turns + 1, PATIENCE);

@@ -8,7 +8,9 @@
 #define DROPPED_OFFSET (RING_FILE_LABEL_OFFSET + offsetof(struct ring_file_label, dropped))
 #define SCHEMA_OFFSET (RING_FILE_LABEL_OFFSET + sizeof(struct ring_file_label))
 
-/* The first look spares a device the open; the second is of what was really opened. */
+/*
+ * The first stat avoids opening a device node. The second checks the file that was really opened.
+ */
 static int open_plain_file(struct application_ring *ring, int directory, struct stat *file,
 			   struct error *error)
 {

@@ -30,7 +30,7 @@ struct applications {
 	int64_t earliest_scan_ns;
 	struct application_ring **rings; /* by number, with NULL in gaps */
 	struct schema **schemas;
-	/* The files that need no second look, or no second complaint. */
+	/* Files that must not be examined, or complained about, again. */
 	struct seen_file {
 		char *key;
 		bool value; /* whether it is among the rings */
@@ -107,7 +107,7 @@ static int adopt(struct applications *self, const char *name, struct error *erro
 	return 0;
 }
 
-/* Reasons name no file, so that a flood of them adds up to one line. */
+/* Reasons do not name the file, so that many of them are summed into one line. */
 static void complain(const char *cause, struct packet_sink *sink)
 {
 	char text[sizeof(struct error) + 64];
@@ -229,7 +229,7 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 				  .l_start = RING_FILE_FIRST_USER_BYTE + user,
 				  .l_len = user ? 1 : (off_t)1 << 32 };
 
-	/* Should this fail, only programs that end before they are found go unseen. */
+	/* If this fails, we only miss programs that end before their ring is found. */
 	fcntl(dirfd(self->directory), F_OFD_SETLK, &presence);
 	self->start_ns = now_ns;
 	return 0;

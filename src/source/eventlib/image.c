@@ -93,7 +93,10 @@ static bool explains_all(const struct image_importer *importer, const struct pro
 	return !first_misfit(importer, provider);
 }
 
-/* An image does not say which release wrote it, so its records' sizes are all there is to go by. */
+/*
+ * An image does not say which release wrote it, so the schema is chosen by the sizes of its
+ * records.
+ */
 static const struct provider *choose_among(struct image_importer *importer, struct provider **given)
 {
 	const struct provider *chosen = arrlast(given);

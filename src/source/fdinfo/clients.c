@@ -12,23 +12,23 @@
 #include "timeline/clock.h"
 
 /*
- * Searching /proc is what costs, so it is done in earnest only after somebody has opened a device.
- * The slow search in between finds descriptors that were inherited or passed on. Both pass
- * over processes that have not run, and so cannot have gained any.
+ * Scanning /proc is expensive, so a full scan is done only after some process has opened a device.
+ * A slow scan in between finds descriptors that were inherited or passed on. Both skip processes
+ * that have not run, since those cannot have new descriptors.
  */
 #define ALERT_PERIOD_NS (900 * NS_PER_MS)
 #define QUIET_PERIOD_NS (5 * NS_PER_S)
 #define YOUTH_NS (30 * NS_PER_S) /* a process this young is the likeliest to have opened it */
 
-/* Descriptors and folders that one scan spends on the other processes. */
+/* How many descriptors and folders one scan may read, apart from those of new processes. */
 enum { ALERT_BUDGET = 1000, QUIET_BUDGET = 200 };
 
 struct process {
 	uint32_t pid;
 	int64_t young_until_ns;
-	uint64_t scan;	       /* the last that scanned it; 0 for none */
+	uint64_t scan;	       /* the number of its last scan; 0 for none */
 	int64_t run_ns;	       /* its CPU time then; 0 if unknown */
-	int64_t rest_until_ns; /* the slow search spends no more on one process than its budget */
+	int64_t rest_until_ns; /* the slow scan skips it until then, to keep within the budget */
 	bool hidden;
 };
 
@@ -44,12 +44,12 @@ struct clients {
 
 	/* The scanning thread's own. */
 	DIR *proc;
-	bool own_pids;		   /* it numbers processes as our system calls do */
+	bool own_pids;		   /* /proc is in our own pid namespace */
 	struct process *processes; /* stb_ds array, by pid */
 	struct process *listed;	   /* the next one */
 	size_t next;		   /* where the round goes on */
-	size_t spent;	     /* a process with many descriptors draws on later scans' budgets */
-	uint32_t newest_pid; /* at the last listing; 0 if unknown */
+	size_t spent;		   /* cost above the budget, which later scans must make up for */
+	uint32_t newest_pid;	   /* at the last listing; 0 if unknown */
 	int watch;
 	uint64_t scan;	      /* counts them */
 	uint64_t opened_scan; /* the last that followed an open */
@@ -86,7 +86,7 @@ static bool read_fdinfo(const struct root *root, const struct open_file *file, s
 	       text_find(buffer_text(text), "drm-driver:");
 }
 
-/* A device has several nodes; sysfs leads from each to the one name. */
+/* A device has several nodes. sysfs links each of them to the same device name. */
 static void name_device(const struct root *root, struct open_file *file)
 {
 	char path[320], node[256], device[256];
@@ -101,8 +101,8 @@ static void name_device(const struct root *root, struct open_file *file)
 }
 
 /*
- * This goes past the root's observer, which need not learn of every file that anyone has open. A
- * copied tree may have no links; then the text decides.
+ * This bypasses the root's observer, so that a bundle does not list every open file. A copied tree
+ * may have no links; then the fdinfo text decides.
  */
 static bool may_be_drm(const struct clients *clients, DIR *descriptors, uint32_t fd)
 {
@@ -217,7 +217,7 @@ static void list_processes(struct clients *clients, int64_t now_ns)
 	clients->listed = before;
 }
 
-/* Goes round the processes from where the last scan stopped. */
+/* Scans processes round-robin, starting where the last scan stopped. */
 static void scan_in_turn(struct clients *clients, bool alert)
 {
 	size_t budget = alert ? ALERT_BUDGET : QUIET_BUDGET;
@@ -257,7 +257,7 @@ static void scan(struct clients *clients, bool opened, int64_t now_ns)
 	pthread_mutex_unlock(&clients->lock);
 }
 
-/* With no watch to tell, the answer is always yes. */
+/* Without an inotify watch, always true. */
 static bool was_opened(const struct clients *clients)
 {
 	char events[4 * KIB];
@@ -317,7 +317,10 @@ struct clients *clients_open(const struct root *root)
 	scan(clients, false, monotonic_now());
 	clients_read(clients, &first);
 	buffer_free(&first);
-	/* Threads may outlive the root, and its observer is not made for them. */
+	/*
+	 * Threads may outlive the root, and its observer is not thread-safe, so use a copy without
+	 * it.
+	 */
 	clients->root = (struct root){ clients->prefix };
 	return clients;
 }

@@ -9,12 +9,18 @@
 #include "source/fdinfo/usage.h"
 
 #define NPU_DRIVERS "amdxdna amdxdna_accel_driver ethosu intel_vpu ivpu qaic rknpu rocket"
-/* Unlike a display's driver, these have engines, so that missing times deserve a word. */
+/*
+ * Drivers of GPUs, as opposed to displays. If one of these reports no engine time, the user is
+ * told.
+ */
 #define GPU_DRIVERS "etnaviv lima msm panfrost panthor powervr tegra v3d"
 /* These hold devices open for others. */
 #define BROKERS "systemd systemd-logind elogind seatd"
 
-/* Drivers book a job's time when it ends, so one reading may bring this much more than passed. */
+/*
+ * Drivers add a job's time when it ends, so a total may grow by this much more than the time that
+ * has passed.
+ */
 #define LONGEST_JOB_NS (60 * NS_PER_S)
 
 enum { NAME_SIZE = 64 };
@@ -111,7 +117,7 @@ static bool advance(struct fdinfo_decoder *self, const struct client *client,
 	return known;
 }
 
-/* The share of the time that the queue's units could have given, by the best means it offers. */
+/* The busy share of the queue's capacity, from the most exact values that the driver gives. */
 static double busy_share(const struct usage_part *part, const double *growth, int64_t elapsed_ns,
 			 const char **method)
 {

@@ -20,7 +20,7 @@ void usage_sums_add(struct usage_sums *sums, struct sample part)
 	each = hmgetp(sums->list, part.series);
 	if (each->touched && (each->sum.impossible || (isnan(part.value) && !part.impossible)))
 		return;
-	/* Clients all tell of the same clock. */
+	/* Every client reports the same clock, so frequencies are not added up. */
 	if (each->touched && !isnan(each->sum.value) &&
 	    strcmp(part.series->quantity, "frequency") != 0)
 		part.value += each->sum.value;

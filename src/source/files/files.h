@@ -25,7 +25,7 @@ struct gauge {
 	const char *name;
 	const char *engine;
 	const char *key;   /* see series_rule_key() */
-	unsigned instance; /* counts the earlier gauges that nothing else tells from this one */
+	unsigned instance; /* the number of earlier gauges that would have the same series */
 	/* Its own, then the rule's companions, of which absent ones are NULL. */
 	const char *paths[GAUGE_MAX_FILES];
 	struct fields fields;

@@ -20,5 +20,7 @@ struct gator_filter {
 
 struct gator_filter *gator_filter_new(const struct item *counter, struct error *error);
 void gator_filter_free(struct gator_filter *filter);
-/* A decimal number, or else a remark that is none. Valid until the next call. */
+/*
+ * The number in decimal, or else a message that says why there is none. Valid until the next call.
+ */
 struct text gator_filter_apply(struct gator_filter *filter, struct text contents);

@@ -164,7 +164,7 @@ static bool take_differences(struct judgement *judgement)
 	for (size_t i = 0; rule->totals[i].name; i++) {
 		double growth = totals[i] - before.totals[i];
 
-		/* A fall of less than half the range is a restart, not a wrap. */
+		/* A decrease of less than half the range is a restart, not a wrap. */
 		growth += growth < -rule->wrap / 2 ? rule->wrap : 0;
 		grew |= growth > 0;
 		fell |= growth < 0;
@@ -203,7 +203,7 @@ static void judge(struct judgement *judgement)
 	}
 }
 
-/* NULL if there are too many. Rows keep their order, so `likely` saves the search. */
+/* NULL if there are too many rows. Rows usually keep their order, so `likely` is tried first. */
 static struct row *row_for(struct meter *meter, const struct fields *fields, size_t likely)
 {
 	const struct metered_file *file = meter->files[0];
@@ -253,7 +253,7 @@ static void emit_mean(struct meter *meter, const struct fields *fields, size_t c
 {
 	struct row *row = row_for(meter, fields, count);
 
-	/* A lone row that has no labels is the whole already. */
+	/* A single row with no labels already is the total. */
 	if (!row || row->round == meter->round)
 		return;
 	row->round = meter->round;
@@ -378,7 +378,7 @@ static void miss_rows(struct meter *meter, struct fields *fields, bool found_som
 	if (!meter->rows && !meter->rule->optional)
 		row_for(meter, fields, 0);
 	array_each(row, meter->rows) {
-		/* The stand-in for rows that were not known yet has done its job. */
+		/* Once real rows are found, the placeholder row is no longer reported. */
 		if (row->round == meter->round || (found_some && !row->round))
 			continue;
 		judgement.sample.series = row->series;
@@ -413,7 +413,7 @@ void meter_update(struct meter *meter, int64_t time_ns)
 
 void meter_interrupt(struct meter *meter)
 {
-	/* Plain totals lose nothing by a gap. */
+	/* Totals that neither wrap nor reset on reading stay valid across a gap. */
 	array_each(row, meter->rows)
 		row->has_base &= !meter->rule->since_read && !meter->rule->wrap;
 }

@@ -1,4 +1,4 @@
-/* What can stand between a gauge and its file, and how the user gets past it. */
+/* Finds out why a gauge's file cannot be read, and what the user can do about it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>

@@ -13,7 +13,10 @@
 /* The small ring holds about 100 frames. Waking for each record would cost more than this. */
 #define POLL_PERIOD_NS (20 * NS_PER_MS)
 
-/* A smaller change in the wall clock's lead is the delay between reading the two clocks. */
+/*
+ * A smaller change in the offset between the wall clock and the monotonic one is only the delay
+ * between reading them.
+ */
 #define MIN_STEP_NS NS_PER_MS
 
 enum { MAX_READS_PER_POLL = 8 };
@@ -53,7 +56,10 @@ static void send_packet(struct mali_collector *self, int64_t now_ns, struct pack
 	log_packet_begin(&self->packet, now_ns + self->lead_ns);
 }
 
-/* After a step, the records that fit the new time better than the old get a packet of their own. */
+/*
+ * When the wall clock is set, a new packet starts at the first record that fits the new time better
+ * than the old.
+ */
 static void follow_step(struct mali_collector *self, const struct log_record *record,
 			int64_t lead_ns, int64_t now_ns, struct packet_sink *sink)
 {
@@ -66,7 +72,7 @@ static void follow_step(struct mali_collector *self, const struct log_record *re
 	send_packet(self, now_ns, sink);
 }
 
-/* One from the future was logged before the clock was set back. */
+/* A record with a time in the future was logged before the clock was set back. */
 static bool is_before_start(const struct mali_collector *self, const struct log_record *record)
 {
 	int64_t time_ns = record->wall_ns - self->lead_ns;
@@ -139,7 +145,10 @@ static void poll_log(struct collector *collector, int64_t now_ns, struct packet_
 		}
 		if (got <= 0)
 			break;
-		/* A slow reader is moved on silently, to one ring before the writer. */
+		/*
+		 * The driver silently moves a slow reader on, so a read of exactly one ring means
+		 * that records may be lost.
+		 */
 		self->gap |= got == SMALL_RING || got == LARGE_RING;
 		self->unread.size += got;
 		lead_ns = wall_clock_lead();

@@ -42,7 +42,7 @@ const struct log_home *log_home_find(const struct root *root)
 	return NULL;
 }
 
-/* mv500's `pipe` beside it would block even so. */
+/* Not mv500's `pipe`, which blocks even with O_NONBLOCK. */
 int log_home_open(const struct root *root, const struct log_home *home)
 {
 	return root_open(root, path_in(home, RING, "").text, O_RDONLY | O_NONBLOCK);
@@ -72,7 +72,7 @@ bool log_home_is_on(const struct root *root, const struct log_home *home)
 	return group_is_on(root, home, MESSAGES);
 }
 
-/* Where there is no switch for frame reports, they are up to the application. */
+/* If the driver has no switch for frame reports, the application decides whether there are any. */
 unsigned log_home_signs(const struct root *root, const struct log_home *home)
 {
 	bool reports = read_number(root, path_in(home, REPORTS, "/enable").text) & PERF_REPORTS;
@@ -81,7 +81,7 @@ unsigned log_home_signs(const struct root *root, const struct log_home *home)
 	       (reports ? SIGN_REPORT | SIGN_FULL_REPORT : 0);
 }
 
-/* The drain goes first, so that the extra text never floods the console. */
+/* Set the drain first, so that the extra text does not flood the console. */
 static int enable_group(const struct root *root, const struct log_home *home, const char *group,
 			struct settings *settings, struct error *error)
 {

@@ -4,7 +4,10 @@
 #include "source/mali_video/sessions.h"
 #include "timeline/tracker.h"
 
-/* What the driver assumes until frequency scaling tells it better. The log never says. */
+/*
+ * The driver's default clock rate, before frequency scaling changes it. The log does not give the
+ * rate.
+ */
 #define ASSUMED_CLOCK_HZ 300000000
 
 enum { CYCLES_PER_TICK = 16 };
@@ -99,7 +102,7 @@ static double ticks_ns(struct mali_decoder *self, uint32_t ticks)
 	return (double)ticks * CYCLES_PER_TICK * NS_PER_S / self->clock_hz;
 }
 
-/* No tick count leads further back than this, unless the clock rate is absurd. */
+/* Limited to one day, so that an absurd clock rate cannot overflow the time. */
 static int64_t before(int64_t time_ns, double by_ns)
 {
 	return time_ns - llround(fmin(by_ns, 86400.0 * NS_PER_S));

@@ -139,7 +139,7 @@ static void parse_text(struct text text, struct message *message)
 	message->kind = message->has_session ? MESSAGE_MARKER : MESSAGE_TEXT;
 }
 
-/* What mvx logs in the session's place is another object's address. */
+/* In mvx's records, the session field holds the address of some other object. */
 static void parse_firmware(const struct log_record *record, struct message *message)
 {
 	struct cursor cursor = { text_after(record->body, record->driver == DRIVER_MV500 ? 8 : 0) };

@@ -8,7 +8,7 @@ static bool is_level(enum mali_counter counter)
 	       (counter >= CNT_OUTPUT_DEPTH && counter <= CNT_INPUT_FLUSHES_PENDING);
 }
 
-/* No real level equals it, so that the first one is shown. */
+/* A level starts at -1, which no real level equals, so that the first real one is emitted. */
 static double empty_value(enum mali_counter counter)
 {
 	return is_level(counter) ? -1 : 0;

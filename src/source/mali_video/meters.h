@@ -7,7 +7,7 @@
 
 enum { MAX_CORES = 8 };
 
-/* What the log must have shown before a counter means anything. */
+/* Evidence that the log must have shown before a counter is valid. */
 enum sign {
 	SIGN_MARKER = 1 << 0,	   /* a session marker that names a real session */
 	SIGN_REPORT = 1 << 1,	   /* a frame report */
@@ -26,7 +26,10 @@ struct meter {
 	bool named;
 	double value; /* an amount since `since_ns`, or the level last shown */
 	int64_t since_ns;
-	/* The sample that ends at `since_ns`, kept in case a scrap of time follows it. */
+	/*
+	 * The sample that ends at `since_ns`. It is held back, so that a very short interval after
+	 * it can be merged in.
+	 */
 	struct sample held;
 	bool holding;
 };
@@ -43,13 +46,14 @@ struct meters {
 void meters_begin(struct meters *meters, int64_t time_ns);
 /* Also an instant, for gator's events. */
 void meters_count(struct meters *meters, enum mali_counter counter, double amount, int64_t time_ns);
-/* NAN for a level that loss has put in doubt. */
+/* NAN for a level that is unknown after a loss. */
 void meters_set(struct meters *meters, enum mali_counter counter, double level, int64_t time_ns);
 
 /*
- * These emit amounts up to `time_ns`. An unavailable one is kept back in case the sign comes
- * later, unless a report is due (`final`): then it is given as unknown. An interval too short for a
- * fair rate joins the one before, so each sample waits for the next, or for a report.
+ * These emit amounts up to `time_ns`. An unavailable counter is held back in case its sign comes
+ * later; if a report is due (`final`), it is emitted as unknown. An interval that is too short for
+ * a reliable rate is merged with the one before, so each sample waits for the next, or for a
+ * report.
  */
 void meters_sample(struct meters *meters, int64_t time_ns, bool final);
 void meter_sample(struct meters *meters, struct meter *meter, unsigned signs, int64_t time_ns,

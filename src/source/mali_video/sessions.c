@@ -107,7 +107,7 @@ struct session *sessions_touch(struct sessions *sessions, uint64_t address, int6
 	return session;
 }
 
-/* A sign of opening ends a live session too: its address has been used again. */
+/* If a session opens at the address of a live one, the old one has ended. */
 void sessions_read_sign(struct sessions *sessions, const struct message *message, int64_t time_ns)
 {
 	struct session *session = message->has_session ? find(sessions, message->session) : NULL;

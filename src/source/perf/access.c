@@ -5,7 +5,10 @@
 
 #include "source/perf/access.h"
 
-/* Those after "GH" only concern sampling, or groups that may be split, which ours always may. */
+/*
+ * The modifiers after "GH" are accepted and ignored: they concern sampling, or allow a group to be
+ * split, which ours always may be.
+ */
 #define MODIFIERS "ukhIGHpPSWR"
 
 /* config3 came with Linux 6.3, so older headers do not name it. */

@@ -4,7 +4,10 @@
 #include "source/perf/collector.h"
 #include "source/perf/group_set.h"
 
-/* A turn is well under a frame. A switch on every CPU costs more, so those come less often. */
+/*
+ * A turn is much shorter than a frame. Switching on every CPU costs more, so those turns are
+ * longer.
+ */
 #define TURN_NS (4 * NS_PER_MS)
 #define PER_CPU_TURN_NS (10 * NS_PER_MS)
 #define REVIVE_NS NS_PER_S
@@ -63,7 +66,10 @@ static void send_packet(struct perf_collector *self, int64_t now_ns, struct pack
 
 static void read_group(struct group *group, struct packet_sink *sink)
 {
-	/* On no stream, since the other CPUs' counts go on unbroken. */
+	/*
+	 * The loss has no stream, so that the decoder is not interrupted: the other CPUs' counts
+	 * continue.
+	 */
 	if (group_read(group))
 		packet_put(sink,
 			   packet_loss(NULL, TIME_UNKNOWN, 0,
@@ -115,8 +121,8 @@ static double sum_counts(const struct group *group)
 }
 
 /*
- * The kernel's clock starts before the hardware does, so both ends of a turn are read while it
- * counts: then the lag cancels.
+ * The kernel's enabled time starts before the hardware counts. Reading at both ends of a turn,
+ * while it counts, cancels that lag.
  */
 static void begin_turn(struct perf_collector *self, struct carousel *carousel,
 		       struct packet_sink *sink)
@@ -162,8 +168,8 @@ static void revive(struct perf_collector *self, int64_t now_ns)
 }
 
 /*
- * From any other CPU, each step of a switch would interrupt the PMU's and wait for it. This moves
- * only the calling thread, and only within the CPUs that the user allowed.
+ * Moves to the PMU's CPU: from another, each step of a switch would have to interrupt that CPU and
+ * wait. This moves only the calling thread, and only within the CPUs that the user allowed.
  */
 static void move_to_pmu(const struct pmu *pmu)
 {
@@ -183,7 +189,7 @@ static void poll_counters(struct collector *collector, int64_t now_ns, struct pa
 	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
 	int64_t late_ns = now_ns - self->next_read_ns;
 
-	/* Not in start(), whose thread a COMMAND inherits from. */
+	/* Not done in start(), because a COMMAND would inherit that thread's CPU affinity. */
 	if (self->carousels && !self->has_polled)
 		move_to_pmu(self->carousels->set->pmu);
 	self->has_polled = true;

@@ -7,8 +7,10 @@
 
 #define NONE SIZE_MAX
 
-/* Where a counter competes. One with a slot to itself never has to, and gets a group set of its
- * own. */
+/*
+ * The PMU whose slots a counter competes for. A counter with a dedicated slot gets a group set of
+ * its own.
+ */
 struct home {
 	const struct pmu *pmu;
 	bool own_slot;
@@ -57,7 +59,10 @@ static struct home home_of(const struct pmus *pmus, const struct pmu_event *even
 	return (struct home){ event->pmu, demand.block && (demand.slots & demand.block->reserved) };
 }
 
-/* Software events may join any group on all CPUs, which saves a read where braces ask for it. */
+/*
+ * A software event in braces joins the group of the other events, if that runs on all CPUs. This
+ * saves a read.
+ */
 static void join_braces(struct packer *packer, const struct request *host)
 {
 	const struct requests *requests = packer->requests;
@@ -147,7 +152,7 @@ static unsigned fewer_slots(const struct pass *pass, struct group *group, int ca
 	return slots > 1 && !group_gets_scheduled(group) ? slots - 1 : 0;
 }
 
-/* Returns 1 if the plan has proved too bold. */
+/* Returns 1 if the PMU has fewer slots than the plan assumed. */
 static int open_pass(struct packer *packer, const struct pass *pass, struct group_set *set,
 		     struct error *error)
 {

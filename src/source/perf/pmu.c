@@ -42,7 +42,7 @@ static void read_fields(struct pmus *pmus, struct pmu *pmu)
 	paths_free(paths);
 }
 
-/* Reads NAME.scale or the like only if the listing has it, to spare failing opens. */
+/* Reads NAME.scale or the like only if the listing has it, to avoid opens that fail. */
 static const char *side_file(struct pmus *pmus, const struct pmu *pmu, char **paths, char **event,
 			     const char *suffix)
 {
@@ -114,7 +114,10 @@ static void add(struct pmus *pmus, struct pmu pmu)
 	arrput(pmus->list, arena_copy(&pmus->arena, &pmu, sizeof(pmu)));
 }
 
-/* Past the fixed types, each kernel numbers its PMUs as they come. */
+/*
+ * Each kernel numbers its dynamic PMU types differently, so a type under --root may not be valid
+ * here.
+ */
 static bool is_copied(const struct root *root, const struct pmu *pmu, const char *type)
 {
 	char path[768], here[32];

@@ -137,7 +137,10 @@ static int resolve_raw(struct request *request)
 	return 0;
 }
 
-/* Descriptions come before sysfs, so that "cycles" does not take in a DDR controller's too. */
+/*
+ * Descriptions are tried before sysfs, so that "cycles" does not also match a DDR controller's
+ * event.
+ */
 static int resolve_name(struct request *request)
 {
 	size_t before = arrlenu(*request->events);

@@ -7,7 +7,7 @@
 #include "source/perf/request.h"
 #include "source/perf/survey.h"
 
-/* These cost next to nothing, take no hardware counter, and every kernel has them. */
+/* These are nearly free, need no hardware counter, and exist in every kernel. */
 static const char *const default_events[] = { "context-switches", "cpu-migrations", "page-faults" };
 
 void requests_free(struct requests *requests)
@@ -120,7 +120,7 @@ static int add_metric(struct requests *requests, const struct item *metric, unsi
 	return 0;
 }
 
-/* It is no item of the catalog, where it would hide the operand of the same name. */
+/* This item is not added to the catalog, where it would hide the operand of the same name. */
 static int add_time(struct requests *requests, const char *name, struct error *error)
 {
 	struct arena *arena = &requests->pmus->arena;
@@ -186,7 +186,10 @@ static int check_other_boards(const struct context *context, const struct select
 	return item ? -1 : 0;
 }
 
-/* A term that matches only what is unavailable is an error, unless it may be meant for another. */
+/*
+ * A term that matches only unavailable items is an error, unless it may be meant for another
+ * source.
+ */
 static int refuse(struct requests *requests, struct selection_term *term, struct error *error)
 {
 	const struct context *context = requests->pmus->context;

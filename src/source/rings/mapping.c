@@ -26,7 +26,7 @@ static void on_bus_error(int number)
 	raise(number);
 }
 
-/* A fault whose signal is blocked kills, and the sampling thread blocks all. */
+/* SIGBUS kills the process if it is blocked, and the sampling thread blocks every signal. */
 static void catch_bus_errors(void)
 {
 	struct sigaction action = { .sa_handler = on_bus_error, .sa_flags = SA_NODEFER };
@@ -39,7 +39,7 @@ static void catch_bus_errors(void)
 	catches_bus_errors = true;
 }
 
-/* An aligned word is read in one piece. All that was read before is older than what this reads. */
+/* An aligned word is read atomically, and after all earlier reads. */
 static bool read_mapped(const struct mapping *mapping, size_t offset, void *to, size_t size)
 {
 	const void *from = mapping->base + offset;
@@ -71,7 +71,7 @@ bool mapping_load(const struct mapping *mapping, size_t offset, uint64_t *word)
 	return read;
 }
 
-/* The drain's copy has each byte where the region has it. */
+/* Copies bytes to the same offset in the drain's copy of the region. */
 static bool copy_out(const struct mapping *mapping, struct drain *drain, size_t from, size_t to)
 {
 	return from >= to || read_mapped(mapping, from, drain->copy.data + from, to - from);
@@ -141,7 +141,10 @@ static bool load_state(const struct mapping *mapping, const struct live_ring *li
 	return mapping_load(mapping, live->offset + RING_SEQUENCE_OFFSET, &ring->next_sequence);
 }
 
-/* The lap that `valid` lies in: the wrap count moves on one message earlier. */
+/*
+ * The lap that `valid` is in. The writer increments the wrap count one message before `valid`
+ * wraps.
+ */
 static uint16_t lap_of(const struct ring *ring)
 {
 	return ring->wraps - (ring->valid > ring->reserve);
@@ -261,7 +264,10 @@ static bool drain_ring(const struct mapping *mapping, struct live_ring *live, st
 		destination_lose(destination, sink, 0, "the ring was started afresh");
 		live->sequence = 0;
 	}
-	/* A number that was never given out would hide all that come after it. */
+	/*
+	 * Drop sequence numbers that the writer has not reached yet. One of those would hide all
+	 * later messages.
+	 */
 	while (arrlen(drain->messages) &&
 	       arrlast(drain->messages).sequence >= after.next_sequence) {
 		(void)arrpop(drain->messages);
@@ -296,7 +302,7 @@ bool mapping_drain(struct mapping *mapping, struct drain *drain,
 
 int64_t drain_next_round(struct drain *drain, int64_t now_ns)
 {
-	/* Quick to hurry and slow to relax, since writers come in bursts. */
+	/* Shorten the pause quickly and lengthen it slowly, because writers send in bursts. */
 	double pause_ns = 1.25 * drain->pause_ns;
 
 	if (drain->fullest)

@@ -134,7 +134,7 @@ static int by_sequence(const void *left, const void *right)
 		     ((const struct message *)right)->sequence);
 }
 
-/* Puts what the walk has added from `first` on oldest first, and says whether it was whole. */
+/* Reverses the messages from `first` on, to be oldest first. Returns false after damage. */
 static bool finish_walk(const struct walk *walk, size_t first)
 {
 	struct message *messages = *walk->messages;

@@ -28,8 +28,8 @@ enum column {
 };
 
 /*
- * The first of its names that an event has gives a column. NVIDIA's come first, then those of L4T
- * R32.1, then applications', where each engine is its own syncpoint.
+ * Each column is the first of these field names that an event has. The order is NVIDIA's names,
+ * those of L4T R32.1, then applications', where each engine is its own syncpoint.
  */
 static const char *const column_names[COLUMNS][5] = {
 	[CLASS] = { "class_id", "engine" },
@@ -188,7 +188,7 @@ void tasks_free(struct tasks *tasks)
 	free(tasks);
 }
 
-/* Its provider's name keeps it apart from the hardware, whatever the application calls it. */
+/* The name includes the provider's, so that it cannot clash with a hardware engine. */
 static const struct engine *application_engine(const struct tasks *tasks, uint64_t number)
 {
 	const struct provider *provider = tasks->provider;
@@ -267,7 +267,10 @@ static void add_moment(struct tasks *tasks, struct engine_class *class, const st
 	enum meaning meaning = entry->role->meaning;
 	int64_t known_ns = *moment_of(task, meaning);
 
-	/* The key has come round again. The same time is the same record, from two images. */
+	/*
+	 * A second record with another time means that the key was reused. With the same time, it
+	 * is a duplicate from another image.
+	 */
 	if (known_ns != TIME_UNKNOWN && known_ns != entry->time_ns) {
 		tracker_close(task);
 		task = tracker_open(tasks->outlet, class->engine, key_of(fence));

@@ -102,7 +102,7 @@ static bool take_run_time(struct text *rest, char separator, struct perf_row *ro
 	       to_real(percent, &row->percent_running);
 }
 
-/* True of what follows the last field, if a row was cut and the next one appended. */
+/* Detects a truncated row with the next row appended, from the text after the last field. */
 static bool holds_a_row(struct text rest, char separator)
 {
 	size_t filled = 0;
@@ -197,7 +197,10 @@ static bool has_decimal_comma(struct text line)
 	return false;
 }
 
-/* A spreadsheet saves 100.00 as 100, and cuts the decimals by which a time is told from a count. */
+/*
+ * Detects a log that a spreadsheet has saved. That turns 100.00 into 100, and drops the decimals
+ * that distinguish a time from a count.
+ */
 static bool is_rounded(struct text line, char separator)
 {
 	for (int skipped = 0; skipped < 4; skipped++) {

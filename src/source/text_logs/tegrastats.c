@@ -99,7 +99,10 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 	}
 }
 
-/* A field that ends in a clock may have lost digits. Of a rail's "3480/2797", the first counts. */
+/*
+ * Whether a field is visibly complete. One that ends in a clock rate may have lost digits. In a
+ * rail's "3480/2797", only the first number is used.
+ */
 static bool shows_its_end(struct text field)
 {
 	static const char *const ends[] = { "MB", "kB", ")", "]", "%", "mW", "off" };

@@ -296,7 +296,9 @@ void activity_add(struct activity *activity, const struct entry *entry)
 
 	if (!process)
 		return;
-	/* A later dump may fill a hole in an earlier one, between items that are long read. */
+	/*
+	 * A later dump may fill a hole in an earlier one, between items that were handled long ago.
+	 */
 	follows = !entry->starts_run && process->shown_uid == process->read_uid;
 	process->in_dump = true;
 	process->shown_uid = entry->item.uid;

@@ -170,7 +170,10 @@ void syncs_insert(struct syncs *syncs, const struct entry *entry, bool flip, uin
 {
 	if (hmlen(syncs->awaited) >= MAX_AWAITED)
 		syncs_forget_inserts(syncs);
-	/* The driver labels sources as destinations too; only a flip is known to just read. */
+	/*
+	 * The driver labels sources as destinations too, so both are awaited. Only a flip is known
+	 * to just read.
+	 */
 	await(syncs, entry, false, flow);
 	if (!flip)
 		await(syncs, entry, true, flow);

@@ -25,7 +25,7 @@ struct image {
 	struct text ring; /* as much as the file holds */
 };
 
-/* An image has no magic: only its size, and the agreement of its offsets, tell it. */
+/* An image has no magic. It is recognised by its size and by consistent offsets. */
 static bool has_image_size(struct text file)
 {
 	size_t size = text_after(file, IMAGE_HEADER_SIZE).size;
@@ -57,7 +57,10 @@ static bool is_whole(const struct image *image)
 	return image->size <= RING_MAX_SIZE && offsets_agree(image);
 }
 
-/* Finds the size that the ring had before the file was cut. Zeros alone would agree with any. */
+/*
+ * Finds the size that the ring had before the file was truncated. A header of zeros would fit any
+ * size, and is refused.
+ */
 static bool find_uncut_size(struct text file, struct image *image)
 {
 	struct image larger = *image;
@@ -163,7 +166,10 @@ static int next(struct importer *importer, struct packet *packet, struct error *
 			return -1;
 	}
 	if (packet->kind == PACKET_DATA) {
-		/* Any later dump may reach back as far as the first, through an idle ring. */
+		/*
+		 * All packets get the first dump's time, since an idle ring in a later dump may
+		 * hold items that old.
+		 */
 		if (self->start_ns == TIME_UNKNOWN)
 			self->start_ns = oldest_stamp_ns(packet->data);
 		packet->time_ns = self->start_ns;

@@ -58,7 +58,7 @@ static uint32_t append_items(struct order *order, struct text packet)
 	return position;
 }
 
-/* Copies of one item end up side by side, the earliest sighting first. */
+/* Sorts copies of one item next to each other, with the one that was seen earliest first. */
 static int compare_entries(const void *first, const void *second)
 {
 	const struct entry *a = first, *b = second;
@@ -158,7 +158,7 @@ static int64_t step_ns(const struct order *order, const struct entry *from, cons
 
 	if (-step <= MAX_SETBACK_US)
 		return (int32_t)step * NS_PER_US;
-	/* At HZ=128, 32-bit jiffies wrap when their microseconds are only half way round. */
+	/* At HZ=128, 32-bit jiffies wrap when the microsecond stamp is at half of its range. */
 	if (order->tick_ns == NS_PER_S / 128 && HALF_WRAP - from->item.stamp <= BOOT_LEAD_US &&
 	    step >= HALF_WRAP && to->item.stamp < from->item.stamp)
 		step -= HALF_WRAP;

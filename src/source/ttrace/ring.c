@@ -55,7 +55,10 @@ struct last_uid {
 	uint32_t value;
 };
 
-/* Read a word or two early, an item's UID and shape pass for other fields: so be strict. */
+/*
+ * When reading starts a word or two early, an item's UID and type can look like other valid fields.
+ * So the checks are strict.
+ */
 static bool may_follow(const struct ring_item *item, struct last_uid *last)
 {
 	if (item->group == GROUP_PADDING)

@@ -9,7 +9,7 @@
 #define RING_MAX_SIZE (32 * KIB)
 #define INTERRUPT_PID INT64_C(0xffffffff)
 
-/* The vendor only ever appends numbers, so these hold whatever header names them. */
+/* The vendor only ever appends numbers, so these are valid for every version of the header. */
 enum ring_item_group {
 	GROUP_KICK = 0,
 	GROUP_TRANSFER = 1,

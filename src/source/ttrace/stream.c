@@ -6,7 +6,10 @@
 int ttrace_stream(const struct context *context, const char *clock, struct buffer *layout,
 		  struct stream *stream, struct error *error)
 {
-	/* The user's header stands alone, so that what it lacks shows as a number. */
+	/*
+	 * If the user gave a header, the built-in one is not loaded. Names that theirs lacks are
+	 * shown as numbers.
+	 */
 	if (!catalog_symbol(context->catalog, "ttrace.group", GROUP_KICK) &&
 	    dialect_load_builtin(context->catalog, TTRACE_NAME, error) < 0)
 		return -1;
