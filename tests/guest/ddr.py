@@ -1,14 +1,11 @@
 """Traffic for the emulated DDR controller, and the scoring of estimates against it."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-PROGRAM = HERE.parent.parent / "build-arm64" / "socscope"
+from guest.machine import boot
+
 SEPARATOR = "@@next"
 
 # Each master's AXI id, as the kernel's perf events for the i.MX8MP have it.
@@ -21,7 +18,7 @@ MASTERS = {
     "audio_sdma3_burst": 0x65, "audio_sdma_pif": 0x66,
 }
 
-# ID:READ:WRITE[:PERIOD_MS:DUTY[:SPREAD]], as ddr_model.c reads them.
+# ID:READ:WRITE[:PERIOD_MS:DUTY[:SPREAD]], as boards/ddr/model.c reads them.
 SCENARIOS = {
     "steady": "0x00:100e6:50e6 0x70:400e6:200e6 0x71:40e6:20e6 0x68:500e6:0 0x7c:80e6:60e6"
               " 0x73:30e6:10e6",
@@ -50,14 +47,9 @@ class Score(NamedTuple):
 
 def run(traffic: str, commands: list[str], perf: bool = False, seconds: int = 240) -> list[str]:
     """What each command prints, in one boot."""
-    script = "set -e\n" + f"\necho {SEPARATOR}\n".join(commands)
-    result = subprocess.run(
-        [HERE / "run", "ddr", script, PROGRAM], capture_output=True, text=True,
-        env={**os.environ, "DDR_TRAFFIC": traffic, "GUEST_PERF": str(int(perf)),
-             "GUEST_SECONDS": str(seconds)})
-    if result.returncode:
-        raise RuntimeError(f"the guest failed:\n{result.stdout[-2000:]}{result.stderr}")
-    return result.stdout.split(SEPARATOR + "\n")
+    output = boot("ddr", [f"\necho {SEPARATOR}\n".join(commands)], DDR_TRAFFIC=traffic,
+                  GUEST_PERF=int(perf), GUEST_SECONDS=seconds)
+    return output.split(SEPARATOR + "\n")
 
 
 def truth(traffic: str) -> dict[str, float]:

@@ -1,18 +1,19 @@
-"""Live recording of the real vivid driver under emulation. Its client knows what it missed."""
+"""Live recording of the real vivid driver, in virtual time. Its client knows what it missed."""
 
-import base64
 import json
-import subprocess
 
 import pytest
 
-from harness import REPO, named, report
+from guest.machine import boot
+from harness import named, report
 
+# Each stall ends midway between two frames, and the client's three other buffers hold the first
+# three: 315 ms drop 6 frames, 415 ms drop 9, and 515 ms drop 12.
 RUNS = {
-    "plain": "socscope record -o plain -- camera 100 20:300",
-    "stat": "socscope stat -f json -o stat -- camera 60 20:300",
-    "drop": "socscope record -o drop --last 1s --trigger drop -- camera 160 120:500",
-    "late": "socscope record -o late --trigger late --deadline 200ms -- camera 40 20:400",
+    "plain": "socscope record -o plain -- camera 100 20:315",
+    "stat": "socscope stat -f json -o stat -- camera 60 20:315",
+    "drop": "socscope record -o drop --last 1s --trigger drop -- camera 160 120:515",
+    "late": "socscope record -o late --trigger late --deadline 200ms -- camera 40 20:415",
 }
 
 
@@ -20,33 +21,26 @@ RUNS = {
 def guest(tmp_path_factory):
     """For each run, what the client printed and the file that socscope wrote."""
     folder = tmp_path_factory.mktemp("camera")
-    script = "set -e\n" + "".join(
-        f"{command} >truth\necho @{name} $(tr -d ' \\n' <truth) $(base64 -w0 {name})\n"
-        for name, command in RUNS.items())
-    script += 'test -z "$(ls /sys/kernel/tracing/instances)"'
-    result = subprocess.run(
-        [REPO / "tests/guest/run", "camera", script, REPO / "build-arm64/socscope"],
-        capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout[-2000:] + result.stderr
-    runs = {}
-    for line in result.stdout.splitlines():
-        if line.startswith("@"):
-            name, truth, contents = line[1:].split()
-            (folder / name).write_bytes(base64.b64decode(contents))
-            runs[name] = json.loads(truth), folder / name
-    return runs
+    boot("media", [*(f"{command} >{name}.truth" for name, command in RUNS.items()),
+                   'test -z "$(ls /sys/kernel/tracing/instances)"'], GUEST_OUT=folder)
+    return {name: (json.loads((folder / f"{name}.truth").read_text()), folder / name)
+            for name in RUNS}
 
 
 def video(result):
     return named(result["frame_streams"], "video0")
 
 
+def gaps(result):
+    return [(gap["after_sequence"], gap["missing"], gap["cause"]) for gap in video(result)["gaps"]]
+
+
 def test_record_and_report_give_the_clients_counts(guest):
     truth, path = guest["plain"]
     result = report(path)
-    assert truth["dropped"] > 0
-    assert (video(result)["frames"], video(result)["dropped"]) == (100, truth["dropped"])
-    assert max(video(result)["gaps"], key=lambda gap: gap["missing"])["cause"] == "no_buffer"
+    assert truth == {"received": 100, "dropped": 6}
+    assert (video(result)["frames"], video(result)["dropped"]) == (100, 6)
+    assert gaps(result) == [(23, 6, "no_buffer")]
     assert any("camera" in finding["text"] and "sle" in finding["text"]
                for finding in result["findings"])
 
@@ -54,22 +48,23 @@ def test_record_and_report_give_the_clients_counts(guest):
 def test_stat_gives_them_too(guest):
     truth, path = guest["stat"]
     stream = video(json.loads(path.read_text()))
-    assert (stream["frames"], stream["dropped"]) == (60, truth["dropped"])
+    assert truth == {"received": 60, "dropped": 6}
+    assert (stream["frames"], stream["dropped"]) == (60, 6)
 
 
 def test_a_flight_recording_catches_the_stall_and_not_the_quiet_before(guest):
     truth, path = guest["drop"]
     result = report(path)
-    first = video(result)["gaps"][0]
+    assert truth == {"received": 160, "dropped": 12}
+    assert gaps(result) == [(123, 12, "no_buffer")]
     assert any("dropped" in note["text"] for note in result["notes"])
-    assert first["time_ns"] < 2e9 and video(result)["frames"] < 100
-    if first["after_sequence"] < 120:
-        pytest.skip("this host is so busy that frames were dropped before the stall")
-    assert first["cause"] == "no_buffer" and first["time_ns"] > 0.9e9
-    assert 10 <= first["missing"] <= truth["dropped"]
+    assert 0.9e9 < video(result)["gaps"][0]["time_ns"] < 2e9 and video(result)["frames"] < 100
 
 
 def test_a_late_frame_triggers_too(guest):
-    result = report("--deadline", "200ms", guest["late"][1])
+    truth, path = guest["late"]
+    result = report("--deadline", "200ms", path)
+    assert truth == {"received": 40, "dropped": 9}
+    assert gaps(result) == [(23, 9, "no_buffer")]
     assert any("was late" in note["text"] for note in result["notes"])
-    assert video(result)["late"]
+    assert sorted(frame["sequence"] for frame in video(result)["late"]) == [21, 22, 23]
