@@ -10,7 +10,7 @@ def trace_line(ns, event, body, thread="cam-100", cpu=0):
 
 
 class Camera:
-    """Lines for a camera with two buffers, one call for each step in a buffer's life."""
+    """Lines for a camera, one call for each step in a buffer's life. Its counts are as told."""
 
     def __init__(self, minor=0, owner="00000000aabbccdd"):
         self.lines, self.minor, self.owner = [], minor, owner
@@ -22,7 +22,7 @@ class Camera:
         self.add(ms, event, f"owner = {self.owner}, queued = 2, owned_by_drv = {owned}, "
                  f"index = {index}, type = 1, bytesused = 64, timestamp = 0", **where)
 
-    def done(self, ms, index, owned=1):
+    def done(self, ms, index, owned=3):
         self.vb2(ms, "vb2_buf_done", index, owned, thread="irq-7")
 
     def receive(self, ms, sequence, index=0, **where):
@@ -30,8 +30,8 @@ class Camera:
         self.add(ms, "v4l2_dqbuf", f"minor = {self.minor}, index = {index}, type = VIDEO_CAPTURE, "
                  f"flags = MAPPED|TIMESTAMP_MONOTONIC, sequence = {sequence}", **where)
 
-    def requeue(self, ms, index):
-        self.vb2(ms, "vb2_buf_queue", index, 2)
+    def requeue(self, ms, index, owned=4):
+        self.vb2(ms, "vb2_buf_queue", index, owned)
 
     def steady(self, sequences, start_ms=0, **where):
         """A frame every 40 ms, collected at once."""

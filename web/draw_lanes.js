@@ -1,7 +1,7 @@
 // Draws tasks, spans, frames and losses, in full or as buckets, and the arrows between them.
 import { counted, formatDuration } from "./format.js";
 import { ROW_PADDING, markTop } from "./layout.js";
-import { isLate, touching } from "./model.js";
+import { isHole, isLate, touching } from "./model.js";
 /** @import { Brush } from "./canvas.js" */
 /** @import { View } from "./view.js" */
 
@@ -28,7 +28,7 @@ function barLabel(mark, room) {
  * @param {Mark} mark
  */
 function markColour(brush, mark) {
-	if (mark.kind === "gap" || mark.kind === "loss") return brush.colours.bad;
+	if (isHole(mark) || mark.kind === "loss" || mark.facts.damage) return brush.colours.bad;
 	if (mark.kind === "frame") return isLate(mark) ? brush.colours.late : brush.colours.good;
 	return brush.hue(mark.row.hue);
 }
@@ -68,7 +68,7 @@ function drawDiamond(context, x, y, hollow) {
 function drawMark(brush, view, mark) {
 	const { x, y, width, height } = markBox(view, mark), colour = markColour(brush, mark);
 	const strength = view.matches && !view.matches.has(mark) ? 0.2 : 1;
-	const pale = mark.row.kind !== "marks" || Boolean(mark.facts.state) || (mark.kind === "gap" && width > 8);
+	const pale = mark.row.kind !== "marks" || Boolean(mark.facts.state) || (isHole(mark) && width > 8);
 	const context = brush.use(colour, strength);
 	if (mark.kind === "instant" || (mark.facts.state && mark.end === mark.begin))
 		return drawDiamond(context, x, y + height / 2, Boolean(mark.facts.state));
@@ -77,13 +77,13 @@ function drawMark(brush, view, mark) {
 		context.strokeRect(x, y + 0.5, width, height - 1);
 		context.setLineDash([]);
 	}
-	brush.use(colour, strength * (!pale ? 1 : width < 3 ? 0.7 : mark.kind === "gap" ? 0.2 : 0.33));
+	brush.use(colour, strength * (!pale ? 1 : width < 3 ? 0.7 : isHole(mark) ? 0.2 : 0.33));
 	brush.box(x, y, width, height);
 	if (mark.row.track.estimated && !pale && width > 4) brush.hatch(x, y, width, height);
 
 	const left = Math.max(x, view.left) + 5, room = Math.min(x + width, view.width) - left - 2;
 	if (room < 16 || mark.kind === "queue") return;
-	brush.use(mark.kind === "gap" ? colour : brush.colours[pale ? "text" : "on-bar"], strength);
+	brush.use(isHole(mark) ? colour : brush.colours[pale ? "text" : "on-bar"], strength);
 	brush.write(barLabel(mark, room), left, y + height / 2 + 0.5, { room, weight: mark.kind === "phase" ? 400 : 600 });
 }
 
@@ -100,7 +100,7 @@ export function drawMarks(brush, view, row, [from, to]) {
 	const prominent = [];
 	const { pixel } = view;
 	for (const mark of touching(row.marks, from - 6 * pixel, to + 6 * pixel)) {
-		const lane = mark.lane + (mark.kind === "gap" || isLate(mark) || view.matches?.has(mark) ? row.lanes : 0);
+		const lane = mark.lane + (isHole(mark) || isLate(mark) || view.matches?.has(mark) ? row.lanes : 0);
 		if (mark.end < (painted[lane] ?? -Infinity)) continue;
 		painted[lane] = mark.end + pixel;
 		if (lane < row.lanes) drawMark(brush, view, mark);

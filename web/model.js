@@ -68,6 +68,14 @@ export function bareName({ name }) {
 	return name.replace(/ \S+=.*/, "");
 }
 
+/**
+ * Whether it stands for frames that never came.
+ * @param {Mark} mark
+ */
+export function isHole(mark) {
+	return mark.kind === "gap" || mark.kind === "stall";
+}
+
 /** @param {Mark} mark */
 export function isLate({ kind, begin, end, row }) {
 	return kind === "frame" && end - begin > (row.track.deadline_ns ?? Infinity);

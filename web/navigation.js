@@ -44,7 +44,7 @@ function visit(view, mark) {
  */
 function markAt(model, time) {
 	return model.rows.flatMap((row) => row.kind === "marks" ? touching(row.marks, time, time) : [])
-		.find((mark) => mark.begin === time && (isLate(mark) || ["gap", "task"].includes(mark.kind)));
+		.find((mark) => mark.begin === time && (isLate(mark) || ["gap", "stall", "task"].includes(mark.kind)));
 }
 
 /**

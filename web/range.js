@@ -2,7 +2,7 @@
 import { binValue, sumBins } from "./bins.js";
 import { element, table } from "./dom.js";
 import { counted, formatDuration, formatMoment, formatQuantity } from "./format.js";
-import { isLate, overlap, shareIn, touching } from "./model.js";
+import { isHole, isLate, overlap, shareIn, touching } from "./model.js";
 
 /**
  * @param {Stretch[]} stretches
@@ -44,7 +44,7 @@ function tally(model, row, range) {
 		sums.busy += coveredTime(marks.filter((mark) => !mark.facts.state), part);
 		for (const mark of marks.filter(({ begin }) => begin >= part[0])) {
 			sums.lost += mark.facts.missing ?? mark.facts.records ?? 0;
-			if (mark.kind === "gap") continue;
+			if (isHole(mark)) continue;
 			sums.count++;
 			sums.late += Number(isLate(mark));
 			const timed = mark.kind === "frame" ? "latency_ns" in mark.facts : ["task", "span"].includes(mark.kind);

@@ -6,7 +6,7 @@ const MAX_CARDS = 8;
 
 /** @param {Finding} finding */
 export function isGrave(finding) {
-	return finding.kind === "dropped_frames" || finding.kind === "slow_stage";
+	return !["late_frames", "rate_change", "coincidence", "impossible_reading"].includes(finding.kind);
 }
 
 /**
@@ -60,9 +60,10 @@ function card(tone, name, figure, remark) {
 
 /** @param {Summary} report */
 function cardsOf(report) {
-	const streams = report.frame_streams.flatMap(({ name, frames, dropped, fps, latency_ns }) => [
-		card(dropped ? "bad" : report.losses.length ? "" : "good", name, `${formatCount(dropped)} dropped`,
-			`of ${counted(frames + dropped, "frame")}`),
+	const streams = report.frame_streams.flatMap(({ name, frames, dropped, damaged, fps, latency_ns }) => [
+		dropped === null ? card("", name, "drops unknown", `${counted(frames, "frame")} arrived`) :
+			card(dropped || damaged ? "bad" : report.losses.length ? "" : "good", name, `${formatCount(dropped)} dropped`,
+				`of ${counted(frames + dropped, "frame")}${damaged ? `; ${formatCount(damaged)} damaged` : ""}`),
 		card("", name, formatQuantity(fps, "fps"), `latency up to ${formatDuration(latency_ns.max)}`),
 	]);
 	const engines = [...report.engines].sort((a, b) => (b.busy_percent ?? -1) - (a.busy_percent ?? -1))

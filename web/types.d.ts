@@ -30,6 +30,7 @@ interface Facts {
 	flow_in?: number;
 	sequence?: number;
 	missing?: number;
+	damage?: string;
 	records?: number;
 	[key: string]: unknown;
 }
@@ -70,7 +71,7 @@ interface Summary {
 	inputs: { name: string; source: string; aligned: boolean }[];
 	findings: Finding[];
 	engines: { name: string; estimated: boolean; tasks: number; busy_percent: number | null; run_ns: { mean: number | null } }[];
-	frame_streams: { name: string; frames: number; dropped: number; fps: number | null; latency_ns: { max: number | null; p50: number | null } }[];
+	frame_streams: { name: string; frames: number; dropped: number | null; damaged: number; fps: number | null; latency_ns: { max: number | null; p50: number | null } }[];
 	losses: { source: string; input: string | null; records: number | null; reason: string }[];
 	notes: { text: string }[];
 }

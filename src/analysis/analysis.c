@@ -7,6 +7,7 @@
 #include "analysis/frames.h"
 #include "analysis/remarks.h"
 #include "analysis/spans.h"
+#include "analysis/threads.h"
 
 struct analysis {
 	struct consumer consumer;
@@ -18,6 +19,7 @@ struct analysis {
 	struct counters counters;
 	struct coincidences coincidences;
 	struct frames frames;
+	struct threads threads;
 	struct remarks remarks;
 };
 
@@ -40,6 +42,12 @@ static void consume(struct consumer *consumer, const struct event *event)
 	case EVENT_FRAME:
 		frames_add(&analysis->frames, event, &analysis->period);
 		break;
+	case EVENT_STALL:
+		frames_add_stall(&analysis->frames, event);
+		break;
+	case EVENT_THREAD:
+		threads_add(&analysis->threads, event, &analysis->period);
+		break;
 	default:
 		remarks_add(&analysis->remarks, event);
 		break;
@@ -50,8 +58,8 @@ struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
-	analysis->consumer.kinds =
-		EVENT_TASK | EVENT_SPAN | EVENT_SAMPLE | EVENT_FRAME | EVENT_LOSS | EVENT_NOTE;
+	analysis->consumer.kinds = EVENT_TASK | EVENT_SPAN | EVENT_SAMPLE | EVENT_FRAME |
+				   EVENT_STALL | EVENT_THREAD | EVENT_LOSS | EVENT_NOTE;
 	analysis->consumer.consume = consume;
 	analysis->pipeline = pipeline;
 	analysis->period = (struct period){ *pipeline_filter(pipeline), 0, deadline_ns };
@@ -69,6 +77,7 @@ void analysis_free(struct analysis *analysis)
 	coincidences_free(&analysis->coincidences);
 	counters_free(&analysis->counters);
 	frames_free(&analysis->frames);
+	threads_restart(&analysis->threads);
 	remarks_free(&analysis->remarks);
 	free(analysis);
 }
@@ -111,6 +120,7 @@ struct report *analysis_report(struct analysis *analysis)
 	chains_report(&analysis->chains, period, report);
 	spans_report(&analysis->spans, report);
 	frames_report(&analysis->frames, period, report);
+	threads_report(&analysis->threads, period, report);
 	counters_report(&analysis->counters, period, report);
 	findings_explain(report);
 	coincidences_report(&analysis->coincidences, report);
@@ -129,5 +139,6 @@ void analysis_restart(struct analysis *analysis)
 	coincidences_restart(&analysis->coincidences);
 	counters_restart(&analysis->counters);
 	frames_restart(&analysis->frames);
+	threads_restart(&analysis->threads);
 	remarks_restart(&analysis->remarks);
 }

@@ -73,7 +73,8 @@ static void add_stream(struct lister *lister, const struct report_frame_stream *
 {
 	begin_subject(lister, "stream", stream->stream->name);
 	add(lister, "frames", stream->frames, NULL, DETAIL);
-	add(lister, "dropped", stream->dropped, NULL, COMPARABLE);
+	add(lister, "dropped", stream_dropped(stream), NULL, COMPARABLE);
+	add(lister, "damaged", stream_damaged(stream), NULL, COMPARABLE);
 	add(lister, "late", late_count(stream), NULL, COMPARABLE);
 	add(lister, "fps", stream->fps, "fps", COMPARABLE)->ci95 = stream->fps_ci95;
 	add_stats(lister, "latency_ns", &stream->latency);
@@ -167,14 +168,16 @@ static void add_counters(struct lister *lister, const struct report *report)
 static void add_totals(struct lister *lister, const struct report *report)
 {
 	/* With no stream in sight, that nothing was dropped is not known. */
-	double dropped = report->frame_streams ? 0 : NAN, late = dropped;
+	double dropped = report->frame_streams ? 0 : NAN, late = dropped, damaged = dropped;
 
 	array_each(stream, report->frame_streams) {
-		dropped += stream->dropped;
+		dropped += stream_dropped(stream);
+		damaged += stream_damaged(stream);
 		late += late_count(stream);
 	}
 	*lister = (struct lister){ lister->arena, lister->figures, "report", NULL, "" };
 	add(lister, "dropped", dropped, NULL, DETAIL);
+	add(lister, "damaged", damaged, NULL, DETAIL);
 	add(lister, "late", late, NULL, DETAIL);
 	add(lister, "findings", arrlen(report->findings), NULL, DETAIL);
 	add(lister, "losses", arrlen(report->losses), NULL, DETAIL);

@@ -3,23 +3,28 @@
 #include "analysis/frames.h"
 #include "analysis/histogram.h"
 
+/* A period that moves by more than this share is another rate. */
+#define RATE_TOLERANCE 0.15
+
+/* After a change of rate, the period takes about this many frames to settle. */
+enum { SETTLING_FRAMES = 16 };
 enum { MAX_LISTED = 10000, STEPS_FOR_A_PERIOD = 8 };
 
 struct frame_sums {
 	/* These outlast a period. */
 	const struct frame_stream *stream;
-	int64_t previous_ns;
-	double paced_ns; /* the time that `steps` of the sequence number took */
+	double paced_ns; /* the time that `steps` frames of the device took */
 	double steps;
+	double beat_ns; /* the steady period that it was last known to have, or 0 */
+	uint64_t frames_at_beat;
+	double starved_period_ns; /* of the latest frame that was CONTINUITY_ALWAYS_STARVED */
+	bool doubt_told;
 
 	struct period_frames {
-		uint64_t frames;
-		uint64_t dropped;
+		struct report_frame_stream result; /* its counts and lists so far */
 		struct mean interval;
-		uint64_t gap_count;
 		uint64_t late_unlisted;
 		struct histogram latency;
-		struct gap *gaps;
 		struct report_late_frame *slow; /* those that may prove late */
 	} now;
 };
@@ -39,8 +44,11 @@ static void add_latency(struct frame_sums *sums, const struct event *event,
 {
 	const struct frame *frame = event->frame;
 	struct report_late_frame slow = {
-		frame->sequence, event->time_ns,    time_between(frame->ready_ns, event->time_ns),
-		event->owner,	 frame->owner_time,
+		frame->sequence,
+		event->time_ns,
+		time_between(frame->ready_ns, event->time_ns),
+		event->owner,
+		event->explanation->owner_time,
 	};
 	bool settled = period->deadline_ns || sums->steps >= STEPS_FOR_A_PERIOD;
 
@@ -54,25 +62,119 @@ static void add_latency(struct frame_sums *sums, const struct event *event,
 		sums->now.late_unlisted += slow.latency_ns > deadline_of(sums, period);
 }
 
+static void tally(struct report_tally *tally, int64_t time_ns)
+{
+	if (!tally->count++)
+		tally->first_ns = time_ns;
+}
+
+static bool is_same_rate(double period_ns, double other_ns)
+{
+	return fmax(period_ns, other_ns) <= (1 + RATE_TOLERANCE) * fmin(period_ns, other_ns);
+}
+
+static void watch_rate(struct frame_sums *sums, const struct frame *frame)
+{
+	struct report_frame_stream *result = &sums->now.result;
+	struct rate_change change = { frame->gap.time_ns, sums->beat_ns, frame->period_ns };
+
+	if (frame->continuity == CONTINUITY_START)
+		sums->beat_ns = 0;
+	if (frame->continuity != CONTINUITY_COUNTED || isnan(frame->period_ns))
+		return;
+	if (sums->beat_ns && is_same_rate(frame->period_ns, sums->beat_ns)) {
+		if (++sums->frames_at_beat > SETTLING_FRAMES)
+			return;
+		if (result->rate_changes &&
+		    arrlast(result->rate_changes).to_period_ns == sums->beat_ns)
+			arrlast(result->rate_changes).to_period_ns = frame->period_ns;
+	} else {
+		if (sums->beat_ns && result->rate_change_count++ < MAX_LISTED)
+			arrput(result->rate_changes, change);
+		sums->frames_at_beat = 0;
+	}
+	sums->beat_ns = frame->period_ns;
+}
+
+static void drop_open_stall(struct report_frame_stream *result)
+{
+	if (stream_is_stalled(result)) {
+		(void)arrpop(result->stalls);
+		result->stall_count--;
+	}
+}
+
+static void add_continuity(struct frame_sums *sums, const struct event *event)
+{
+	const struct frame *frame = event->frame;
+	const struct gap *gap = &frame->gap;
+	struct report_frame_stream *result = &sums->now.result;
+	struct report_gap listed = { gap->after_sequence, gap->missing, gap->time_ns,
+				     gap->detected_by, event->explanation->cause };
+
+	if (frame->continuity == CONTINUITY_ALWAYS_STARVED)
+		sums->starved_period_ns = frame->period_ns;
+	if (frame->continuity > CONTINUITY_COUNTED)
+		tally(&result->uncounted[frame->continuity], gap->time_ns);
+	if (frame->continuity != CONTINUITY_COUNTED)
+		return;
+	/* The period that was in doubt has proved to be the device's own. */
+	if (!isnan(frame->period_ns) && is_same_rate(frame->period_ns, sums->starved_period_ns))
+		result->uncounted[CONTINUITY_ALWAYS_STARVED].count = 0;
+	/* What seemed a stall has ended as a gap, or as no fault at all. */
+	if (stream_is_stalled(result) &&
+	    event->time_ns > arrlast(result->stalls).time_ns + arrlast(result->stalls).length_ns)
+		drop_open_stall(result);
+	result->dropped += gap->missing;
+	if (gap->missing && result->gap_count++ < MAX_LISTED)
+		arrput(result->gaps, listed);
+}
+
+static void add_pace(struct frame_sums *sums, const struct frame *frame)
+{
+	if (frame->interval_ns == TIME_UNKNOWN || frame->continuity == CONTINUITY_LOST)
+		return;
+	mean_add(&sums->now.interval, frame->interval_ns, 1, 0);
+	if (frame->continuity != CONTINUITY_STALLED) {
+		sums->paced_ns += frame->interval_ns;
+		sums->steps += 1.0 + frame->gap.missing;
+	}
+}
+
+static struct frame_sums *sums_of(struct frames *frames, const struct frame_stream *stream)
+{
+	struct frame_sums *sums = array_slot(frames->sums, stream->subject.id);
+
+	sums->stream = stream;
+	return sums;
+}
+
 void frames_add(struct frames *frames, const struct event *event, const struct period *period)
 {
 	const struct frame *frame = event->frame;
-	struct frame_sums *sums = array_slot(frames->sums, frame->stream->subject.id);
-	/* The driver's pace is steadier than the application's. */
-	int64_t time_ns = frame->ready_ns == TIME_UNKNOWN ? event->time_ns : frame->ready_ns;
+	struct frame_sums *sums = sums_of(frames, frame->stream);
+	struct report_frame_stream *result = &sums->now.result;
 
-	if (frame->continuous && sums->stream) {
-		sums->paced_ns += time_ns - sums->previous_ns;
-		sums->steps += 1.0 + frame->gap.missing;
-		mean_add(&sums->now.interval, time_ns - sums->previous_ns, 1, 0);
-	}
-	sums->stream = frame->stream;
-	sums->previous_ns = time_ns;
-	sums->now.frames++;
-	sums->now.dropped += frame->gap.missing;
-	if (frame->gap.missing && sums->now.gap_count++ < MAX_LISTED)
-		arrput(sums->now.gaps, frame->gap);
+	result->frames++;
+	if (frame->damage)
+		tally(frame->damage == DAMAGE_SHORT ? &result->cut_short : &result->flagged,
+		      event->time_ns);
+	add_continuity(sums, event);
+	add_pace(sums, frame);
+	watch_rate(sums, frame);
 	add_latency(sums, event, period);
+}
+
+void frames_add_stall(struct frames *frames, const struct event *event)
+{
+	const struct stall *stall = event->stall;
+	struct report_frame_stream *result = &sums_of(frames, stall->stream)->now.result;
+	struct report_stall listed = { stall->begin_ns, event->time_ns - stall->begin_ns,
+				       stall->over, event->explanation->cause };
+
+	drop_open_stall(result);
+	if (result->stall_count++ < MAX_LISTED)
+		arrput(result->stalls, listed);
 }
 
 static struct report_frame_stream summarise(const struct frame_sums *sums,
@@ -80,21 +182,19 @@ static struct report_frame_stream summarise(const struct frame_sums *sums,
 {
 	const struct period_frames *now = &sums->now;
 	double interval_ns = mean_value(&now->interval);
-	struct report_frame_stream result = {
-		.stream = sums->stream,
-		.frames = now->frames,
-		.dropped = now->dropped,
-		.fps = now->frames ? NAN : 0,
-		.period_ns = round(period_of(sums)),
-		.latency = histogram_stats(&now->latency),
-		.gap_count = now->gap_count,
-	};
+	struct report_frame_stream result = now->result;
 
+	result.stream = sums->stream;
+	result.gaps_in_doubt = sums->stream->gaps_in_doubt && !sums->doubt_told;
+	result.fps = result.frames ? NAN : 0;
+	result.period_ns = round(period_of(sums));
+	result.latency = histogram_stats(&now->latency);
 	if (interval_ns > 0)
 		result.fps = NS_PER_S / interval_ns;
 	result.fps_ci95 = result.fps * mean_ci95(&now->interval) / interval_ns;
-	array_each(gap, now->gaps)
-		arrput(result.gaps, *gap);
+	result.gaps = array_copy(result.gaps);
+	result.stalls = array_copy(result.stalls);
+	result.rate_changes = array_copy(result.rate_changes);
 	array_each(slow, now->slow)
 		if (slow->latency_ns > deadline_of(sums, period))
 			arrput(result.late, *slow);
@@ -108,7 +208,7 @@ void frames_report(const struct frames *frames, const struct period *period, str
 		if (!sums->stream)
 			continue;
 		arrput(report->frame_streams, summarise(sums, period));
-		if (sums->now.gap_count > MAX_LISTED || sums->now.late_unlisted)
+		if (sums->now.result.gap_count > MAX_LISTED || sums->now.late_unlisted)
 			report_add_note(
 				report, sums->stream->subject.source,
 				"only the first %d gaps and late frames of %s are listed and "
@@ -121,14 +221,19 @@ void frames_restart(struct frames *frames)
 {
 	array_each(sums, frames->sums) {
 		histogram_free(&sums->now.latency);
-		arrfree(sums->now.gaps);
+		arrfree(sums->now.result.gaps);
+		arrfree(sums->now.result.stalls);
+		arrfree(sums->now.result.rate_changes);
 		arrfree(sums->now.slow);
+		sums->doubt_told = sums->stream && sums->stream->gaps_in_doubt;
 		sums->now = (struct period_frames){ 0 };
 	}
 }
 
 void frames_free(struct frames *frames)
 {
+	array_each(sums, frames->sums)
+		sums->stream = NULL; /* it may be gone by now */
 	frames_restart(frames);
 	arrfree(frames->sums);
 }

@@ -14,6 +14,8 @@ void report_free(struct report *report)
 	array_each(stream, report->frame_streams) {
 		arrfree(stream->late);
 		arrfree(stream->gaps);
+		arrfree(stream->stalls);
+		arrfree(stream->rate_changes);
 	}
 	array_each(finding, report->findings)
 		arrfree(finding->evidence);
@@ -23,6 +25,8 @@ void report_free(struct report *report)
 	arrfree(report->spans);
 	arrfree(report->counters);
 	arrfree(report->frame_streams);
+	arrfree(report->threads);
+	arrfree(report->cpus);
 	arrfree(report->findings);
 	arrfree(report->losses);
 	arrfree(report->notes);

@@ -132,10 +132,42 @@ struct report_late_frame {
 	struct thread_time owner_time;
 };
 
+struct report_gap {
+	uint32_t after_sequence;
+	uint32_t missing;
+	int64_t time_ns;
+	enum gap_evidence detected_by;
+	struct cause cause;
+};
+
+struct report_stall {
+	int64_t time_ns;
+	int64_t length_ns;
+	bool over;
+	struct cause cause;
+};
+
+struct rate_change {
+	int64_t time_ns;
+	double from_period_ns;
+	double to_period_ns;
+};
+
+/* Frames of one sort. */
+struct report_tally {
+	uint64_t count;
+	int64_t first_ns;
+};
+
 struct report_frame_stream {
 	const struct frame_stream *stream;
 	uint64_t frames;
-	uint64_t dropped;
+	uint64_t dropped; /* those that could be counted: see stream_dropped() */
+	/* Frames before which an unknown number is missing, by the reason. */
+	struct report_tally uncounted[CONTINUITIES];
+	bool gaps_in_doubt;
+	struct report_tally flagged;
+	struct report_tally cut_short;
 	double fps; /* as received */
 	double fps_ci95;
 	double period_ns; /* as the device ran */
@@ -143,8 +175,55 @@ struct report_frame_stream {
 	/* The counts are whole; the lists stop at a limit. */
 	uint64_t late_count;
 	uint64_t gap_count;
+	uint64_t stall_count;
+	uint64_t rate_change_count;
 	struct report_late_frame *late;
-	struct gap *gaps;
+	struct report_gap *gaps;
+	struct report_stall *stalls;
+	struct rate_change *rate_changes;
+};
+
+/* NAN if more may be missing than could be counted. */
+static inline double stream_dropped(const struct report_frame_stream *stream)
+{
+	for (size_t i = 0; i < CONTINUITIES; i++)
+		if (stream->uncounted[i].count)
+			return NAN;
+	return stream->stall_count || stream->gaps_in_doubt ? NAN : (double)stream->dropped;
+}
+
+static inline uint64_t stream_damaged(const struct report_frame_stream *stream)
+{
+	return stream->flagged.count + stream->cut_short.count;
+}
+
+static inline bool stream_is_stalled(const struct report_frame_stream *stream)
+{
+	return arrlen(stream->stalls) && !arrlast(stream->stalls).over;
+}
+
+/* The four parts add up to the time for which the thread was in the trace. */
+struct report_thread {
+	struct owner identity;
+	const struct timeline *timeline;
+	int64_t running_ns;
+	int64_t runnable_ns;
+	int64_t sleeping_ns;
+	int64_t unknown_ns;
+	int64_t period_ns; /* of the report, on its timeline */
+};
+
+/* In percent of one CPU. */
+static inline double thread_load(const struct report_thread *thread)
+{
+	return thread->period_ns ? 100.0 * thread->running_ns / thread->period_ns : NAN;
+}
+
+struct report_cpu {
+	uint32_t number;
+	const struct timeline *timeline;
+	int64_t running_ns;
+	int64_t idle_ns;
 };
 
 struct evidence {
@@ -184,6 +263,8 @@ struct report {
 	struct report_span *spans;
 	struct report_counter *counters;
 	struct report_frame_stream *frame_streams;
+	struct report_thread *threads; /* busiest first */
+	struct report_cpu *cpus;
 	struct finding *findings; /* gravest first */
 	struct report_loss *losses;
 	struct report_note *notes;

@@ -33,12 +33,18 @@ static bool frames_fire(const struct trigger *trigger, const struct report_frame
 			struct firing *firing)
 {
 	if (trigger->on_drop && arrlen(frames->gaps)) {
-		const struct gap *gap = &frames->gaps[0];
+		const struct report_gap *gap = &frames->gaps[0];
 
 		firing->time_ns = gap->time_ns;
 		snprintf(firing->cause, sizeof(firing->cause),
 			 "%s dropped %u frame%s after frame %u", frames->stream->name, gap->missing,
 			 plural(gap->missing), gap->after_sequence);
+		return true;
+	}
+	if (trigger->on_drop && arrlen(frames->stalls)) {
+		firing->time_ns = frames->stalls[0].time_ns;
+		snprintf(firing->cause, sizeof(firing->cause), "%s stopped delivering frames",
+			 frames->stream->name);
 		return true;
 	}
 	if (trigger->on_late && arrlen(frames->late)) {

@@ -42,6 +42,15 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 		&(array)[index];                                                                   \
 	})
 
+/* A new stb_ds array with the same elements. */
+#define array_copy(array)                                                                          \
+	({                                                                                         \
+		typeof(array) copy_ = NULL;                                                        \
+		array_each(element_, array)                                                        \
+			arrput(copy_, *element_);                                                  \
+		copy_;                                                                             \
+	})
+
 /* qsort() for an stb_ds array, which is NULL while empty. */
 #define array_sort(array, compare)                                                                 \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)

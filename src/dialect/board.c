@@ -53,6 +53,7 @@ static const struct {
 	{ "items", board_items_load },
 	{ "files", board_files_load },
 	{ "tracepoints", board_tracepoints_load },
+	{ "cameras", board_cameras_load },
 };
 
 void board_load(struct description *file)

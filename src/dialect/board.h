@@ -16,6 +16,7 @@
 typedef void board_section_loader(struct description *file, json_t *section);
 
 board_section_loader board_adreno_load;
+board_section_loader board_cameras_load;
 board_section_loader board_items_load;
 board_section_loader board_pmus_load;
 board_section_loader board_files_load;

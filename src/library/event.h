@@ -1,7 +1,7 @@
 /* Events as the library hands them out: copies in one shape, which outlast their delivery. */
 #pragma once
 
-#include "analysis/report.h"
+#include "output/fields.h"
 #include "socscope/socscope.h"
 
 struct socscope_field {
@@ -29,9 +29,13 @@ struct socscope_event {
 struct backlog {
 	struct socscope_event *events;
 	struct socscope_field *open_fields; /* of the lists that are being built, innermost last */
+	size_t *open_lists;		    /* where the fields of each begin */
+	struct field_writer writer;
 	struct arena arena;
 };
 
+/* The pipeline's kinds of event that stand behind these public ones. */
+unsigned backlog_inner_kinds(unsigned public_kinds);
 void backlog_add_event(struct backlog *backlog, const struct event *event);
 void backlog_add_counter(struct backlog *backlog, const struct report_counter *counter,
 			 int64_t begin_ns);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "analysis/causes.h"
 #include "analysis/counters.h"
 #include "library/context.h"
 #include "library/event.h"
@@ -17,17 +18,14 @@
 #define DEFAULT_PERIOD_NS (100 * NS_PER_MS)
 #define QUEUE_SIZE (16 * MIB)
 
-#define SAME_KIND(name) ((unsigned)SOCSCOPE_EVENT_##name == EVENT_##name)
-_Static_assert(SAME_KIND(RECORD) && SAME_KIND(TASK) && SAME_KIND(SPAN) && SAME_KIND(INSTANT) &&
-		       SAME_KIND(SAMPLE) && SAME_KIND(FRAME) && SAME_KIND(LOSS) && SAME_KIND(NOTE),
-	       "kinds pass between the library's callers and the pipeline as they are");
 /* NOLINTNEXTLINE(misc-redundant-expression) */
-_Static_assert(SOCSCOPE_UNKNOWN == TIME_UNKNOWN, "and so do times");
+_Static_assert(SOCSCOPE_UNKNOWN == TIME_UNKNOWN, "times pass to callers as they are");
 
 struct socscope_reader {
 	struct consumer consumer;
 	struct socscope_context *context;
-	unsigned kinds;
+	unsigned kinds; /* of the pipeline, that the caller asked for */
+	bool sums_counters;
 	struct pipeline *pipeline;
 	struct backlog backlog;
 	size_t handed_out; /* of the backlog's events */
@@ -49,7 +47,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 {
 	struct socscope_reader *reader = container_of(consumer, struct socscope_reader, consumer);
 
-	if (event->kind == EVENT_SAMPLE && reader->kinds & SOCSCOPE_EVENT_COUNTER)
+	if (event->kind == EVENT_SAMPLE && reader->sums_counters)
 		counters_add(&reader->counters, event, &reader->period);
 	if (event->kind & reader->kinds)
 		backlog_add_event(&reader->backlog, event);
@@ -59,14 +57,15 @@ static struct socscope_reader *reader_new(struct socscope_context *context, unsi
 {
 	struct socscope_reader *reader = xcalloc(1, sizeof(*reader));
 
-	reader->consumer = (struct consumer){ kinds & (SOCSCOPE_EVENT_COUNTER - 1), consume };
-	if (kinds & SOCSCOPE_EVENT_COUNTER)
-		reader->consumer.kinds |= EVENT_SAMPLE;
+	reader->kinds = backlog_inner_kinds(kinds);
+	reader->sums_counters = kinds & SOCSCOPE_EVENT_COUNTER;
+	reader->consumer =
+		(struct consumer){ reader->kinds | (reader->sums_counters ? EVENT_SAMPLE : 0),
+				   consume };
 	reader->context = context;
-	reader->kinds = kinds;
 	reader->state = 1;
 	reader->period.filter = FILTER_NONE;
-	reader->pipeline = pipeline_new(&context->inner, FILTER_NONE);
+	reader->pipeline = pipeline_new(&context->inner, FILTER_NONE, causes_new());
 	pipeline_subscribe(reader->pipeline, &reader->consumer);
 	return reader;
 }

@@ -1,17 +1,11 @@
 #include "output/marks.h"
-#include "timeline/fence_history.h"
-
-struct facts {
-	struct fact *list;
-	size_t count;
-};
 
 const char *mark_kind_name(enum mark_kind kind)
 {
 	static const char *const names[] = {
 		[MARK_TASK] = "task", [MARK_QUEUE] = "queue",	  [MARK_PHASE] = "phase",
 		[MARK_SPAN] = "span", [MARK_INSTANT] = "instant", [MARK_FRAME] = "frame",
-		[MARK_GAP] = "gap",   [MARK_LOSS] = "loss",
+		[MARK_GAP] = "gap",   [MARK_LOSS] = "loss",	  [MARK_STALL] = "stall",
 	};
 
 	return names[kind];
@@ -72,6 +66,9 @@ size_t marks_of(const struct event *event, struct mark marks[EVENT_MAX_MARKS])
 		return task_marks(event->task, marks);
 	case EVENT_FRAME:
 		return frame_marks(event, marks);
+	case EVENT_STALL:
+		marks[0] = mark_until(MARK_STALL, "no frames", event->stall->begin_ns, time_ns);
+		return 1;
 	case EVENT_SPAN:
 		marks[0] = mark_until(MARK_SPAN, event->span.name, event->span.begin_ns, time_ns);
 		marks[0].state = event->span.truncated ? "truncated" : NULL;
@@ -87,103 +84,11 @@ size_t marks_of(const struct event *event, struct mark marks[EVENT_MAX_MARKS])
 	}
 }
 
-static void add_number(struct facts *facts, const char *key, int64_t number)
-{
-	if (number != TIME_UNKNOWN)
-		facts->list[facts->count++] = (struct fact){ key, NULL, number };
-}
-
-static void add_if_any(struct facts *facts, const char *key, int64_t number)
-{
-	if (number > 0)
-		add_number(facts, key, number);
-}
-
-static void add_text(struct facts *facts, const char *key, const char *text)
-{
-	if (text)
-		facts->list[facts->count++] = (struct fact){ key, text };
-}
-
-static void add_thread_time(struct facts *facts, const struct thread_time *time)
-{
-	add_if_any(facts, "running_ns", time->running_ns);
-	add_if_any(facts, "sleeping_ns", time->sleeping_ns);
-	add_if_any(facts, "fence_wait_ns", time->fence_ns);
-	add_if_any(facts, "preempted_ns", time->preempted_ns);
-}
-
-static void add_task(struct facts *facts, const struct task *task)
-{
-	if (task->engine->capacity > 1)
-		add_number(facts, "unit", task->unit);
-	if (task->has_fence) {
-		add_number(facts, "fence_context", (uint32_t)task->fence.context);
-		add_number(facts, "fence_value", task->fence.value);
-	}
-	add_number(facts, "queued_ns", time_between(task->submit_ns, task->begin_ns));
-}
-
-static void add_gap(struct facts *facts, const struct gap *gap)
-{
-	add_number(facts, "after_sequence", gap->after_sequence);
-	add_number(facts, "missing", gap->missing);
-	add_text(facts, "cause", gap_cause_name(gap->cause));
-	if (gap->cause != GAP_NO_BUFFER)
-		return;
-	add_number(facts, "starved_ns", gap->starved_ns);
-	add_if_any(facts, "buffers", gap->buffers);
-	add_if_any(facts, "held", gap->held);
-	add_thread_time(facts, &gap->holder_time);
-}
-
-size_t mark_facts(const struct event *event, const struct mark *mark,
-		  struct fact facts[MARK_MAX_FACTS])
-{
-	struct facts found = { facts };
-
-	if (event->kind == EVENT_TASK)
-		add_number(&found, "task", event->task->id);
-	if (mark->kind == MARK_TASK) {
-		add_task(&found, event->task);
-	} else if (mark->kind == MARK_FRAME) {
-		add_number(&found, "sequence", event->frame->sequence);
-		add_number(&found, "latency_ns",
-			   time_between(event->frame->ready_ns, event->time_ns));
-		add_thread_time(&found, &event->frame->owner_time);
-	} else if (mark->kind == MARK_GAP) {
-		add_gap(&found, &event->frame->gap);
-	} else if (mark->kind == MARK_LOSS) {
-		add_if_any(&found, "records", MIN(event->loss.records, (uint64_t)INT64_MAX));
-		add_text(&found, "input", event->input);
-	}
-	return found.count;
-}
-
 const struct owner *mark_owner(const struct event *event, const struct mark *mark)
 {
-	static const struct owner nobody = { PID_UNKNOWN, PID_UNKNOWN };
-
-	if (mark->kind != MARK_GAP)
-		return &event->owner;
-	return event->frame->gap.cause == GAP_NO_BUFFER ? &event->frame->gap.holder : &nobody;
-}
-
-const char *owner_label(struct buffer *label, const struct owner *owner)
-{
-	if (owner->pid == PID_UNKNOWN)
-		return owner->name;
-	label->size = 0;
-	buffer_puts(label, owner->name ? owner->name : "pid");
-	buffer_puts(label, owner->name ? " (" : " ");
-	buffer_put_signed(label, owner->pid);
-	if (owner->tid != owner->pid && owner->tid != PID_UNKNOWN) {
-		buffer_putc(label, '/');
-		buffer_put_signed(label, owner->tid);
-	}
-	if (owner->name)
-		buffer_putc(label, ')');
-	return buffer_string(label);
+	return mark->kind == MARK_GAP || mark->kind == MARK_STALL
+		       ? &event->explanation->cause.holder
+		       : &event->owner;
 }
 
 bool sample_is_charted(const struct sample *sample, bool *had_partial)
@@ -199,13 +104,4 @@ int64_t sample_begin(const struct event *event)
 	int64_t begin_ns = event->sample.begin_ns;
 
 	return time_between(begin_ns, event->time_ns) == TIME_UNKNOWN ? event->time_ns : begin_ns;
-}
-
-const char *series_title(struct buffer *label, const struct series *series)
-{
-	label->size = 0;
-	buffer_puts(label, series->name);
-	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
-		buffer_printf(label, " %s=%s", series->labels[i].key, series->labels[i].value);
-	return buffer_string(label);
 }

@@ -1,10 +1,10 @@
 /* Events as the timeline and the exports show them: bars, ticks, and the points of charts. */
 #pragma once
 
-#include "base/buffer.h"
 #include "timeline/event.h"
 
-#define MARK_EVENTS (EVENT_TASK | EVENT_SPAN | EVENT_INSTANT | EVENT_FRAME | EVENT_LOSS)
+#define MARK_EVENTS                                                                                \
+	(EVENT_TASK | EVENT_SPAN | EVENT_INSTANT | EVENT_FRAME | EVENT_STALL | EVENT_LOSS)
 
 enum mark_kind {
 	MARK_TASK,
@@ -14,6 +14,7 @@ enum mark_kind {
 	MARK_INSTANT,
 	MARK_FRAME, /* from when it was ready until it was received */
 	MARK_GAP,
+	MARK_STALL,
 	MARK_LOSS,
 };
 
@@ -26,29 +27,15 @@ struct mark {
 	const char *state;
 };
 
-enum { EVENT_MAX_MARKS = 2 + TASK_MAX_PHASES, MARK_MAX_FACTS = 12 };
-
-/* A detail of a mark. Keys that end in "_ns" are durations. */
-struct fact {
-	const char *key;
-	const char *text; /* NULL for a number */
-	int64_t number;
-};
+enum { EVENT_MAX_MARKS = 2 + TASK_MAX_PHASES };
 
 const char *mark_kind_name(enum mark_kind kind);
 /* The first is the event itself. A loss whose time is unknown has none. */
 size_t marks_of(const struct event *event, struct mark marks[EVENT_MAX_MARKS]);
-/* The details that are known, other than the owner and what a task waited for. */
-size_t mark_facts(const struct event *event, const struct mark *mark,
-		  struct fact facts[MARK_MAX_FACTS]);
-/* The process that the mark concerns: for a gap, the one that held the buffers. */
+/* The process that the mark concerns: for a gap or a stall, the one that held the buffers. */
 const struct owner *mark_owner(const struct event *event, const struct mark *mark);
-/* Replaces the buffer's contents with "cam (177)" or "pid 177/180". NULL if nothing is known. */
-const char *owner_label(struct buffer *label, const struct owner *owner);
 
 /* Whether a chart draws the sample. `had_partial` is the series' own, and starts as false. */
 bool sample_is_charted(const struct sample *sample, bool *had_partial);
 /* Where the sample's stretch begins; the event's time for a single moment. */
 int64_t sample_begin(const struct event *event);
-/* Replaces the buffer's contents with "name core=0 device=gpu". */
-const char *series_title(struct buffer *label, const struct series *series);

@@ -1,5 +1,4 @@
 #include "pipeline/filter.h"
-#include "timeline/fence_history.h"
 
 static bool in_period(const struct filter *filter, const struct event *event)
 {
@@ -17,6 +16,12 @@ static bool in_period(const struct filter *filter, const struct event *event)
 		break;
 	case EVENT_SPAN:
 		begin_ns = event->span.begin_ns;
+		break;
+	case EVENT_THREAD:
+		begin_ns = event->interval->begin_ns;
+		break;
+	case EVENT_STALL:
+		begin_ns = event->stall->begin_ns;
 		break;
 	case EVENT_SAMPLE:
 		/* A level that was set earlier still holds. */

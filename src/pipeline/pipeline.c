@@ -1,12 +1,13 @@
 #include "pipeline/pipeline.h"
 #include "pipeline/merge.h"
 #include "pipeline/sources.h"
-#include "timeline/tracker.h"
+#include "track/trackers.h"
 
 /* A stream on its way through. */
 struct channel {
 	size_t input;
 	struct outlet outlet;
+	struct trackers *trackers;
 	struct clock *clock;
 	struct decoder *decoder; /* made for the first data, when the timeline has started */
 	int64_t time_ns;	 /* of its latest packet */
@@ -15,6 +16,7 @@ struct channel {
 struct timebase {
 	const char *name;
 	struct timeline *timeline;
+	struct trackers *trackers;
 };
 
 /* An input of its own, found inside a capture. */
@@ -28,6 +30,7 @@ struct pipeline {
 	struct consumer fan_out;
 	const struct context *context;
 	struct filter filter;
+	struct annotator *annotator;
 	struct consumer **consumers;
 	struct pipeline_input *inputs;
 	struct part *parts;
@@ -45,6 +48,8 @@ static void fan_out(struct consumer *self, const struct event *event)
 {
 	struct pipeline *pipeline = container_of(self, struct pipeline, fan_out);
 
+	if (event->kind & (pipeline->annotator->kinds | pipeline->annotator->needs))
+		event = pipeline->annotator->annotate(pipeline->annotator, event);
 	if (!filter_accepts(&pipeline->filter, event))
 		return;
 	pipeline->loss_count += event->kind == EVENT_LOSS;
@@ -53,13 +58,15 @@ static void fan_out(struct consumer *self, const struct event *event)
 			(*consumer)->consume(*consumer, event);
 }
 
-struct pipeline *pipeline_new(const struct context *context, struct filter filter)
+struct pipeline *pipeline_new(const struct context *context, struct filter filter,
+			      struct annotator *annotator)
 {
 	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
 
 	pipeline->fan_out = (struct consumer){ EVENT_LOSS, fan_out };
 	pipeline->context = context;
 	pipeline->filter = filter;
+	pipeline->annotator = annotator;
 	return pipeline;
 }
 
@@ -74,8 +81,11 @@ void pipeline_free(struct pipeline *pipeline)
 			channel->decoder->close(channel->decoder);
 		free(channel);
 	}
-	array_each(timebase, pipeline->timebases)
+	array_each(timebase, pipeline->timebases) {
+		trackers_free(timebase->trackers);
 		timeline_free(timebase->timeline);
+	}
+	pipeline->annotator->close(pipeline->annotator);
 	hmfree(pipeline->channels);
 	arrfree(pipeline->timebases);
 	arrfree(pipeline->inputs);
@@ -88,6 +98,8 @@ void pipeline_free(struct pipeline *pipeline)
 void pipeline_subscribe(struct pipeline *pipeline, struct consumer *consumer)
 {
 	pipeline->fan_out.kinds |= consumer->kinds;
+	if (consumer->kinds & pipeline->annotator->kinds)
+		pipeline->fan_out.kinds |= pipeline->annotator->needs;
 	arrput(pipeline->consumers, consumer);
 }
 
@@ -126,8 +138,9 @@ static bool has_parts(const struct pipeline *pipeline, size_t input)
 	return false;
 }
 
-static struct timeline *timeline_for(struct pipeline *pipeline, size_t input,
-				     const struct stream *stream)
+/* Valid until the next call. */
+static const struct timebase *timebase_for(struct pipeline *pipeline, size_t input,
+					   const struct stream *stream)
 {
 	char *name = xasprintf("%zu %s %s", timebase_is_shared(stream) ? 0 : input + 1,
 			       stream->clock, empty_if_null(stream->timebase));
@@ -136,13 +149,14 @@ static struct timeline *timeline_for(struct pipeline *pipeline, size_t input,
 	free(name);
 	array_each(timebase, pipeline->timebases)
 		if (timebase->name == added.name)
-			return timebase->timeline;
+			return timebase;
 	if (arrlen(pipeline->timebases) == PIPELINE_MAX_TIMELINES)
 		return NULL;
 	added.timeline =
 		timeline_new(&pipeline->registry, arrlen(pipeline->timebases), stream->clock);
+	added.trackers = trackers_new(added.timeline);
 	arrput(pipeline->timebases, added);
-	return added.timeline;
+	return &arrlast(pipeline->timebases);
 }
 
 static struct channel *channel_for(struct pipeline *pipeline, size_t input,
@@ -150,21 +164,22 @@ static struct channel *channel_for(struct pipeline *pipeline, size_t input,
 {
 	struct channel *channel = hmget(pipeline->channels, stream);
 	const char *name = pipeline->inputs[input].name;
-	struct timeline *timeline;
+	const struct timebase *timebase;
 
 	if (channel)
 		return channel;
-	timeline = timeline_for(pipeline, input, stream);
-	if (!timeline || hmlen(pipeline->channels) == PIPELINE_MAX_STREAMS) {
+	timebase = timebase_for(pipeline, input, stream);
+	if (!timebase || hmlen(pipeline->channels) == PIPELINE_MAX_STREAMS) {
 		error_set(error, "%s: past the limit of %d streams or %d unaligned clocks", name,
 			  PIPELINE_MAX_STREAMS, PIPELINE_MAX_TIMELINES);
 		return NULL;
 	}
 	channel = xcalloc(1, sizeof(*channel));
 	channel->input = input;
-	channel->outlet = (struct outlet){ timeline, intern(pipeline, stream->source), name,
-					   &pipeline->fan_out };
-	channel->clock = timeline_clock(timeline, stream->clock);
+	channel->outlet = (struct outlet){ timebase->timeline, intern(pipeline, stream->source),
+					   name, &pipeline->fan_out };
+	channel->trackers = timebase->trackers;
+	channel->clock = timeline_clock(timebase->timeline, stream->clock);
 	hmput(pipeline->channels, stream, channel);
 	return channel;
 }
@@ -201,7 +216,7 @@ static void advance_channel(const struct filter *filter, struct channel *channel
 	if (channel->time_ns <= filter->to_ns && time_ns > filter->to_ns)
 		flush_channel(channel, filter->to_ns);
 	channel->time_ns = MAX(channel->time_ns, time_ns);
-	tracker_advance(channel->outlet.timeline->tracker, time_ns);
+	trackers_advance(channel->trackers, time_ns);
 	outlet_reach(&channel->outlet, time_ns);
 }
 
@@ -286,6 +301,8 @@ void pipeline_flush(struct pipeline *pipeline)
 			end_ns = MIN(end_ns, pipeline->filter.to_ns);
 		flush_channel(channel, end_ns);
 	}
+	array_each(timebase, pipeline->timebases)
+		trackers_flush(timebase->trackers);
 }
 
 void pipeline_finish(struct pipeline *pipeline)
@@ -297,7 +314,7 @@ void pipeline_finish(struct pipeline *pipeline)
 			decoder->finish(decoder);
 	}
 	array_each(timebase, pipeline->timebases)
-		tracker_finish(timebase->timeline->tracker);
+		trackers_finish(timebase->trackers);
 	pipeline_flush(pipeline);
 }
 

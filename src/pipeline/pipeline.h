@@ -17,7 +17,21 @@ struct pipeline_input {
 	const struct timeline *timeline; /* NULL if the input held nothing */
 };
 
-struct pipeline *pipeline_new(const struct context *context, struct filter filter);
+/*
+ * Adds to events on their way to the consumers. It comes before the filter, since what explains an
+ * event may lie outside the part that is shown.
+ */
+struct annotator {
+	unsigned kinds; /* that it adds to */
+	unsigned needs; /* other kinds that it must see for that */
+	/* Returns the event, or a fuller copy that is valid until the next call. */
+	const struct event *(*annotate)(struct annotator *annotator, const struct event *event);
+	void (*close)(struct annotator *annotator);
+};
+
+/* Takes the annotator over. */
+struct pipeline *pipeline_new(const struct context *context, struct filter filter,
+			      struct annotator *annotator);
 /* Frees the subjects and names of its events too. Its streams must still be valid. */
 void pipeline_free(struct pipeline *pipeline);
 

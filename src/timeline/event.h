@@ -7,9 +7,7 @@
 
 #include "base/text.h"
 #include "timeline/clock.h"
-#include "timeline/subject.h"
-
-#define PID_UNKNOWN INT64_C(-1)
+#include "timeline/frame.h"
 
 enum event_kind {
 	EVENT_RECORD = 1 << 0,
@@ -20,16 +18,9 @@ enum event_kind {
 	EVENT_FRAME = 1 << 5,
 	EVENT_LOSS = 1 << 6,
 	EVENT_NOTE = 1 << 7,
+	EVENT_THREAD = 1 << 8,
+	EVENT_STALL = 1 << 9,
 };
-
-/* Whom an event belongs to. A kernel trace names only threads: there, pid repeats tid. */
-struct owner {
-	int64_t pid;
-	int64_t tid;
-	const char *name; /* or NULL */
-};
-
-#define NO_OWNER ((struct owner){ PID_UNKNOWN, PID_UNKNOWN, NULL })
 
 enum field_type {
 	FIELD_NULL,
@@ -131,6 +122,23 @@ struct task {
 	struct task_wait waits[TASK_MAX_WAITS];
 };
 
+/* The earliest and the latest of a task's submit, begin and end. */
+static inline int64_t task_first_ns(const struct task *task)
+{
+	const int64_t times[] = { task->submit_ns, task->begin_ns, task->end_ns };
+	int64_t first = TIME_UNKNOWN;
+
+	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
+		if (times[i] != TIME_UNKNOWN && (first == TIME_UNKNOWN || times[i] < first))
+			first = times[i];
+	return first;
+}
+
+static inline int64_t task_last_ns(const struct task *task)
+{
+	return MAX(task->submit_ns, MAX(task->begin_ns, task->end_ns));
+}
+
 /* CPU-side activity from `begin_ns` to the event's time; never engine time. Also an instant. */
 struct span {
 	const char *name;
@@ -165,50 +173,6 @@ struct sample {
 	double maximum;
 };
 
-/* How a thread spent a stretch of time. The parts need not add up: the rest is unknown. */
-struct thread_time {
-	int64_t running_ns;
-	int64_t sleeping_ns;
-	int64_t fence_ns;     /* waiting for a fence */
-	int64_t preempted_ns; /* ready to run, with no CPU */
-};
-
-enum gap_cause {
-	GAP_UNKNOWN,
-	GAP_NO_BUFFER, /* the application had left the driver no buffer to fill */
-	GAP_DRIVER,    /* the driver had one */
-};
-
-static inline const char *gap_cause_name(enum gap_cause cause)
-{
-	return cause == GAP_NO_BUFFER ? "no_buffer" : cause == GAP_DRIVER ? "driver" : "unknown";
-}
-
-/* Frames that the device numbered but never delivered. */
-struct gap {
-	uint32_t after_sequence;
-	uint32_t missing;
-	int64_t time_ns; /* when the frame before them was ready */
-	enum gap_cause cause;
-	/* With GAP_NO_BUFFER: for how long, from `time_ns`, who had the buffers, and doing what. */
-	int64_t starved_ns;
-	uint32_t buffers;
-	uint32_t held; /* of `buffers`; the rest were full, and waited to be collected */
-	struct owner holder;
-	struct thread_time holder_time;
-};
-
-/* A frame that its owner received at the event's time. */
-struct frame {
-	const struct frame_stream *stream;
-	uint32_t sequence;
-	int64_t ready_ns; /* when the driver finished it, or TIME_UNKNOWN */
-	/* False for a stream's first frame, after a restart, and after lost events. */
-	bool continuous;
-	struct gap gap;		       /* just before this frame; `missing` is 0 if none */
-	struct thread_time owner_time; /* while the frame lay ready */
-};
-
 struct loss {
 	uint64_t records; /* 0 if the number is unknown */
 	const char *reason;
@@ -226,7 +190,12 @@ struct event {
 		const struct task *task;
 		struct span span;
 		struct sample sample;
-		const struct frame *frame;
+		struct {
+			const struct frame *frame;
+			const struct stall *stall;
+			const struct explanation *explanation; /* of either */
+		};
+		const struct thread_interval *interval;
 		struct loss loss;
 		const char *note;
 	};

@@ -1,3 +1,3 @@
 core_sources += files(
-	'clock.c', 'fence_history.c', 'outlet.c', 'registry.c', 'timeline.c', 'tracker.c',
+	'clock.c', 'outlet.c', 'registry.c', 'sorter.c', 'timeline.c',
 )

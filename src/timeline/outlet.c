@@ -83,10 +83,9 @@ const struct series *outlet_series(const struct outlet *outlet, struct series te
 			    REGISTRY_MAX_SERIES, "counters");
 }
 
-const struct frame_stream *outlet_frame_stream(const struct outlet *outlet, const char *name)
+struct frame_stream *outlet_frame_stream(const struct outlet *outlet, struct frame_stream template)
 {
-	struct frame_stream template = { subject_of(outlet), name };
-
+	template.subject = subject_of(outlet);
 	return within_limit(outlet, registry_frame_stream(outlet->timeline->registry, &template),
 			    REGISTRY_MAX_FRAME_STREAMS, "frame streams");
 }

@@ -1,6 +1,7 @@
 /* Where a decoder sends its events, and what it may ask of the timeline they land on. */
 #pragma once
 
+#include "timeline/registry.h"
 #include "timeline/timeline.h"
 
 struct outlet {
@@ -35,7 +36,7 @@ void outlet_note(const struct outlet *outlet, const char *format, ...) PRINTF_LI
  */
 struct engine *outlet_engine(const struct outlet *outlet, struct engine template);
 const struct series *outlet_series(const struct outlet *outlet, struct series template);
-const struct frame_stream *outlet_frame_stream(const struct outlet *outlet, const char *name);
+struct frame_stream *outlet_frame_stream(const struct outlet *outlet, struct frame_stream template);
 
 /* A lasting copy of a name; equal names give equal pointers. */
 const char *outlet_intern(const struct outlet *outlet, struct text name);

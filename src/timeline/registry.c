@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "catalog/engine_class.h"
+#include "timeline/registry.h"
 #include "timeline/timeline.h"
 
 void registry_free(struct registry *registry)
@@ -9,6 +10,7 @@ void registry_free(struct registry *registry)
 	arrfree(registry->engines);
 	arrfree(registry->series);
 	arrfree(registry->frame_streams);
+	arrfree(registry->free_thread_ids);
 	shfree(registry->names);
 	shfree(registry->subjects);
 	arena_free(&registry->arena);
@@ -144,4 +146,15 @@ struct frame_stream *registry_frame_stream(struct registry *registry,
 		arrput(registry->frame_streams, stream);
 	}
 	return stream;
+}
+
+uint32_t registry_take_thread_id(struct registry *registry)
+{
+	return arrlen(registry->free_thread_ids) ? arrpop(registry->free_thread_ids)
+						 : registry->thread_count++;
+}
+
+void registry_return_thread_id(struct registry *registry, uint32_t id)
+{
+	arrput(registry->free_thread_ids, id);
 }

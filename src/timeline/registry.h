@@ -22,6 +22,10 @@ struct registry {
 	struct engine **engines;
 	struct series **series;
 	struct frame_stream **frame_streams;
+	uint32_t cpu_count;
+	uint32_t thread_count; /* of ids that were ever given out */
+	uint32_t *free_thread_ids;
+	uint64_t last_thread_serial;
 	uint64_t last_id;
 	struct registry_entry *names;
 	struct registry_entry *subjects;
@@ -37,3 +41,7 @@ struct engine *registry_engine(struct registry *registry, const struct engine *t
 struct series *registry_series(struct registry *registry, const struct series *template);
 struct frame_stream *registry_frame_stream(struct registry *registry,
 					   const struct frame_stream *template);
+
+/* Threads come and go, so their ids are used again. */
+uint32_t registry_take_thread_id(struct registry *registry);
+void registry_return_thread_id(struct registry *registry, uint32_t id);

@@ -28,6 +28,10 @@ struct engine {
 struct frame_stream {
 	struct subject subject;
 	const char *name;
+	const char *kind;   /* "camera" */
+	const char *driver; /* or NULL */
+	uint32_t buffers;   /* in its pool; 0 while that is unknown */
+	bool gaps_in_doubt; /* a loss was told only after gaps within it had been emitted */
 };
 
 enum series_kind {

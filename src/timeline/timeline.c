@@ -1,15 +1,13 @@
 #include "timeline/timeline.h"
-#include "timeline/tracker.h"
 
 struct timeline *timeline_new(struct registry *registry, uint32_t index, const char *clock)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
 
 	timeline->index = index;
-	timeline->clock = registry_intern(registry, text_of(clock));
+	timeline->clock = timeline_clock(timeline, clock)->name;
 	timeline->start_ns = TIME_UNKNOWN;
 	timeline->registry = registry;
-	timeline->tracker = tracker_new();
 	return timeline;
 }
 
@@ -17,10 +15,8 @@ void timeline_free(struct timeline *timeline)
 {
 	if (!timeline)
 		return;
-	array_each(clock, timeline->clocks)
-		free(*clock);
+	arena_free(&timeline->arena);
 	arrfree(timeline->clocks);
-	tracker_free(timeline->tracker);
 	free(timeline);
 }
 
@@ -34,12 +30,11 @@ struct clock *timeline_clock(struct timeline *timeline, const char *name)
 {
 	struct clock *clock;
 
-	name = registry_intern(timeline->registry, text_of(name));
 	array_each(known, timeline->clocks)
-		if ((*known)->name == name)
+		if (strcmp((*known)->name, name) == 0)
 			return *known;
-	clock = xcalloc(1, sizeof(*clock));
-	clock->name = name;
+	clock = arena_alloc(&timeline->arena, sizeof(*clock));
+	clock->name = arena_string(&timeline->arena, name);
 	arrput(timeline->clocks, clock);
 	return clock;
 }

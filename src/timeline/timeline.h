@@ -1,19 +1,24 @@
 /* Streams whose clocks are known to be linked share a timeline. Each timeline starts at 0. */
 #pragma once
 
+#include "base/arena.h"
 #include "timeline/event.h"
-#include "timeline/registry.h"
 
-struct tracker;
+struct registry;
+struct sorter;
+struct task_tracker;
 
 struct timeline {
-	uint32_t index; /* 0 is the main timeline; the others are unaligned with it */
-	const char *clock;
-	int64_t start_ns; /* of `clock`, at time 0; TIME_UNKNOWN before the first packet */
-	int64_t end_ns;	  /* the latest time seen so far */
+	uint32_t index;	   /* 0 is the main timeline; the others are unaligned with it */
+	const char *clock; /* that of its streams */
+	int64_t start_ns;  /* of `clock`, at time 0; TIME_UNKNOWN before the first packet */
+	int64_t end_ns;	   /* the latest time seen so far */
 	struct registry *registry;
-	struct tracker *tracker;
 	struct clock **clocks;
+	struct arena arena;
+	/* What its streams share. These are the pipeline's. */
+	struct sorter *sorter;
+	struct task_tracker *tasks;
 };
 
 struct timeline *timeline_new(struct registry *registry, uint32_t index, const char *clock);

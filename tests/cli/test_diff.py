@@ -40,7 +40,7 @@ def test_a_real_change_stands_out_and_chance_seldom_does(runs):
 
 def test_a_file_is_the_same_as_itself():
     assert {change["verdict"] for change in changes(STALL3, STALL3)} == {"same"}
-    assert run("diff", STALL3, STALL3).stdout.startswith("All 5 figures are the same.")
+    assert run("diff", STALL3, STALL3).stdout.startswith("All 6 figures are the same.")
 
 
 def test_what_one_side_lacks_is_null_and_not_zero(runs):

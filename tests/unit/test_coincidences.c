@@ -20,7 +20,7 @@ static size_t findings_with_peak_at(int peak_step)
 		coincidences_add(&coincidences, &(struct event){ EVENT_SAMPLE, (step + 1) * STEP_NS,
 								 .sample = sample });
 	}
-	arrput(stream.gaps, ((struct gap){ .missing = 1, .time_ns = 2050 * NS_PER_MS }));
+	arrput(stream.gaps, ((struct report_gap){ .missing = 1, .time_ns = 2050 * NS_PER_MS }));
 	arrput(report->frame_streams, stream);
 	report->duration_ns = 50 * STEP_NS;
 	coincidences_report(&coincidences, report);

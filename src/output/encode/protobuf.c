@@ -41,15 +41,18 @@ void protobuf_double(struct buffer *out, unsigned field, double value)
 	protobuf_fixed64(out, field, bits);
 }
 
+void protobuf_text(struct buffer *out, unsigned field, struct text text)
+{
+	size_t opened = protobuf_open(out, field);
+
+	put_visible(out, text);
+	protobuf_close(out, opened);
+}
+
 void protobuf_string(struct buffer *out, unsigned field, const char *text)
 {
-	size_t opened;
-
-	if (!text)
-		return;
-	opened = protobuf_open(out, field);
-	put_visible(out, text_of(text));
-	protobuf_close(out, opened);
+	if (text)
+		protobuf_text(out, field, text_of(text));
 }
 
 /* Leaves one byte for the length, which is enough for most messages. */

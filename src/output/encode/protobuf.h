@@ -7,7 +7,9 @@
 void protobuf_varint(struct buffer *out, unsigned field, uint64_t value);
 void protobuf_fixed64(struct buffer *out, unsigned field, uint64_t value);
 void protobuf_double(struct buffer *out, unsigned field, double value);
-/* Text from anywhere, made valid UTF-8. NULL writes no field. */
+/* Text from anywhere, made valid UTF-8. */
+void protobuf_text(struct buffer *out, unsigned field, struct text text);
+/* NULL writes no field. */
 void protobuf_string(struct buffer *out, unsigned field, const char *text);
 
 /* Begins a nested message, and returns what protobuf_close() needs to end it. */

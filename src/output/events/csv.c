@@ -2,6 +2,8 @@
 
 #include "output/encode/csv.h"
 #include "output/events/csv.h"
+#include "output/fields.h"
+#include "output/tracks.h"
 #include "timeline/timeline.h"
 
 #define HEADING                                                                                    \
@@ -56,19 +58,27 @@ static void write_row(struct events_csv *csv, const struct event *event, const s
 }
 
 /* Begins the next "key=value", whose value the caller appends. */
-static struct buffer *detail(struct events_csv *csv, const char *key)
+static struct buffer *detail(struct events_csv *csv, struct text key)
 {
 	if (csv->details.size)
 		buffer_putc(&csv->details, ';');
-	buffer_puts(&csv->details, key);
+	buffer_put_text(&csv->details, key);
 	buffer_putc(&csv->details, '=');
 	return &csv->details;
 }
 
-static void add_real(struct events_csv *csv, const char *key, double value)
+static void put_detail(struct field_writer *writer, const struct field *field)
 {
-	if (isfinite(value))
-		buffer_put_real(detail(csv, key), value, 12);
+	struct buffer *out = detail(container_of(writer, struct events_csv, fields), field->name);
+
+	if (field->type == FIELD_TEXT)
+		buffer_put_text(out, field->bytes);
+	else if (field->type == FIELD_REAL)
+		buffer_put_real(out, field->real, 12);
+	else if (field->type == FIELD_SIGNED)
+		buffer_put_signed(out, field->signed_number);
+	else
+		buffer_put_decimal(out, field->number);
 }
 
 static void add_producers(struct events_csv *csv, const struct task *task)
@@ -81,24 +91,9 @@ static void add_producers(struct events_csv *csv, const struct task *task)
 		if (known++)
 			buffer_putc(&csv->details, ' ');
 		else
-			detail(csv, "waited_for");
+			detail(csv, text_of("waited_for"));
 		buffer_put_decimal(&csv->details, task->waits[i].task_id);
 	}
-}
-
-static void add_details(struct events_csv *csv, const struct event *event, const struct mark *mark)
-{
-	struct fact facts[MARK_MAX_FACTS];
-	size_t count = mark_facts(event, mark, facts);
-
-	for (const struct fact *fact = facts; fact < facts + count; fact++) {
-		if (fact->text)
-			buffer_puts(detail(csv, fact->key), fact->text);
-		else
-			buffer_put_signed(detail(csv, fact->key), fact->number);
-	}
-	if (mark->kind == MARK_TASK)
-		add_producers(csv, event->task);
 }
 
 static bool has_duration(const struct event *event, const struct mark *mark)
@@ -110,27 +105,28 @@ static bool has_duration(const struct event *event, const struct mark *mark)
 
 static void write_mark(struct events_csv *csv, const struct event *event, const struct mark *mark)
 {
+	struct track track = track_of(event, &csv->label);
 	struct row row = {
 		.time_ns = mark->begin_ns,
 		.duration_ns =
 			has_duration(event, mark) ? mark->end_ns - mark->begin_ns : TIME_UNKNOWN,
 		.kind = mark_kind_name(mark->kind),
+		.track = track.device,
 		.name = mark->name,
 		.value = NAN,
-		.state = mark->state,
+		.state = mark->state
+				 ?: track.estimated ? "estimated"
+						    : NULL,
 		.owner = mark_owner(event, mark),
 	};
 
-	if (event->kind == EVENT_TASK) {
-		row.track = event->task->engine->name;
-		if (!row.state && event->task->engine->estimated)
-			row.state = "estimated";
-	} else if (event->kind == EVENT_FRAME) {
-		row.track = event->frame->stream->name;
+	if (event->kind == EVENT_FRAME) {
 		row.value = mark->kind == MARK_GAP ? event->frame->gap.missing : 1;
 		row.unit = "frames";
 	}
-	add_details(csv, event, mark);
+	mark_write_fields(event, mark, &csv->fields);
+	if (mark->kind == MARK_TASK)
+		add_producers(csv, event->task);
 	write_row(csv, event, &row);
 }
 
@@ -143,7 +139,7 @@ static void write_sample(struct events_csv *csv, const struct event *event)
 		.duration_ns = time_between(sample->begin_ns, event->time_ns),
 		/* A kind of its own, so that adding up the amounts counts nothing twice. */
 		.kind = sample->partial ? "glimpse" : series_kind_name(series->kind),
-		.track = series->engine,
+		.track = track_of(event, &csv->label).device,
 		.name = series->name,
 		.series = series,
 		.value = sample->value,
@@ -151,20 +147,11 @@ static void write_sample(struct events_csv *csv, const struct event *event)
 		.owner = &event->owner,
 	};
 
-	if (!isfinite(sample->value)) {
+	if (!isfinite(sample->value))
 		row.state = "unknown";
-		if (sample->reason)
-			buffer_puts(detail(csv, "reason"), sample->reason);
-	} else if (sample->estimated) {
+	else if (sample->estimated)
 		row.state = "estimated";
-		buffer_put_signed(detail(csv, "observed_ns"), sample->observed_ns);
-		add_real(csv, "ci95", sample->ci95);
-	} else if (series->kind == SERIES_DISTRIBUTION) {
-		buffer_put_decimal(detail(csv, "count"), sample->count);
-		add_real(csv, "variance", sample->variance);
-		add_real(csv, "min", sample->minimum);
-		add_real(csv, "max", sample->maximum);
-	}
+	event_write_fields(event, &csv->fields);
 	write_row(csv, event, &row);
 }
 
@@ -176,7 +163,7 @@ static void write_remark(struct events_csv *csv, const struct event *event)
 		.duration_ns = TIME_UNKNOWN,
 		.kind = loss ? "loss" : "note",
 		.track = event->input,
-		.name = loss ? event->loss.reason : event->note,
+		.name = event_name(event),
 		.value = loss && event->loss.records ? (double)event->loss.records : NAN,
 		.unit = loss ? "records" : NULL,
 		.owner = &NO_OWNER,
@@ -202,7 +189,9 @@ static void consume(struct consumer *consumer, const struct event *event)
 
 void events_csv_begin(struct events_csv *csv, struct pipeline *pipeline, struct writer *writer)
 {
-	*csv = (struct events_csv){ { MARK_EVENTS | EVENT_SAMPLE | EVENT_NOTE, consume }, writer };
+	*csv = (struct events_csv){ { MARK_EVENTS | EVENT_SAMPLE | EVENT_NOTE, consume },
+				    writer,
+				    .fields = { VIEW_DETAILS, put_detail } };
 	buffer_puts(&writer->buffer, HEADING);
 	pipeline_subscribe(pipeline, &csv->consumer);
 }
@@ -210,4 +199,5 @@ void events_csv_begin(struct events_csv *csv, struct pipeline *pipeline, struct 
 void events_csv_end(struct events_csv *csv)
 {
 	buffer_free(&csv->details);
+	buffer_free(&csv->label);
 }

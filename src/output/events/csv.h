@@ -2,13 +2,15 @@
 #pragma once
 
 #include "output/encode/writer.h"
-#include "output/marks.h"
+#include "output/fields.h"
 #include "pipeline/pipeline.h"
 
 struct events_csv {
 	struct consumer consumer;
 	struct writer *writer;
+	struct field_writer fields;
 	struct buffer details;
+	struct buffer label;
 };
 
 /* Writes the heading, and subscribes to the pipeline. */

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "base/embedded.h"
+#include "output/field_formats.h"
 #include "output/html/detail.h"
 #include "output/html/html.h"
 #include "output/html/tracks.h"
@@ -8,7 +9,7 @@
 #include "output/report/tables.h"
 #include "timeline/timeline.h"
 
-#define FIGURES_LIMIT (256 * KIB)
+#define TABLES_LIMIT (256 * KIB)
 
 struct html {
 	struct consumer consumer;
@@ -53,24 +54,18 @@ static void put_waits(struct json_out *json, const struct task *task)
 	end_array(json);
 }
 
-static void put_facts(struct html *html, struct json_out *json, const struct event *event,
-		      const struct mark *mark)
+static void put_details(struct html *html, struct json_out *json, const struct event *event,
+			const struct mark *mark)
 {
 	const char *owner = owner_label(&html->owner, mark_owner(event, mark));
-	struct fact facts[MARK_MAX_FACTS];
-	size_t count = mark_facts(event, mark, facts);
+	struct json_fields fields = json_fields(json, VIEW_DETAILS);
 
 	put_object(json, NULL);
 	if (mark->state)
 		put_string(json, "state", mark->state);
 	if (owner && mark->kind != MARK_QUEUE && mark->kind != MARK_PHASE)
 		put_string(json, "process", owner);
-	for (const struct fact *fact = facts; fact < facts + count; fact++) {
-		if (fact->text)
-			put_string(json, fact->key, fact->text);
-		else
-			put_signed(json, fact->key, fact->number);
-	}
+	mark_write_fields(event, mark, &fields.writer);
 	if (mark->kind == MARK_TASK)
 		put_waits(json, event->task);
 	if (mark->kind == MARK_SPAN && event->span.flow_out)
@@ -98,7 +93,7 @@ static void add_marks(struct html *html, const struct event *event)
 			continue;
 		put_string(&json, NULL, mark_kind_name(mark->kind));
 		put_string(&json, NULL, mark->name);
-		put_facts(html, &json, event, mark);
+		put_details(html, &json, event, mark);
 		close_mark(html, &json);
 	}
 }
@@ -173,13 +168,14 @@ static void consume(struct consumer *consumer, const struct event *event)
 		add_marks(html, event);
 }
 
-/* Without the long lists, which the timeline and the figures show. */
+/* Without the long lists, which the timeline and the tables show. */
 static void put_summary(const struct report *report, struct json_out *json)
 {
 	struct report summary = *report;
 
 	summary.counters = NULL;
 	summary.spans = NULL;
+	summary.threads = NULL;
 	summary.frame_streams = NULL;
 	array_each(stream, report->frame_streams) {
 		arrput(summary.frame_streams, *stream);
@@ -190,15 +186,16 @@ static void put_summary(const struct report *report, struct json_out *json)
 	arrfree(summary.frame_streams);
 }
 
-static void put_figures(const struct report *report, struct json_out *json)
+static void put_tables(const struct report *report, struct json_out *json)
 {
 	struct writer text = { .fd = -1 };
 
 	write_frame_tables(report, &text);
 	write_engine_tables(report, &text);
+	write_thread_tables(report, &text);
 	write_counter_tables(report, &text);
-	if (text.buffer.size > FIGURES_LIMIT) {
-		text.buffer.size = FIGURES_LIMIT;
+	if (text.buffer.size > TABLES_LIMIT) {
+		text.buffer.size = TABLES_LIMIT;
 		buffer_puts(&text.buffer, "...\n\nThe rest is in the text report.\n");
 	}
 	put_text(json, "figures", buffer_text(&text.buffer));
@@ -211,7 +208,7 @@ static void put_data(struct html *html, struct buffer *out)
 
 	put_object(&json, NULL);
 	put_summary(html->report, &json);
-	put_figures(html->report, &json);
+	put_tables(html->report, &json);
 	html_tracks_write(&html->tracks, pipeline_timeline(html->pipeline),
 			  !html_detail_is_whole(&html->detail), &json);
 	html_detail_write(&html->detail, &json);

@@ -55,27 +55,6 @@ void html_tracks_free(struct html_tracks *tracks)
 	hmfree(tracks->index);
 }
 
-static struct track_key key_of(const struct event *event)
-{
-	uint32_t timeline = event->timeline->index;
-
-	switch (event->kind) {
-	case EVENT_TASK:
-		return (struct track_key){ event->task->engine->subject.id, timeline,
-					   TRACK_ENGINE };
-	case EVENT_FRAME:
-		return (struct track_key){ event->frame->stream->subject.id, timeline,
-					   TRACK_FRAMES };
-	case EVENT_SAMPLE:
-		return (struct track_key){ event->sample.series->subject.id, timeline,
-					   TRACK_COUNTER };
-	case EVENT_LOSS:
-		return (struct track_key){ 0, timeline, TRACK_LOSSES };
-	default:
-		return (struct track_key){ event->owner.tid, timeline, TRACK_THREAD };
-	}
-}
-
 static double deadline_of(const struct report *report, const char *name)
 {
 	if (report->deadline_ns)
@@ -89,28 +68,22 @@ static double deadline_of(const struct report *report, const char *name)
 
 static void add_track(struct html_tracks *tracks, struct track_key key, const struct event *event)
 {
-	struct html_track track = { key.kind, .timeline = event->timeline, .deadline_ns = NAN,
-				    .level = NAN };
 	struct buffer label = { 0 };
-	const char *name = "Losses";
+	struct track shared = track_of(event, &label);
+	struct html_track track = {
+		.kind = shared.kind,
+		.name = xstrdup(key.subject == OTHER_THREADS ? "Other threads" : shared.name),
+		.timeline = event->timeline,
+		.engine = shared.kind == TRACK_ENGINE ? event->task->engine : NULL,
+		.series = shared.kind == TRACK_COUNTER ? event->sample.series : NULL,
+		.method = shared.method,
+		.estimated = shared.estimated,
+		.deadline_ns = shared.kind == TRACK_FRAMES
+				       ? deadline_of(tracks->report, shared.name)
+				       : NAN,
+		.level = NAN,
+	};
 
-	if (key.kind == TRACK_ENGINE) {
-		track.engine = event->task->engine;
-		track.method = track.engine->method;
-		track.estimated = track.engine->estimated;
-		name = track.engine->name;
-	} else if (key.kind == TRACK_FRAMES) {
-		name = event->frame->stream->name;
-		track.deadline_ns = deadline_of(tracks->report, name);
-	} else if (key.kind == TRACK_COUNTER) {
-		track.series = event->sample.series;
-		track.method = track.series->method;
-		name = series_title(&label, track.series);
-	} else if (key.kind == TRACK_THREAD) {
-		name = key.subject == OTHER_THREADS ? "Other threads"
-						    : owner_label(&label, &event->owner);
-	}
-	track.name = xstrdup(name ? name : event->source);
 	track.buckets = xcalloc(tracks->bucket_count, sizeof(*track.buckets));
 	hmput(tracks->index, key, arrlenu(tracks->list));
 	arrput(tracks->list, track);
@@ -120,7 +93,7 @@ static void add_track(struct html_tracks *tracks, struct track_key key, const st
 
 struct html_track *html_track_of(struct html_tracks *tracks, const struct event *event)
 {
-	struct track_key key = key_of(event);
+	struct track_key key = track_key_of(event);
 	ptrdiff_t at = hmgeti(tracks->index, key);
 
 	if (at < 0 && key.kind == TRACK_COUNTER && tracks->counts[key.kind] >= HTML_MAX_COUNTERS) {
@@ -157,7 +130,7 @@ void html_tracks_add_mark(struct html_tracks *tracks, struct html_track *track,
 	size_t first = bucket_at(tracks, mark->begin_ns), last = bucket_at(tracks, mark->end_ns);
 	struct bucket *bucket = &track->buckets[first];
 
-	if (mark->kind == MARK_QUEUE || mark->kind == MARK_PHASE)
+	if (mark->kind == MARK_QUEUE || mark->kind == MARK_PHASE || mark->kind == MARK_STALL)
 		return;
 	if (mark->kind == MARK_GAP) {
 		bucket->lost += event->frame->gap.missing;

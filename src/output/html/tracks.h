@@ -4,10 +4,9 @@
 #include "analysis/report.h"
 #include "output/encode/json.h"
 #include "output/marks.h"
+#include "output/tracks.h"
 
 enum { HTML_MAX_THREADS = 48, HTML_MAX_COUNTERS = 256 };
-
-enum track_kind { TRACK_FRAMES, TRACK_ENGINE, TRACK_THREAD, TRACK_COUNTER, TRACK_LOSSES };
 
 struct html_track {
 	enum track_kind kind;
@@ -32,14 +31,10 @@ struct html_tracks {
 	const struct report *report;
 	struct html_track *list;
 	struct {
-		struct track_key {
-			uint64_t subject;
-			uint32_t timeline;
-			uint32_t kind;
-		} key;
+		struct track_key key;
 		size_t value;
 	} * index;
-	size_t counts[TRACK_LOSSES + 1];
+	size_t counts[TRACK_KINDS];
 	bool counters_left_out;
 	int64_t from_ns;
 	int64_t to_ns;

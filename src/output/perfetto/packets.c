@@ -50,6 +50,15 @@ static void close_packet(struct buffer *out, struct open_packet open)
 	protobuf_close(out, open.packet);
 }
 
+static void put_reading(struct buffer *out, unsigned clock_id, int64_t reading_ns)
+{
+	size_t clock = protobuf_open(out, SNAPSHOT_CLOCKS);
+
+	protobuf_varint(out, SNAPSHOT_CLOCK_ID, clock_id);
+	protobuf_varint(out, SNAPSHOT_READING, reading_ns);
+	protobuf_close(out, clock);
+}
+
 void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns)
 {
 	/* A clock that Perfetto does not know passes as its default one. */
@@ -65,10 +74,10 @@ void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t s
 	protobuf_varint(out, DEFAULTS_CLOCK_ID, id);
 	protobuf_close(out, inner);
 	open.payload = protobuf_open(out, PACKET_CLOCK_SNAPSHOT);
-	inner = protobuf_open(out, SNAPSHOT_CLOCKS);
-	protobuf_varint(out, SNAPSHOT_CLOCK_ID, id);
-	protobuf_varint(out, SNAPSHOT_READING, start_ns);
-	protobuf_close(out, inner);
+	put_reading(out, id, start_ns);
+	/* Perfetto takes the times of kernel events for its default clock's. */
+	if (id != BUILTIN_BOOTTIME)
+		put_reading(out, BUILTIN_BOOTTIME, start_ns);
 	protobuf_varint(out, SNAPSHOT_PRIMARY, id);
 	close_packet(out, open);
 }
@@ -107,15 +116,17 @@ static struct open_packet open_event(struct perfetto_file *file, enum track_even
 	return open;
 }
 
-static void put_annotation(struct buffer *out, const struct fact *fact)
+static void put_annotation(struct buffer *out, const struct field *field)
 {
 	size_t annotation = protobuf_open(out, TRACK_EVENT_ANNOTATIONS);
 
-	protobuf_string(out, ANNOTATION_NAME, fact->key);
-	if (fact->text)
-		protobuf_string(out, ANNOTATION_STRING, fact->text);
+	protobuf_text(out, ANNOTATION_NAME, field->name);
+	if (field->type == FIELD_TEXT)
+		protobuf_text(out, ANNOTATION_STRING, field->bytes);
+	else if (field->type == FIELD_SIGNED)
+		protobuf_varint(out, ANNOTATION_INT, field->signed_number);
 	else
-		protobuf_varint(out, ANNOTATION_INT, fact->number);
+		protobuf_varint(out, ANNOTATION_INT, MIN(field->number, (uint64_t)INT64_MAX));
 	protobuf_close(out, annotation);
 }
 
@@ -128,8 +139,8 @@ void perfetto_put_slice(struct perfetto_file *file, const struct perfetto_slice 
 
 	protobuf_string(out, TRACK_EVENT_CATEGORIES, slice->category);
 	protobuf_string(out, TRACK_EVENT_NAME, slice->name);
-	for (size_t i = 0; i < slice->fact_count; i++)
-		put_annotation(out, &slice->facts[i]);
+	array_each(argument, slice->arguments)
+		put_annotation(out, argument);
 	for (size_t i = 0; i < slice->outgoing_count; i++)
 		protobuf_fixed64(out, TRACK_EVENT_FLOWS, slice->outgoing[i]);
 	for (size_t i = 0; i < slice->incoming_count; i++)
@@ -144,5 +155,14 @@ void perfetto_put_value(struct perfetto_file *file, uint64_t track, int64_t time
 	struct open_packet open = open_event(file, TYPE_COUNTER, track, time_ns);
 
 	protobuf_double(file->out, TRACK_EVENT_DOUBLE_VALUE, value);
+	close_packet(file->out, open);
+}
+
+void perfetto_put_packet(struct perfetto_file *file, unsigned field, struct text payload)
+{
+	struct open_packet open = { open_envelope(file->out) };
+
+	open.payload = protobuf_open(file->out, field);
+	buffer_put_text(file->out, payload);
 	close_packet(file->out, open);
 }

@@ -1,7 +1,8 @@
 /* The few messages of Perfetto's trace format that the export needs. */
 #pragma once
 
-#include "output/marks.h"
+#include "base/buffer.h"
+#include "timeline/event.h"
 
 struct perfetto_file {
 	struct buffer *out;
@@ -22,9 +23,8 @@ struct perfetto_slice {
 	const char *category;
 	const char *name;
 	int64_t begin_ns;
-	int64_t end_ns; /* TIME_UNKNOWN for an instant */
-	const struct fact *facts;
-	size_t fact_count;
+	int64_t end_ns;		       /* TIME_UNKNOWN for an instant */
+	const struct field *arguments; /* stb_ds array of whole numbers and texts */
 	const uint64_t *outgoing;
 	size_t outgoing_count;
 	const uint64_t *incoming;
@@ -37,3 +37,6 @@ void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t s
 uint64_t perfetto_put_track(struct perfetto_file *file, struct perfetto_track track);
 void perfetto_put_slice(struct perfetto_file *file, const struct perfetto_slice *slice);
 void perfetto_put_value(struct perfetto_file *file, uint64_t track, int64_t time_ns, double value);
+
+/* A packet whose one payload is that field of a TracePacket, already encoded. */
+void perfetto_put_packet(struct perfetto_file *file, unsigned field, struct text payload);

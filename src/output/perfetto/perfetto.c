@@ -1,21 +1,22 @@
 #include <math.h>
 
 #include "analysis/remarks.h"
+#include "output/fields.h"
 #include "output/perfetto/flows.h"
 #include "output/perfetto/lanes.h"
 #include "output/perfetto/packets.h"
 #include "output/perfetto/perfetto.h"
+#include "output/perfetto/sched.h"
+#include "output/tracks.h"
 #include "timeline/timeline.h"
 
 enum { MAX_ROWS = 8192 };
-enum group { GROUP_FRAMES, GROUP_ENGINES, GROUP_THREADS, GROUP_COUNTERS, GROUP_LOSSES, GROUPS };
 
 /* Perfetto draws sibling tracks of one name as one row. */
 struct row {
 	struct row_key {
-		uint64_t subject; /* an engine's or stream's id, or a thread's */
-		uint32_t timeline;
-		uint32_t kind;
+		struct track_key track;
+		uint64_t mark_kind;
 	} key;
 	struct lanes lanes;
 };
@@ -33,11 +34,16 @@ struct perfetto {
 	struct writer *writer;
 	struct perfetto_file file;
 	bool started;
-	uint64_t groups[PIPELINE_MAX_TIMELINES][GROUPS];
+	uint64_t groups[PIPELINE_MAX_TIMELINES][TRACK_KINDS];
 	struct row *rows;
 	struct counter *counters; /* by series id */
 	struct flows flows;
 	struct remarks untimed;
+	struct perfetto_sched sched;
+	const struct timeline *sched_timeline;
+	bool sched_left_out;
+	struct field_writer fields;
+	struct field *arguments;
 	struct buffer name;
 	struct buffer owner;
 };
@@ -53,7 +59,7 @@ static void start(struct perfetto *self)
 }
 
 static uint64_t group_track(struct perfetto *self, const struct timeline *timeline,
-			    enum group group)
+			    enum track_kind group)
 {
 	static const char *const names[] = { "Frames", "Engines", "Threads", "Counters",
 					     "Losses and notes" };
@@ -72,29 +78,18 @@ static uint64_t group_track(struct perfetto *self, const struct timeline *timeli
 
 static uint64_t declare_lane(struct perfetto *self, const struct event *event, enum mark_kind kind)
 {
-	struct perfetto_track track = { "Losses" };
-	enum group group = GROUP_LOSSES;
+	struct track track = track_of(event, &self->name);
+	char *name = xasprintf("%s%s%s", track.name,
+			       kind == MARK_QUEUE   ? " queue"
+			       : kind == MARK_PHASE ? " phases"
+						    : "",
+			       track.estimated ? " (estimated)" : "");
+	uint64_t parent = group_track(self, event->timeline, track.kind);
+	uint64_t uuid = perfetto_put_track(&self->file,
+					   (struct perfetto_track){ name, track.method, parent });
 
-	if (event->kind == EVENT_TASK) {
-		const struct engine *engine = event->task->engine;
-
-		self->name.size = 0;
-		buffer_puts(&self->name, engine->name);
-		buffer_puts(&self->name, kind == MARK_QUEUE ? " queue" : "");
-		buffer_puts(&self->name, kind == MARK_PHASE ? " phases" : "");
-		buffer_puts(&self->name, engine->estimated ? " (estimated)" : "");
-		track = (struct perfetto_track){ buffer_string(&self->name), engine->method };
-		group = GROUP_ENGINES;
-	} else if (event->kind == EVENT_FRAME) {
-		track.name = event->frame->stream->name;
-		group = GROUP_FRAMES;
-	} else if (kind != MARK_LOSS) {
-		track.name = owner_label(&self->name, &event->owner);
-		track.name = track.name ? track.name : event->source;
-		group = GROUP_THREADS;
-	}
-	track.parent = group_track(self, event->timeline, group);
-	return perfetto_put_track(&self->file, track);
+	free(name);
+	return uuid;
 }
 
 static void forget_rows(struct perfetto *self)
@@ -106,16 +101,9 @@ static void forget_rows(struct perfetto *self)
 
 static struct row *row_of(struct perfetto *self, const struct event *event, enum mark_kind kind)
 {
-	struct row added = { { event->owner.tid, event->timeline->index, kind } };
-	struct row *row;
+	struct row added = { { track_key_of(event), kind } };
+	struct row *row = hmgetp_null(self->rows, added.key);
 
-	if (event->kind == EVENT_TASK)
-		added.key.subject = event->task->engine->subject.id;
-	else if (event->kind == EVENT_FRAME)
-		added.key.subject = event->frame->stream->subject.id;
-	else if (event->owner.pid == PID_UNKNOWN)
-		added.key.subject = ~(uint64_t)(uintptr_t)event->source;
-	row = hmgetp_null(self->rows, added.key);
 	if (row)
 		return row;
 	/* A row that is forgotten goes on in new tracks of the same name. */
@@ -125,6 +113,20 @@ static struct row *row_of(struct perfetto *self, const struct event *event, enum
 	return hmgetp(self->rows, added.key);
 }
 
+static void add_argument(struct field_writer *writer, const struct field *field)
+{
+	arrput(container_of(writer, struct perfetto, fields)->arguments, *field);
+}
+
+/* With the arguments that were added since the last. */
+static void write_slice(struct perfetto *self, struct perfetto_slice slice)
+{
+	slice.arguments = self->arguments;
+	perfetto_put_slice(&self->file, &slice);
+	if (self->arguments)
+		arrdeln(self->arguments, 0, arrlen(self->arguments));
+}
+
 /* `slice` brings the arrows. */
 static void write_mark(struct perfetto *self, const struct event *event, const struct mark *mark,
 		       struct perfetto_slice slice)
@@ -132,7 +134,6 @@ static void write_mark(struct perfetto *self, const struct event *event, const s
 	uint64_t *lane = lanes_place(&row_of(self, event, mark->kind)->lanes, mark->begin_ns,
 				     mark->end_ns, mark->kind == MARK_SPAN);
 	const char *owner = owner_label(&self->owner, mark_owner(event, mark));
-	struct fact facts[MARK_MAX_FACTS + 2];
 	char *name = mark->state ? xasprintf("%s (%s)", mark->name, mark->state) : NULL;
 
 	if (!*lane)
@@ -142,13 +143,12 @@ static void write_mark(struct perfetto *self, const struct event *event, const s
 	slice.name = name ? name : mark->name;
 	slice.begin_ns = mark->begin_ns;
 	slice.end_ns = mark->end_ns > mark->begin_ns ? mark->end_ns : TIME_UNKNOWN;
-	slice.facts = facts;
-	slice.fact_count = mark_facts(event, mark, facts);
+	mark_write_fields(event, mark, &self->fields);
 	if (owner)
-		facts[slice.fact_count++] = (struct fact){ "process", owner };
+		arrput(self->arguments, field_text("process", text_of(owner)));
 	if (mark->state)
-		facts[slice.fact_count++] = (struct fact){ "state", mark->state };
-	perfetto_put_slice(&self->file, &slice);
+		arrput(self->arguments, field_text("state", text_of(mark->state)));
+	write_slice(self, slice);
 	free(name);
 }
 
@@ -191,7 +191,7 @@ static uint64_t declare_counter(struct perfetto *self, const struct event *event
 	char *unit = xasprintf("%s%s", empty_if_null(series->unit), rate ? "/s" : "");
 	struct perfetto_track track = {
 		.description = series->description,
-		.parent = group_track(self, event->timeline, GROUP_COUNTERS),
+		.parent = group_track(self, event->timeline, TRACK_COUNTER),
 		.counter = true,
 		.unit = *unit ? unit : NULL,
 	};
@@ -250,6 +250,25 @@ static void write_sample(struct perfetto *self, const struct event *event)
 	writer_drain(self->writer);
 }
 
+/* Perfetto shows a thread in its last known state, so what is unknown is marked beside it. */
+static void write_interval(struct perfetto *self, const struct event *event)
+{
+	const struct thread_interval *interval = event->interval;
+	struct mark unknown = { MARK_LOSS, "state unknown", interval->begin_ns, event->time_ns };
+
+	if (!self->sched_timeline)
+		self->sched_timeline = event->timeline;
+	if (event->timeline != self->sched_timeline) {
+		self->sched_left_out = true;
+		return;
+	}
+	perfetto_sched_add(&self->sched, event);
+	if (interval->state == THREAD_UNKNOWN && interval->begin_ns < event->time_ns &&
+	    self->sched.cpus)
+		write_mark(self, event, &unknown, (struct perfetto_slice){ 0 });
+	writer_drain(self->writer);
+}
+
 static void consume(struct consumer *consumer, const struct event *event)
 {
 	struct perfetto *self = container_of(consumer, struct perfetto, consumer);
@@ -262,6 +281,8 @@ static void consume(struct consumer *consumer, const struct event *event)
 	if (event->kind == EVENT_TASK) {
 		flows_add(&self->flows, event);
 		write_tasks(self, false);
+	} else if (event->kind == EVENT_THREAD) {
+		write_interval(self, event);
 	} else if (event->kind == EVENT_SAMPLE) {
 		write_sample(self, event);
 	} else if (event->kind & (EVENT_SPAN | EVENT_INSTANT)) {
@@ -274,28 +295,31 @@ static void consume(struct consumer *consumer, const struct event *event)
 static void write_untimed(struct perfetto *self, uint64_t *track, const char *category,
 			  const char *text, uint64_t records)
 {
-	struct fact fact = { "records", NULL, MIN(records, (uint64_t)INT64_MAX) };
 	int64_t from_ns = MAX(pipeline_filter(self->pipeline)->from_ns, 0);
-	struct perfetto_slice slice = { 0,     category,    text, from_ns, TIME_UNKNOWN,
-					&fact, records != 0 };
+	struct perfetto_slice slice = { 0, category, text, from_ns, TIME_UNKNOWN };
 
 	if (!*track)
 		*track = perfetto_put_track(
 			&self->file,
 			(struct perfetto_track){ "With no known time",
-						 .parent = group_track(self, NULL, GROUP_LOSSES) });
+						 .parent = group_track(self, NULL, TRACK_LOSSES) });
 	slice.track = *track;
-	perfetto_put_slice(&self->file, &slice);
+	if (records)
+		arrput(self->arguments, field_unsigned("records", records));
+	write_slice(self, slice);
 }
 
 struct perfetto *perfetto_begin(struct pipeline *pipeline, struct writer *writer)
 {
 	struct perfetto *self = xcalloc(1, sizeof(*self));
 
-	self->consumer = (struct consumer){ MARK_EVENTS | EVENT_SAMPLE | EVENT_NOTE, consume };
+	self->consumer = (struct consumer){ MARK_EVENTS | EVENT_THREAD | EVENT_SAMPLE | EVENT_NOTE,
+					    consume };
 	self->pipeline = pipeline;
 	self->writer = writer;
 	self->file.out = &writer->buffer;
+	self->sched.file = &self->file;
+	self->fields = (struct field_writer){ VIEW_DETAILS, add_argument };
 	pipeline_subscribe(pipeline, &self->consumer);
 	return self;
 }
@@ -306,6 +330,7 @@ void perfetto_end(struct perfetto *self)
 
 	start(self);
 	write_tasks(self, true);
+	perfetto_sched_end(&self->sched);
 	array_each(loss, self->untimed.losses)
 		write_untimed(self, &track, "loss", loss->reason, loss->records);
 	array_each(note, self->untimed.notes)
@@ -315,7 +340,12 @@ void perfetto_end(struct perfetto *self)
 			      "arrows were left out: the awaited task is filtered out, far away, "
 			      "or drawn after the one that waited",
 			      self->flows.left_out);
+	if (self->sched_left_out)
+		write_untimed(
+			self, &track, "note",
+			"scheduling is that of the first kernel trace; export the others apart", 0);
 	forget_rows(self);
+	arrfree(self->arguments);
 	arrfree(self->counters);
 	flows_free(&self->flows);
 	remarks_free(&self->untimed);

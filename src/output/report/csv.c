@@ -88,7 +88,8 @@ static void put_frame_streams(struct buffer *out, const struct report *report)
 
 		frames.rate = item->fps;
 		put_row(out, report, frames);
-		put_row(out, report, row_of(source, name, "dropped", item->dropped, NULL));
+		put_row(out, report, row_of(source, name, "dropped", stream_dropped(item), NULL));
+		put_row(out, report, row_of(source, name, "damaged", stream_damaged(item), NULL));
 	}
 }
 

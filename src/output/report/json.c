@@ -196,8 +196,19 @@ static void put_frame_lists(struct json_out *json, const struct report_frame_str
 		put_unsigned(json, "after_sequence", gap->after_sequence);
 		put_unsigned(json, "missing", gap->missing);
 		put_time(json, "time_ns", gap->time_ns);
-		put_string(json, "cause", gap_cause_name(gap->cause));
-		put_time(json, "starved_ns", gap->starved_ns);
+		put_string(json, "detected_by", gap_evidence_name(gap->detected_by));
+		put_string(json, "cause", cause_kind_name(gap->cause.kind));
+		put_time(json, "starved_ns", gap->cause.starved_ns);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "stalls");
+	array_each(stall, stream->stalls) {
+		put_object(json, NULL);
+		put_time(json, "time_ns", stall->time_ns);
+		put_time(json, "duration_ns", stall->length_ns);
+		put_bool(json, "over", stall->over);
+		put_string(json, "cause", cause_kind_name(stall->cause.kind));
 		end_object(json);
 	}
 	end_array(json);
@@ -209,12 +220,48 @@ static void put_frame_streams(struct json_out *json, const struct report *report
 	array_each(stream, report->frame_streams) {
 		put_object(json, NULL);
 		put_string(json, "name", stream->stream->name);
+		put_string(json, "kind", stream->stream->kind);
+		put_string(json, "driver", stream->stream->driver);
+		put_real(json, "buffers",
+			 stream->stream->buffers ? (double)stream->stream->buffers : NAN);
 		put_unsigned(json, "frames", stream->frames);
-		put_unsigned(json, "dropped", stream->dropped);
+		if (isnan(stream_dropped(stream)))
+			put_null(json, "dropped");
+		else
+			put_unsigned(json, "dropped", stream->dropped);
+		put_unsigned(json, "damaged", stream_damaged(stream));
 		put_real(json, "fps", stream->fps);
 		put_real(json, "period_ns", stream->period_ns);
 		put_stats(json, "latency_ns", &stream->latency);
 		put_frame_lists(json, stream);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_threads(struct json_out *json, const struct report *report)
+{
+	put_array(json, "threads");
+	array_each(thread, report->threads) {
+		const struct owner *identity = &thread->identity;
+
+		put_object(json, NULL);
+		put_real(json, "pid", identity->pid == PID_UNKNOWN ? NAN : (double)identity->pid);
+		put_signed(json, "tid", identity->tid);
+		put_string(json, "name", identity->name);
+		put_time(json, "running_ns", thread->running_ns);
+		put_time(json, "runnable_ns", thread->runnable_ns);
+		put_time(json, "sleeping_ns", thread->sleeping_ns);
+		put_time(json, "unknown_ns", thread->unknown_ns);
+		end_object(json);
+	}
+	end_array(json);
+	put_array(json, "cpus");
+	array_each(cpu, report->cpus) {
+		put_object(json, NULL);
+		put_unsigned(json, "cpu", cpu->number);
+		put_time(json, "running_ns", cpu->running_ns);
+		put_time(json, "idle_ns", cpu->idle_ns);
 		end_object(json);
 	}
 	end_array(json);
@@ -283,6 +330,7 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_spans(json, report);
 	put_counters(json, report);
 	put_frame_streams(json, report);
+	put_threads(json, report);
 	put_findings(json, report);
 	put_remarks(json, report);
 	end_object(json);

@@ -320,7 +320,11 @@ static void add_frames(struct prometheus *self, const struct report_frame_stream
 	first_label(self, "stream", stream->stream->name);
 	count(self, "frames_total", stream->frames, "Frames that the application received.");
 	count(self, "frames_dropped_total", stream->dropped,
-	      "Frames that the device numbered but never delivered.");
+	      "Frames that the device made but never delivered, as far as they can be counted.");
+	count(self, "frames_damaged_total", stream_damaged(stream),
+	      "Frames that arrived flagged as damaged, or short.");
+	add(self, "stream_stalled", stream_is_stalled(stream),
+	    "1 while a stream that is switched on delivers nothing.");
 	count(self, "frames_late_total", stream->late_count,
 	      "Frames that lay ready for longer than the deadline.");
 	count(self, "frame_latency_seconds_total", total_seconds(&stream->latency),

@@ -4,9 +4,10 @@
 #include "base/units.h"
 #include "output/encode/table.h"
 #include "output/report/tables.h"
+#include "timeline/timeline.h"
 
 /* Longer lists are for -f json. */
-enum { MAX_GAP_ROWS = 20, MAX_PROCESS_ROWS = 5, MAX_SPAN_ROWS = 40 };
+enum { MAX_GAP_ROWS = 20, MAX_PROCESS_ROWS = 5, MAX_SPAN_ROWS = 40, MAX_THREAD_ROWS = 10 };
 
 static void count_cell(struct table *table, uint64_t count)
 {
@@ -49,13 +50,21 @@ static void write_omitted(struct writer *writer, uint64_t rows)
 
 static void write_streams(const struct report *report, struct writer *writer)
 {
-	struct table table =
-		table_new("Stream|>Received|>Dropped|>Late|>Rate|>Device rate|>Latency|>p95|>max");
+	struct table table = table_new("Stream|?Driver|>Received|>Dropped|>Damaged|>Late|>Rate|>"
+				       "Device rate|>Latency|>p95|>max");
 
 	array_each(stream, report->frame_streams) {
 		table_cell(&table, stream->stream->name);
+		table_cell(&table, empty_if_null(stream->stream->driver));
 		count_cell(&table, stream->frames);
-		count_cell(&table, stream->dropped);
+		if (!isnan(stream_dropped(stream)))
+			count_cell(&table, stream->dropped);
+		else if (stream->dropped && !stream->gaps_in_doubt)
+			table_cellf(&table, "%s+", format_count(stream->dropped).text);
+		else
+			table_cell(&table, "unknown");
+		table_cell(&table,
+			   stream_damaged(stream) ? format_count(stream_damaged(stream)).text : "");
 		table_cell(&table,
 			   stream->latency.count ? format_count(stream->late_count).text : NULL);
 		quantity_cell(&table, stream->fps, "fps");
@@ -65,14 +74,17 @@ static void write_streams(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "Frames");
 }
 
-static void cause_cell(struct table *table, const struct gap *gap)
+static void cause_cell(struct table *table, const struct cause *cause)
 {
-	if (gap->cause == GAP_NO_BUFFER && gap->starved_ns != TIME_UNKNOWN)
-		table_cellf(table, "the driver had no buffer for %s",
-			    format_duration(gap->starved_ns).text);
-	else if (gap->cause == GAP_NO_BUFFER)
-		table_cell(table, "the driver had no buffer");
-	else if (gap->cause == GAP_DRIVER)
+	const char *lack =
+		cause->held + cause->uncollected < cause->buffers ? "too few buffers" : "no buffer";
+
+	if (cause->kind == CAUSE_NO_BUFFER && cause->starved_ns != TIME_UNKNOWN)
+		table_cellf(table, "the driver had %s for %s", lack,
+			    format_duration(cause->starved_ns).text);
+	else if (cause->kind == CAUSE_NO_BUFFER)
+		table_cellf(table, "the driver had %s", lack);
+	else if (cause->kind == CAUSE_DRIVER)
 		table_cell(table, "the driver or device, with buffers to spare");
 	else
 		table_cell(table, "unknown");
@@ -80,7 +92,7 @@ static void cause_cell(struct table *table, const struct gap *gap)
 
 static void write_gaps(const struct report *report, struct writer *writer)
 {
-	struct table table = table_new("Stream|>At|>After frame|>Dropped|Cause");
+	struct table table = table_new("Stream|>At|>After frame|>Dropped|Seen by|Cause");
 	uint64_t omitted = 0;
 
 	array_each(stream, report->frame_streams) {
@@ -91,7 +103,8 @@ static void write_gaps(const struct report *report, struct writer *writer)
 			table_cell(&table, format_moment(stream->gaps[i].time_ns).text);
 			table_cellf(&table, "%" PRIu32, stream->gaps[i].after_sequence);
 			count_cell(&table, stream->gaps[i].missing);
-			cause_cell(&table, &stream->gaps[i]);
+			table_cell(&table, gap_evidence_name(stream->gaps[i].detected_by));
+			cause_cell(&table, &stream->gaps[i].cause);
 		}
 		omitted += stream->gap_count - rows;
 	}
@@ -244,4 +257,52 @@ void write_engine_tables(const struct report *report, struct writer *writer)
 	write_phases(report, writer);
 	write_processes(report, writer);
 	write_spans(report, writer);
+}
+
+static void write_threads(const struct report *report, struct writer *writer)
+{
+	struct table table =
+		table_new("Thread|>Process|>CPU|>Running|>Runnable|>Sleeping|>Unknown");
+	size_t rows = MIN(arrlenu(report->threads), MAX_THREAD_ROWS);
+
+	for (size_t i = 0; i < rows; i++) {
+		const struct report_thread *thread = &report->threads[i];
+
+		process_cell(&table, thread->identity.tid, thread->identity.name);
+		if (thread->identity.pid == PID_UNKNOWN)
+			table_cell(&table, "");
+		else
+			process_cell(&table, thread->identity.pid, NULL);
+		quantity_cell(&table, thread_load(thread), "%");
+		duration_cell(&table, thread->running_ns);
+		duration_cell(&table, thread->runnable_ns);
+		duration_cell(&table, thread->sleeping_ns);
+		table_cell(&table,
+			   thread->unknown_ns ? format_duration(thread->unknown_ns).text : "");
+	}
+	table_finish(&table, writer, "Threads");
+	write_omitted(writer, arrlenu(report->threads) - rows);
+}
+
+static void write_cpus(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("CPU|>Busy|>Running|>Idle");
+
+	array_each(cpu, report->cpus) {
+		if (cpu->timeline->index)
+			table_cellf(&table, "%u #%u", cpu->number, cpu->timeline->index + 1);
+		else
+			table_cellf(&table, "%u", cpu->number);
+		quantity_cell(&table, 100.0 * cpu->running_ns / (cpu->running_ns + cpu->idle_ns),
+			      "%");
+		duration_cell(&table, cpu->running_ns);
+		duration_cell(&table, cpu->idle_ns);
+	}
+	table_finish(&table, writer, "CPUs");
+}
+
+void write_thread_tables(const struct report *report, struct writer *writer)
+{
+	write_threads(report, writer);
+	write_cpus(report, writer);
 }

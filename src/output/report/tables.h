@@ -6,6 +6,7 @@
 
 void write_frame_tables(const struct report *report, struct writer *writer);
 void write_engine_tables(const struct report *report, struct writer *writer);
+void write_thread_tables(const struct report *report, struct writer *writer);
 void write_counter_tables(const struct report *report, struct writer *writer);
 /* The last of the counter tables: those without a figure, and why. */
 void write_unknown_table(const struct report *report, struct writer *writer);

@@ -1,4 +1,5 @@
 /* The text report: what matters in plain words, then the tables, then what to bear in mind. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -15,33 +16,57 @@ static void write_styled(struct writer *writer, enum style style, const char *le
 	free(text);
 }
 
+static void put_drops(struct buffer *text, const struct report *report,
+		      const struct report_frame_stream *stream)
+{
+	uint64_t total = stream->frames + stream->dropped;
+	bool known = !isnan(stream_dropped(stream));
+
+	if (stream->dropped && known)
+		buffer_printf(text, " dropped %s of %s frames (%s), in %s gap%s",
+			      format_count(stream->dropped).text, format_count(total).text,
+			      format_quantity(100.0 * stream->dropped / total, "%").text,
+			      format_count(stream->gap_count).text, plural(stream->gap_count));
+	else if (stream->dropped && !stream->gaps_in_doubt)
+		buffer_printf(text, " delivered %s frames, and dropped at least %s",
+			      format_count(stream->frames).text,
+			      format_count(stream->dropped).text);
+	else if (!known)
+		buffer_printf(text, " delivered %s frames; how many it dropped is unknown",
+			      format_count(stream->frames).text);
+	else if (arrlen(report->losses))
+		buffer_printf(text, ": no dropped frame was seen among %s",
+			      format_count(stream->frames).text);
+	else
+		buffer_printf(text, " dropped none of its %s frames",
+			      format_count(stream->frames).text);
+}
+
 static void write_stream_verdict(const struct report *report,
 				 const struct report_frame_stream *stream, struct writer *writer)
 {
-	const char *name = stream->stream->name;
+	bool faulty = stream->dropped || stream->stall_count || stream_damaged(stream);
+	bool healthy = !faulty && stream_dropped(stream) == 0 && !arrlen(report->losses);
+	struct buffer text = { 0 };
 
-	if (stream->dropped)
-		write_styled(writer, STYLE_BAD, "",
-			     xasprintf("%s dropped %s of %s frames (%s), in %s gap%s.", name,
-				       format_count(stream->dropped).text,
-				       format_count(stream->frames + stream->dropped).text,
-				       format_quantity(100.0 * stream->dropped /
-							       (stream->frames + stream->dropped),
-						       "%")
-					       .text,
-				       format_count(stream->gap_count).text,
-				       plural(stream->gap_count)));
-	else if (arrlen(report->losses))
-		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("%s: no dropped frame was seen among %s.", name,
-				       format_count(stream->frames).text));
-	else
-		write_styled(writer, STYLE_GOOD, "",
-			     xasprintf("%s dropped none of its %s frames.", name,
-				       format_count(stream->frames).text));
+	buffer_puts(&text, stream->stream->name);
+	put_drops(&text, report, stream);
+	buffer_putc(&text, '.');
+	if (stream_damaged(stream))
+		buffer_printf(&text, " %s arrived damaged.",
+			      format_count(stream_damaged(stream)).text);
+	if (stream->stalls)
+		buffer_printf(&text, " It stopped at %s.",
+			      format_moment(stream->stalls->time_ns).text);
+	write_styled(writer,
+		     faulty    ? STYLE_BAD
+		     : healthy ? STYLE_GOOD
+			       : STYLE_BOLD,
+		     "", xstrdup(buffer_string(&text)));
+	buffer_free(&text);
 }
 
-static double figure_of(const struct report_counter *counter)
+static double value_of(const struct report_counter *counter)
 {
 	if (counter->series->kind == SERIES_AMOUNT)
 		return counter->rate;
@@ -60,7 +85,7 @@ static const struct report_counter *highest(const struct report *report, const c
 		if (series_measures(series, quantity) && series->engine &&
 		    (with_totals || !series->aggregate) && !series_label(series, "core") &&
 		    !series_label(series, "pid") &&
-		    figure_of(counter) > (best ? figure_of(best) : -INFINITY))
+		    value_of(counter) > (best ? value_of(best) : -INFINITY))
 			best = counter;
 	}
 	return best;
@@ -108,6 +133,16 @@ static void write_traffic_and_heat(const struct report *report, struct writer *w
 				       heat->series->engine, format_quantity(heat->max, "C").text));
 }
 
+static void write_busiest_thread(const struct report_thread *thread, struct writer *writer)
+{
+	write_styled(writer, STYLE_BOLD, "",
+		     xasprintf("The busiest thread was %s (%" PRId64
+			       "), which ran for %s: %s of a CPU.",
+			       thread->identity.name ?: "unnamed", thread->identity.tid,
+			       format_duration(thread->running_ns).text,
+			       format_quantity(thread_load(thread), "%").text));
+}
+
 /* For a report with no frames and no loads to lead with. */
 static void write_contents(const struct report *report, struct writer *writer)
 {
@@ -139,8 +174,11 @@ static void write_verdict(const struct report *report, struct writer *writer)
 	array_each(stream, report->frame_streams)
 		write_stream_verdict(report, stream, writer);
 	write_busiest(report, writer);
+	if (report->threads && !report->frame_streams)
+		write_busiest_thread(report->threads, writer);
 	write_traffic_and_heat(report, writer);
-	if (!report->frame_streams && !report->engines && !report->spans && !report->counters)
+	if (!report->frame_streams && !report->threads && !report->engines && !report->spans &&
+	    !report->counters)
 		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
 	else if (writer->buffer.size == before)
 		write_contents(report, writer);
@@ -221,6 +259,7 @@ void report_write_text(const struct report *report, struct writer *writer)
 	write_findings(report, writer);
 	write_frame_tables(report, writer);
 	write_engine_tables(report, writer);
+	write_thread_tables(report, writer);
 	write_counter_tables(report, writer);
 	write_losses(report, writer);
 	write_inputs(report, writer);

@@ -2,8 +2,8 @@
 
 #include "base/buffer.h"
 #include "base/units.h"
-#include "output/marks.h"
 #include "output/top/dashboard.h"
+#include "output/tracks.h"
 
 enum { MAX_LOSSES = 50, MAX_FINDINGS = 10, MAX_NAMES_PER_REASON = 6 };
 
@@ -150,11 +150,13 @@ bool dashboard_tally(struct dashboard *dashboard, const struct report *report)
 			array_slot(dashboard->streams, stream->stream->subject.id);
 
 		totals->dropped += stream->dropped;
+		totals->uncounted |= isnan(stream_dropped(stream));
 		totals->late += stream->late_count;
 		news |= stream->dropped || stream->late_count;
 		array_each(row, dashboard->rows[PANEL_STREAMS]) {
 			if (strcmp(row->name, stream->stream->name) == 0) {
 				row->dropped = totals->dropped;
+				row->uncounted = totals->uncounted;
 				row->late = totals->late;
 			}
 		}

@@ -50,6 +50,7 @@ struct row {
 	bool partial; /* one of the two is unknown, so the value is a lower bound */
 	/* Streams; the counts are since the start. */
 	uint64_t dropped;
+	bool uncounted; /* more may have been dropped */
 	uint64_t late;
 	double latency_ns;
 	/* Processes. */
@@ -79,6 +80,7 @@ struct dashboard {
 	struct remark *findings;
 	struct stream_totals {
 		uint64_t dropped;
+		bool uncounted;
 		uint64_t late;
 	} * streams;
 	struct {

@@ -125,13 +125,14 @@ static void draw_stream(const struct layout *layout, const struct row *row)
 {
 	char faults[64];
 
-	snprintf(faults, sizeof(faults), "%" PRIu64 "/%" PRIu64, row->dropped, row->late);
+	snprintf(faults, sizeof(faults), "%" PRIu64 "%s/%" PRIu64, row->dropped,
+		 row->uncounted ? "+?" : "", row->late);
 	begin_row(layout, row, INK_ACCENT, row->peak ? row->value / row->peak : NAN);
 	screen_cell(layout->screen, INK_PLAIN, CLOCK_WIDTH, format_duration(row->latency_ns).text);
 	screen_cell(layout->screen,
-		    row->dropped ? INK_HOT
-		    : row->late	 ? INK_WARM
-				 : INK_DIM,
+		    row->dropped || row->uncounted ? INK_HOT
+		    : row->late			   ? INK_WARM
+						   : INK_DIM,
 		    DETAIL_WIDTH, faults);
 	end_with_history(layout->screen, row, row->peak);
 }

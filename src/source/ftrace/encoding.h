@@ -1,31 +1,30 @@
 /*
  * How kernel traces travel as packets.
  *
- * FTRACE_PAGES. The layout is a run of entries: a tag byte, then a name and a body, each after its
- * u32 length. A packet is a u32 CPU number, u32 flags, and one ring buffer page, which may stop
- * after its last event. A packet with no page and no flag only moves the watermark, which is
- * what releases events: pages wait until no CPU can have an earlier one.
+ * Their layout is that of source/tracepoints/layout.h.
  *
- * FTRACE_TEXT. There is no layout. A packet is whole lines of the text.
+ * FTRACE_PAGES. A packet is a u32 CPU number, u32 flags, and one ring buffer page, which may stop
+ * after its last event. A packet with no page and no flag only moves the watermark, which is
+ * what releases events: pages wait until no CPU can have an earlier one. Version 1 is the same,
+ * but never lists processes or video nodes.
+ *
+ * FTRACE_TEXT. A packet is whole lines of the text.
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "source/tracepoints/layout.h"
+#include "timeline/packet.h"
+#include "timeline/system_event.h"
 
-#define FTRACE_PAGES "ftrace.pages/1"
+#define FTRACE_PAGES "ftrace.pages/2"
+#define FTRACE_PAGES_1 "ftrace.pages/1"
 #define FTRACE_TEXT "ftrace.text/1"
 
-enum { FTRACE_MAX_CPUS = 4096 };
+/* For a trace clock that counts something other than time. */
+#define FTRACE_ASSUMED_RATE_NOTE                                                                   \
+	"the trace's clock counts ticks, taken to be nanoseconds; --clock-rate gives their rate"
 
-enum layout_tag {
-	LAYOUT_HEADER_PAGE = 'h', /* events/header_page */
-	LAYOUT_FORMAT = 'f',	  /* an event's format file; the name is its system */
-	LAYOUT_THREADS = 't',	  /* saved_cmdlines */
-	LAYOUT_PRINTK = 'p',	  /* printk_formats */
-	LAYOUT_COUNTED = 'c',	  /* empty: the user named the events, so each is a counter too */
-	LAYOUT_ROLE = 'r',	  /* a role from the user's board file, as JSON */
-	LAYOUT_GATOR = 'g',	  /* a counter from gator's XML: see roles_gator.c */
-};
+enum { FTRACE_MAX_CPUS = SYSTEM_MAX_CPUS };
 
 enum page_flag {
 	/*
@@ -33,30 +32,11 @@ enum page_flag {
 	 * sets this also reports the loss. The kernel's own mark, in the page, needs no flag.
 	 */
 	PAGE_AFTER_LOSS = 1 << 0,
-	PAGE_THREADS = 1 << 1, /* in place of a page, more lines as in saved_cmdlines */
+	/* With these, lines of text take the place of a page. */
+	PAGE_THREADS = 1 << 1,	   /* a thread's id and name, as in saved_cmdlines */
+	PAGE_PROCESSES = 1 << 2,   /* a thread's id and its process's, as in saved_tgids */
+	PAGE_VIDEO_NODES = 1 << 3, /* see source/tracepoints/video_nodes.h */
 };
-
-static inline void layout_put(struct buffer *layout, enum layout_tag tag, struct text name,
-			      struct text body)
-{
-	buffer_putc(layout, tag);
-	buffer_put_sized(layout, name);
-	buffer_put_sized(layout, body);
-}
-
-/* Moves past the next entry with this tag. */
-static inline bool layout_take(struct cursor *layout, enum layout_tag tag, struct text *body)
-{
-	while (layout->rest.size) {
-		uint8_t found = cursor_u8(layout);
-
-		cursor_sized(layout);
-		*body = cursor_sized(layout);
-		if (found == tag)
-			return true;
-	}
-	return false;
-}
 
 /* Empties the buffer and begins a packet in it. */
 static inline void page_packet_begin(struct buffer *packet, uint32_t cpu, uint32_t flags)
@@ -64,4 +44,10 @@ static inline void page_packet_begin(struct buffer *packet, uint32_t cpu, uint32
 	packet->size = 0;
 	buffer_put_u32(packet, cpu);
 	buffer_put_u32(packet, flags);
+}
+
+/* A stream with no tick rate counts nanoseconds. */
+static inline uint64_t ftrace_ns(const struct stream *stream, uint64_t ticks)
+{
+	return stream->tick_rate ? (uint64_t)ticks_to_ns(ticks, stream->tick_rate) : ticks;
 }

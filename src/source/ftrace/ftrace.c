@@ -1,6 +1,11 @@
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/dat/file.h"
+#include "source/ftrace/dat/import.h"
 #include "source/ftrace/encoding.h"
+#include "source/ftrace/live/collector.h"
+#include "source/ftrace/live/events.h"
+#include "source/ftrace/pages/decoder.h"
+#include "source/ftrace/text/decoder.h"
+#include "source/ftrace/text/import.h"
 
 static bool recognise(struct text head, bool whole)
 {
@@ -18,7 +23,8 @@ static struct importer *import(const struct context *context, struct input *inpu
 static struct decoder *decode(const struct context *context, const struct stream *stream,
 			      const struct outlet *outlet, struct error *error)
 {
-	if (strcmp(stream->encoding, FTRACE_PAGES) == 0)
+	if (strcmp(stream->encoding, FTRACE_PAGES) == 0 ||
+	    strcmp(stream->encoding, FTRACE_PAGES_1) == 0)
 		return page_decoder_new(context, stream, outlet, error);
 	if (strcmp(stream->encoding, FTRACE_TEXT) == 0)
 		return text_decoder_new(context, stream, outlet);

@@ -2,7 +2,7 @@
 
 #include "source/mali_video/mali_video.h"
 #include "source/mali_video/sessions.h"
-#include "timeline/tracker.h"
+#include "track/tasks.h"
 
 /*
  * The driver's default clock rate, before frequency scaling changes it. The log does not give the
@@ -119,12 +119,12 @@ static void emit_task(struct mali_decoder *self, const struct session *session, 
 	if (!engine && !(engine = self->engines[stage] = outlet_engine(self->outlet, template)))
 		return;
 	engine->capacity = MAX(engine->capacity, core + 1);
-	task = tracker_open(self->outlet, engine, (struct task_key){ (uintptr_t)engine });
+	task = task_open(self->outlet, engine, (struct task_key){ (uintptr_t)engine });
 	task->unit = core;
 	task->name = session->name;
 	task->begin_ns = before(end_ns, busy_ns);
 	task->end_ns = end_ns;
-	tracker_close(task);
+	task_close(task);
 }
 
 /* The ticks are tied to no other clock, so the pipe's end is taken to be when it was logged. */

@@ -3,7 +3,7 @@
 
 #include "source/rings/tasks.h"
 #include "source/tegra.h"
-#include "timeline/tracker.h"
+#include "track/tasks.h"
 
 enum meaning { NOTHING, SUBMIT, BEGIN, END, FENCE, PHASE_BEGIN, PHASE_END, PERF_COUNTER };
 
@@ -263,7 +263,7 @@ static int64_t *moment_of(struct task *task, enum meaning meaning)
 static void add_moment(struct tasks *tasks, struct engine_class *class, const struct entry *entry)
 {
 	struct fence fence = fence_of(entry, SYNCPOINT, THRESHOLD);
-	struct task *task = tracker_open(tasks->outlet, class->engine, key_of(fence));
+	struct task *task = task_open(tasks->outlet, class->engine, key_of(fence));
 	enum meaning meaning = entry->role->meaning;
 	int64_t known_ns = *moment_of(task, meaning);
 
@@ -272,15 +272,15 @@ static void add_moment(struct tasks *tasks, struct engine_class *class, const st
 	 * is a duplicate from another image.
 	 */
 	if (known_ns != TIME_UNKNOWN && known_ns != entry->time_ns) {
-		tracker_close(task);
-		task = tracker_open(tasks->outlet, class->engine, key_of(fence));
+		task_close(task);
+		task = task_open(tasks->outlet, class->engine, key_of(fence));
 	}
 	*moment_of(task, meaning) = entry->time_ns;
 	task->engine = class->engine;
 	task->fence = fence;
 	task->has_fence = true;
 	if (!(class->is_pva && tasks->pva_counts_itself))
-		tracker_signals(task, fence);
+		task_signals(task, fence);
 	class->latest = key_of(fence);
 	if (entry->author && (meaning == SUBMIT || task->owner.pid == PID_UNKNOWN))
 		task->owner = entry->author->owner;
@@ -290,7 +290,7 @@ static void add_moment(struct tasks *tasks, struct engine_class *class, const st
 		task->owner = (struct owner){ (uint32_t)value_of(entry, PID),
 					      (uint32_t)value_of(entry, TID) };
 	for (size_t i = 0; i < class->early_count; i++)
-		tracker_waits_for(task, class->early[i]);
+		task_waits_for(task, class->early[i]);
 	class->early_count = 0;
 }
 
@@ -303,26 +303,26 @@ static void add_fence(struct tasks *tasks, struct engine_class *class, const str
 	if (value_of(entry, FENCE_TYPE) != SYNCPOINT_FENCE)
 		return;
 	if (entry->role->columns[OWNER_SYNCPOINT])
-		task = tracker_open(tasks->outlet, class->engine,
-				    key_of(fence_of(entry, OWNER_SYNCPOINT, OWNER_THRESHOLD)));
+		task = task_open(tasks->outlet, class->engine,
+				 key_of(fence_of(entry, OWNER_SYNCPOINT, OWNER_THRESHOLD)));
 	else if (!class->is_pva || kind != PRE_FENCE)
-		task = tracker_find(tasks->outlet, class->latest);
+		task = task_find(tasks->outlet, class->latest);
 	else if (class->early_count < TASK_MAX_WAITS)
 		class->early[class->early_count++] =
 			fence; /* the PVA logs these before the submit */
 
 	if (task && kind == PRE_FENCE)
-		tracker_waits_for(task, fence);
+		task_waits_for(task, fence);
 	else if (task && kind == POST_FENCE && task->has_fence)
-		tracker_signals(task, fence);
+		task_signals(task, fence);
 }
 
 static void add_phase(struct tasks *tasks, const struct engine_class *class,
 		      const struct entry *entry)
 {
-	struct task *task = tracker_open(tasks->outlet, class->engine,
-					 key_of(fence_of(entry, SYNCPOINT, THRESHOLD)));
-	struct task_phase *phase = tracker_phase(task, entry->role->phase);
+	struct task *task = task_open(tasks->outlet, class->engine,
+				      key_of(fence_of(entry, SYNCPOINT, THRESHOLD)));
+	struct task_phase *phase = task_phase_named(task, entry->role->phase);
 
 	if (phase)
 		*(entry->role->meaning == PHASE_BEGIN ? &phase->begin_ns : &phase->end_ns) =

@@ -1,10 +1,11 @@
-/* Gives tracepoints the roles that board files declare: steps of a task, or samples. */
 #include <math.h>
 
 #include "dialect/dialect.h"
-#include "source/ftrace/encoding.h"
 #include "source/series_rule.h"
+#include "source/tracepoints/layout.h"
 #include "source/tracepoints/roles.h"
+#include "source/tracepoints/roles_gator.h"
+#include "source/tracepoints/roles_tasks.h"
 
 _Static_assert((int)ROLE_MAX_FIELDS <= (int)HIT_MAX_FIELDS, "a hit must hold a role's fields");
 
@@ -21,7 +22,7 @@ struct cast_role {
 };
 
 struct roles {
-	struct interpreter interpreter;
+	struct translator translator;
 	const struct outlet *outlet;
 	struct catalog *stored; /* owns the roles from the layout */
 	struct cast_role *cast; /* stb_ds array */
@@ -31,9 +32,9 @@ struct roles {
 	struct buffer key;
 };
 
-static struct roles *roles_of(struct interpreter *interpreter)
+static struct roles *roles_of(struct translator *translator)
 {
-	return container_of(interpreter, struct roles, interpreter);
+	return container_of(translator, struct roles, translator);
 }
 
 static struct text text_of_field(const struct field *field, struct buffer *numbers)
@@ -133,17 +134,17 @@ static void on_hit(void *state, const struct hit *hit)
 		role_tasks_handle(&cast->roles->tasks, cast->role, hit, &fields);
 }
 
-static void lose(struct interpreter *interpreter, int64_t from_ns, int64_t to_ns)
+static void lose(struct translator *translator, int64_t to_ns)
 {
-	struct role_tasks *tasks = &roles_of(interpreter)->tasks;
+	struct role_tasks *tasks = &roles_of(translator)->tasks;
 
 	tasks->lost_until_ns = tasks->has_lost ? MAX(tasks->lost_until_ns, to_ns) : to_ns;
 	tasks->has_lost = true;
 }
 
-static void close_roles(struct interpreter *interpreter)
+static void close_roles(struct translator *translator)
 {
-	struct roles *roles = roles_of(interpreter);
+	struct roles *roles = roles_of(translator);
 
 	array_each(cast, roles->cast)
 		shfree(cast->series);
@@ -163,8 +164,7 @@ static void subscribe(struct router *router, struct cast_role *cast)
 	for (size_t i = 0; role->fields[i]; i++)
 		cast->wanted[i].name = role->fields[i];
 	sh_new_strdup(cast->series);
-	router_subscribe(router, (struct subscription){ role->system, role->event, cast->wanted,
-							on_hit, cast });
+	router_subscribe(router, (struct subscription){ role->event, cast->wanted, on_hit, cast });
 }
 
 void roles_store(const struct catalog *catalog, struct buffer *layout)
@@ -177,15 +177,35 @@ void roles_store(const struct catalog *catalog, struct buffer *layout)
 	gator_counters_store(catalog, layout);
 }
 
+static bool is_replaced(const struct role **declared, const struct role *role)
+{
+	array_each(other, declared)
+		if (!role->json && (*other)->json && role_is_like(*other, role))
+			return true;
+	return false;
+}
+
+bool roles_want_live(const struct catalog *catalog, struct text name)
+{
+	const struct role **declared = catalog_roles(catalog);
+	struct text system = { 0 };
+
+	text_take_until(&name, ':', &system);
+	array_each(role, declared)
+		if ((*role)->live && text_is(name, (*role)->event) &&
+		    (!(*role)->system || text_is(system, (*role)->system)) &&
+		    !is_replaced(declared, *role))
+			return true;
+	return false;
+}
+
 /* The first `stronger` roles of the cast replace those like them. */
 static void add_role(struct roles *roles, const struct role *role, size_t stronger)
 {
 	for (size_t i = 0; i < stronger; i++)
 		if (role_is_like(roles->cast[i].role, role))
 			return;
-	/* With no outlet, the question is what to trace by default. */
-	if (roles->outlet || role->live)
-		arrput(roles->cast, ((struct cast_role){ role, roles }));
+	arrput(roles->cast, ((struct cast_role){ role, roles }));
 }
 
 static void add_declared(struct roles *roles, const struct catalog *catalog, bool from_users)
@@ -219,17 +239,18 @@ static void add_stored(struct roles *roles, struct cursor layout)
 	}
 }
 
-struct interpreter *roles_open(struct router *router)
+void roles_subscribe(struct router *router)
 {
 	struct catalog *catalog = router->context->catalog;
 	struct roles *roles = xcalloc(1, sizeof(*roles));
 	struct error error;
 
-	roles->interpreter = (struct interpreter){ .lose = lose, .close = close_roles };
+	roles->translator = (struct translator){ .lose = lose, .close = close_roles };
 	roles->outlet = roles->tasks.outlet = router->outlet;
+	router_keep(router, &roles->translator);
 	if (!catalog)
-		return &roles->interpreter;
-	if (dialect_load_board(catalog, NULL, "tracepoints", &error) < 0 && router->outlet)
+		return;
+	if (dialect_load_board(catalog, NULL, "tracepoints", &error) < 0)
 		outlet_note(router->outlet, "%s", error.text);
 	roles->stored = catalog_new();
 	add_declared(roles, catalog, true);
@@ -237,6 +258,5 @@ struct interpreter *roles_open(struct router *router)
 	add_declared(roles, catalog, false);
 	array_each(cast, roles->cast)
 		subscribe(router, cast);
-	roles->gator = router->outlet ? gator_counters_open(router) : NULL;
-	return &roles->interpreter;
+	roles->gator = gator_counters_open(router);
 }

@@ -1,11 +1,11 @@
-/* gator's ftrace_* counters: a tracepoint's hits, one of its fields, or a number in its text. */
 #include <math.h>
 #include <regex.h>
 #include <stdio.h>
 
-#include "source/ftrace/encoding.h"
+#include "catalog/catalog.h"
 #include "source/series_rule.h"
-#include "source/tracepoints/roles.h"
+#include "source/tracepoints/layout.h"
+#include "source/tracepoints/roles_gator.h"
 
 enum { VALUE, CORE };
 enum { FLAG_LEVEL = 1 << 0, FLAG_HAS_VALUE = 1 << 1 };
@@ -207,8 +207,8 @@ static void add(struct gator_counter ***counters, struct gator_counter *counter,
 	counter->template.kind = counter->template.held ? SERIES_LEVEL : SERIES_AMOUNT;
 	counter->template.method = counter->event;
 	arrput(*counters, counter);
-	router_subscribe(router, (struct subscription){ NULL, counter->event, counter->wanted,
-							on_hit, counter });
+	router_subscribe(router,
+			 (struct subscription){ counter->event, counter->wanted, on_hit, counter });
 }
 
 static bool has_name(struct gator_counter **counters, const char *name)

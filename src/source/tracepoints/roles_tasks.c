@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "source/series_rule.h"
-#include "source/tracepoints/roles.h"
-#include "timeline/tracker.h"
+#include "source/tracepoints/roles_tasks.h"
+#include "track/tasks.h"
 
 #define DMA_FENCE_SPACE (UINT64_C(0x444d41) << 32)
 /* For links between tasks whose events name no fence. */
@@ -125,15 +125,15 @@ static bool is_past(const struct step *step, const struct task *task)
 
 static struct task *task_for(const struct step *step, struct task_key key)
 {
-	struct task *task = tracker_find(step->tasks->outlet, key);
+	struct task *task = task_find(step->tasks->outlet, key);
 	const struct engine *engine;
 
 	if (task && !is_past(step, task))
 		return task;
 	if (task)
-		tracker_close(task);
+		task_close(task);
 	engine = engine_of(step);
-	return engine ? tracker_open(step->tasks->outlet, engine, key) : NULL;
+	return engine ? task_open(step->tasks->outlet, engine, key) : NULL;
 }
 
 /* An alias serves from a task's submit to its begin, which is when it can be said to wait. */
@@ -144,7 +144,7 @@ static void update_alias(const struct step *step, struct task_key key)
 
 	if (!make_key(step, step->role->alias, &alias))
 		return;
-	if (hmlen(tasks->aliases) >= TRACKER_MAX_OPEN)
+	if (hmlen(tasks->aliases) >= TASKS_MAX_OPEN)
 		hmfree(tasks->aliases);
 	if (step->role->kind == ROLE_SUBMIT)
 		hmput(tasks->aliases, alias, key);
@@ -186,14 +186,14 @@ static void advance_task(const struct step *step, struct task_key key)
 	update_alias(step, key);
 	if (role->kind == ROLE_SUBMIT) {
 		task->submit_ns = step->hit->time_ns;
-		task->owner = step->hit->owner;
+		task->owner = hit_owner(step->hit);
 	} else if (role->kind == ROLE_BEGIN) {
 		task->begin_ns = step->hit->time_ns;
 	} else {
 		task->end_ns = step->hit->time_ns;
 	}
 	if (make_fence(step, &fence))
-		tracker_signals(task, fence);
+		task_signals(task, fence);
 	if (role->ticks && role->kind == ROLE_END) {
 		use_engine_clock(step, task);
 	} else if (role->ticks && ticks_of(step, 0) > 0) {
@@ -202,7 +202,7 @@ static void advance_task(const struct step *step, struct task_key key)
 		step->family->anchor_ns = step->hit->time_ns;
 	}
 	if (role->kind == ROLE_END)
-		tracker_close(task);
+		task_close(task);
 }
 
 static bool awaited_fence(const struct step *step, struct fence *fence)
@@ -211,13 +211,13 @@ static bool awaited_fence(const struct step *step, struct fence *fence)
 	struct task_key key;
 
 	if (make_key(step, step->role->producer, &key))
-		producer = tracker_find(step->tasks->outlet, key);
+		producer = task_find(step->tasks->outlet, key);
 	if (!producer)
 		return make_fence(step, fence);
 	if (!producer->has_fence) {
 		if (!make_fence(step, fence))
 			*fence = (struct fence){ step->family->space, ++step->tasks->last_link };
-		tracker_signals(producer, *fence);
+		task_signals(producer, *fence);
 	}
 	*fence = producer->fence;
 	return true;
@@ -225,11 +225,11 @@ static bool awaited_fence(const struct step *step, struct fence *fence)
 
 static void add_wait(const struct step *step, struct task_key key)
 {
-	struct task *task = tracker_find(step->tasks->outlet, key);
+	struct task *task = task_find(step->tasks->outlet, key);
 	struct fence fence;
 
 	if (task && awaited_fence(step, &fence))
-		tracker_waits_for(task, fence);
+		task_waits_for(task, fence);
 }
 
 void role_tasks_handle(struct role_tasks *tasks, const struct role *role, const struct hit *hit,

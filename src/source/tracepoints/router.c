@@ -1,24 +1,13 @@
 #include "source/tracepoints/router.h"
-
-/* The others build on the first. */
-static struct interpreter *(*const openers[])(struct router *router) = {
-	threads_open, fences_open, v4l2_open, roles_open, tegra_jobs_open, tegra_camera_open,
-};
+#include "timeline/sorter.h"
 
 struct router *router_new(const struct context *context, const struct outlet *outlet,
 			  struct text layout)
 {
 	struct router *router = xcalloc(1, sizeof(*router));
 
-	router->context = context;
-	router->outlet = outlet;
-	router->layout = layout;
-	for (size_t i = 0; i < ARRAY_SIZE(openers); i++) {
-		struct interpreter *interpreter = openers[i](router);
-
-		if (interpreter)
-			arrput(router->interpreters, interpreter);
-	}
+	*router = (struct router){ context, outlet, layout,
+				   sorter_add_stream(outlet->timeline->sorter), -TIME_LIMIT };
 	return router;
 }
 
@@ -26,9 +15,9 @@ void router_free(struct router *router)
 {
 	if (!router)
 		return;
-	array_each(interpreter, router->interpreters)
-		(*interpreter)->close(*interpreter);
-	arrfree(router->interpreters);
+	array_each(translator, router->translators)
+		(*translator)->close(*translator);
+	arrfree(router->translators);
 	arrfree(router->subscriptions);
 	free(router);
 }
@@ -36,6 +25,11 @@ void router_free(struct router *router)
 void router_subscribe(struct router *router, struct subscription subscription)
 {
 	arrput(router->subscriptions, subscription);
+}
+
+void router_keep(struct router *router, struct translator *translator)
+{
+	arrput(router->translators, translator);
 }
 
 const struct subscription **router_match(const struct router *router, const char *event)
@@ -50,16 +44,39 @@ const struct subscription **router_match(const struct router *router, const char
 	return matches;
 }
 
-void router_lose(struct router *router, int64_t from_ns, int64_t to_ns)
+struct system_event *router_push(const struct router *router, enum system_event_kind kind,
+				 const struct hit *hit)
 {
-	array_each(interpreter, router->interpreters)
-		if ((*interpreter)->lose)
-			(*interpreter)->lose(*interpreter, from_ns, to_ns);
+	struct system_event *event = sorter_push(router->outlet->timeline->sorter, hit->time_ns);
+
+	event->kind = kind;
+	event->context = hit->context;
+	event->cpu = hit->cpu;
+	event->current = hit->current;
+	event->outlet = router->outlet;
+	return event;
 }
 
-void router_settle(struct router *router, int64_t time_ns)
+void router_lose(struct router *router, int32_t cpu, int64_t from_ns, int64_t to_ns)
 {
-	array_each(interpreter, router->interpreters)
-		if ((*interpreter)->settle)
-			(*interpreter)->settle(*interpreter, time_ns);
+	struct hit start = { .time_ns = MAX(from_ns, -TIME_LIMIT), .current = NO_OWNER };
+	struct system_event *event = router_push(router, SYSTEM_LOST, &start);
+
+	event->cpu = cpu;
+	event->lost = (struct lost_interval){ start.time_ns, to_ns };
+	array_each(translator, router->translators)
+		if ((*translator)->lose)
+			(*translator)->lose(*translator, to_ns);
+}
+
+void router_reject(struct router *router, const struct hit *hit, const char *what)
+{
+	outlet_loss(router->outlet, hit->time_ns, 1, "damaged %s events", what);
+	router_lose(router, hit->cpu, hit->time_ns, hit->time_ns + 1);
+}
+
+void router_advance(struct router *router, int64_t watermark_ns)
+{
+	router->watermark_ns = MAX(router->watermark_ns, watermark_ns);
+	sorter_advance(router->outlet->timeline->sorter, router->sorter_stream, watermark_ns);
 }

@@ -1,97 +1,54 @@
-/*
- * Hands tracepoint hits to the interpreters that give them a meaning, in the same shape whether
- * they come from ring pages or from text. A new interpreter is a file and a line in router.c.
- */
+/* Hands one stream's tracepoint hits to the translators that give them a meaning. */
 #pragma once
 
 #include "source/source.h"
+#include "source/tracepoints/hit.h"
+#include "timeline/system_event.h"
 
-enum { HIT_MAX_FIELDS = 16 };
-
-struct wanted_field {
-	const char *name;  /* in the event's format; NULL ends a list */
-	const char *label; /* in its text, if that differs */
-	bool bare_hex;	   /* the text is hexadecimal with no 0x, as pointers are */
-};
-
-struct hit {
-	const char *system; /* NULL in text, which does not say */
-	int64_t time_ns;
-	struct owner owner;
-	/* In the order asked for; FIELD_NULL if absent. Text may hold a name for a number. */
-	struct field fields[HIT_MAX_FIELDS];
-	struct text line; /* in text only: all that follows the event's name */
-};
-
-static inline bool hit_has_number(const struct hit *hit, size_t field)
-{
-	enum field_type type = hit->fields[field].type;
-
-	return type == FIELD_UNSIGNED || type == FIELD_SIGNED || type == FIELD_HEX;
-}
-
-/* 0 if the field is no number. */
-static inline uint64_t hit_number(const struct hit *hit, size_t field)
-{
-	return hit_has_number(hit, field) ? hit->fields[field].number : 0;
-}
-
-/* Empty if the field is no text. */
-static inline struct text hit_text(const struct hit *hit, size_t field)
-{
-	return hit->fields[field].type == FIELD_TEXT ? hit->fields[field].bytes : text_of("");
-}
-
+/* Hits are matched by name alone, since text does not give an event's system. */
 struct subscription {
-	const char *system; /* for switching the event on; hits are matched by name alone */
 	const char *event;
 	const struct wanted_field *fields;
 	void (*handle)(void *state, const struct hit *hit);
 	void *state;
-	const bool *awake; /* if set, hits are skipped cheaply while it is false */
 };
 
-struct router;
-
-/* Only `close` is needed. */
-struct interpreter {
-	/*
-	 * Events between these times are missing; with TIME_UNKNOWN, nothing says where. This may
-	 * be told late, but before they settle.
-	 */
-	void (*lose)(struct interpreter *interpreter, int64_t from_ns, int64_t to_ns);
-	/* Every loss before this time has been told. TIME_LIMIT ends the trace. */
-	void (*settle)(struct interpreter *interpreter, int64_t time_ns);
-	void (*close)(struct interpreter *interpreter);
+/* The state of a translator that has any. Only `close` is needed. */
+struct translator {
+	/* For one that feeds the task tracker itself: events are missing up to this time. */
+	void (*lose)(struct translator *translator, int64_t until_ns);
+	void (*close)(struct translator *translator);
 };
 
 struct router {
 	const struct context *context;
-	const struct outlet *outlet; /* NULL for a router that only lists its subscriptions */
-	struct text layout;	     /* the stream's, if it has one */
-	struct threads *threads;
-	struct subscription *subscriptions; /* stb_ds array, fixed once the router is made */
-	struct interpreter **interpreters;
+	const struct outlet *outlet;
+	struct text layout; /* the stream's, if it has one */
+	size_t sorter_stream;
+	int64_t watermark_ns;
+	struct subscription *subscriptions; /* stb_ds array, fixed before the first hit */
+	struct translator **translators;
 };
 
+/* For containers. tracepoints_open() makes a router that has every translator. */
 struct router *router_new(const struct context *context, const struct outlet *outlet,
 			  struct text layout);
 void router_free(struct router *router);
-void router_subscribe(struct router *router, struct subscription subscription);
 /* The subscriptions to an event, as an stb_ds array for the caller to free. */
 const struct subscription **router_match(const struct router *router, const char *event);
-void router_lose(struct router *router, int64_t from_ns, int64_t to_ns);
-void router_settle(struct router *router, int64_t time_ns);
+/*
+ * Events of a CPU, or of EVERY_CPU, are missing between these times. With TIME_UNKNOWN for both,
+ * nothing says where.
+ */
+void router_lose(struct router *router, int32_t cpu, int64_t from_ns, int64_t to_ns);
+/* Every hit and loss up to this time has been told. */
+void router_advance(struct router *router, int64_t watermark_ns);
 
-static inline bool subscription_is_awake(const struct subscription *subscription)
-{
-	return !subscription->awake || *subscription->awake;
-}
-
-/* Each subscribes to its events. */
-struct interpreter *threads_open(struct router *router);
-struct interpreter *fences_open(struct router *router);
-struct interpreter *v4l2_open(struct router *router);
-struct interpreter *roles_open(struct router *router);
-struct interpreter *tegra_jobs_open(struct router *router);
-struct interpreter *tegra_camera_open(struct router *router);
+/* For translators. */
+void router_subscribe(struct router *router, struct subscription subscription);
+void router_keep(struct router *router, struct translator *translator);
+/* A system event at the hit's time and place, whose own part the caller fills in at once. */
+struct system_event *router_push(const struct router *router, enum system_event_kind kind,
+				 const struct hit *hit);
+/* The hit lacks a field that is needed, so it counts as lost. */
+void router_reject(struct router *router, const struct hit *hit, const char *what);

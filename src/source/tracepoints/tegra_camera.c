@@ -1,9 +1,10 @@
 /* JetPack 6's VI and ISP tasks have no job id: as in the rings, their fence names them. */
 #include "source/tracepoints/tegra_hits.h"
-#include "timeline/tracker.h"
+#include "source/tracepoints/translators.h"
+#include "track/tasks.h"
 
 struct camera {
-	struct interpreter interpreter;
+	struct translator translator;
 	struct tegra_hits hits;
 };
 
@@ -19,9 +20,9 @@ static struct task *camera_task(struct camera *camera, const struct hit *hit)
 	    !(class = tegra_class_of(&camera->hits, hit_number(hit, CAMERA_CLASS))))
 		return NULL;
 	tegra_choose_clock(&camera->hits, hit, CAMERA_TICKS);
-	task = tracker_open(camera->hits.router->outlet, class->engine,
-			    (struct task_key){ fence.context, fence.value });
-	tracker_signals(task, fence);
+	task = task_open(camera->hits.router->outlet, class->engine,
+			 (struct task_key){ fence.context, fence.value });
+	task_signals(task, fence);
 	return task;
 }
 
@@ -32,7 +33,7 @@ static void on_submit(void *state, const struct hit *hit)
 	if (!task)
 		return;
 	task->submit_ns = hit->time_ns;
-	task->owner = hit->owner;
+	task->owner = hit_owner(hit);
 	if (hit_has_number(hit, CAMERA_PID)) {
 		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PID);
 		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_TID);
@@ -57,9 +58,9 @@ static void on_end(void *state, const struct hit *hit)
 		task->end_ns = tegra_hit_time(&camera->hits, hit, CAMERA_TICKS);
 }
 
-static void close_camera(struct interpreter *interpreter)
+static void close_camera(struct translator *translator)
 {
-	struct camera *camera = container_of(interpreter, struct camera, interpreter);
+	struct camera *camera = container_of(translator, struct camera, translator);
 
 	hmfree(camera->hits.classes);
 	free(camera);
@@ -70,21 +71,21 @@ static const struct wanted_field fields[] = {
 	{ "tid" },	{ 0 },
 };
 
-struct interpreter *tegra_camera_open(struct router *router)
+void tegra_camera_subscribe(struct router *router)
 {
 	struct camera *camera = xcalloc(1, sizeof(*camera));
 	const struct subscription subscriptions[] = {
-		{ "camera_common", "vi_task_submit", fields, on_submit, camera },
-		{ "camera_common", "isp_task_submit", fields, on_submit, camera },
-		{ "tegra_rtcpu", "vi_frame_begin", fields, on_begin, camera },
-		{ "tegra_rtcpu", "vi_frame_end", fields, on_end, camera },
-		{ "tegra_rtcpu", "isp_task_begin", fields, on_begin, camera },
-		{ "tegra_rtcpu", "isp_task_end", fields, on_end, camera },
+		{ "vi_task_submit", fields, on_submit, camera },
+		{ "isp_task_submit", fields, on_submit, camera },
+		{ "vi_frame_begin", fields, on_begin, camera },
+		{ "vi_frame_end", fields, on_end, camera },
+		{ "isp_task_begin", fields, on_begin, camera },
+		{ "isp_task_end", fields, on_end, camera },
 	};
 
-	camera->interpreter = (struct interpreter){ .close = close_camera };
+	camera->translator = (struct translator){ .close = close_camera };
 	camera->hits = (struct tegra_hits){ router, "tegra camera" };
 	for (size_t i = 0; i < ARRAY_SIZE(subscriptions); i++)
 		router_subscribe(router, subscriptions[i]);
-	return &camera->interpreter;
+	router_keep(router, &camera->translator);
 }

@@ -1,6 +1,7 @@
 /* Joins the tracepoints of JetPack 6's DLA, PVA and DRM jobs into tasks, by the jobs' ids. */
 #include "source/tracepoints/tegra_hits.h"
-#include "timeline/tracker.h"
+#include "source/tracepoints/translators.h"
+#include "track/tasks.h"
 
 /* Syncpoints have the key spaces below 2^32. */
 #define JOB_SPACE (UINT64_C(0x4a4f42) << 32)
@@ -32,7 +33,7 @@ struct early_fence {
 };
 
 struct jobs {
-	struct interpreter interpreter;
+	struct translator translator;
 	struct tegra_hits hits;
 	struct job (*buckets)[WAYS];
 	uint64_t serial;
@@ -70,8 +71,8 @@ static struct job *bucket_of(struct jobs *jobs, uint32_t id)
 
 static struct task *task_of(const struct jobs *jobs, const struct job *job)
 {
-	return job ? tracker_find(jobs->hits.router->outlet,
-				  (struct task_key){ JOB_SPACE, job->serial })
+	return job ? task_find(jobs->hits.router->outlet,
+			       (struct task_key){ JOB_SPACE, job->serial })
 		   : NULL;
 }
 
@@ -99,7 +100,7 @@ static struct job *find_job(struct jobs *jobs, const struct hit *hit, enum drive
 		}
 	}
 	if (best)
-		best->tid = hit->owner.tid;
+		best->tid = hit->current.tid;
 	return best;
 }
 
@@ -121,9 +122,9 @@ static void add_fence(struct job *job, struct task *task, struct fence fence, bo
 {
 	if (awaited) {
 		job->fences_due -= job->fences_due != 0;
-		tracker_waits_for(task, fence);
+		task_waits_for(task, fence);
 	} else {
-		tracker_signals(task, fence);
+		task_signals(task, fence);
 	}
 }
 
@@ -154,9 +155,9 @@ static void on_submit(void *state, const struct hit *hit)
 	/* Other traces on this timeline have jobs too. */
 	jobs->serial =
 		jobs->serial ? jobs->serial + 1 : outlet_new_id(jobs->hits.router->outlet) << 32;
-	task = tracker_open(jobs->hits.router->outlet, class->engine,
-			    (struct task_key){ JOB_SPACE, jobs->serial });
-	task->owner = hit->owner;
+	task = task_open(jobs->hits.router->outlet, class->engine,
+			 (struct task_key){ JOB_SPACE, jobs->serial });
+	task->owner = hit_owner(hit);
 	task->submit_ns = tegra_hit_time(&jobs->hits, hit, SUBMIT_TICKS);
 	if (task->submit_ns == TIME_UNKNOWN)
 		task->submit_ns = hit->time_ns;
@@ -167,7 +168,7 @@ static void on_submit(void *state, const struct hit *hit)
 		.class = number,
 		.fences_due = hit_number(hit, SUBMIT_FENCES),
 		.submit_ns = task->submit_ns,
-		.tid = hit->owner.tid,
+		.tid = hit->current.tid,
 	};
 	if (driver_of_class(number) == DRM && job->fences_due)
 		job->fences_due--; /* it counts its own too */
@@ -176,7 +177,7 @@ static void on_submit(void *state, const struct hit *hit)
 
 static int rate_for_prefence(struct jobs *jobs, const struct job *job, const struct hit *hit)
 {
-	if (job->tid == hit->owner.tid)
+	if (job->tid == hit->current.tid)
 		return job->fences_due ? 3 : !job->timed;
 	return job->fences_due && !job->timed ? 2 : 0;
 }
@@ -186,7 +187,7 @@ static int rate_for_sequel(struct jobs *jobs, const struct job *job, const struc
 {
 	const struct task *task = task_of(jobs, job);
 
-	return task ? 1 + 2 * (job->tid == hit->owner.tid) + !task->has_fence : 0;
+	return task ? 1 + 2 * (job->tid == hit->current.tid) + !task->has_fence : 0;
 }
 
 static void on_fence(struct jobs *jobs, const struct hit *hit, bool awaited)
@@ -201,7 +202,7 @@ static void on_fence(struct jobs *jobs, const struct hit *hit, bool awaited)
 		add_fence(job, task, tegra_hit_fence(hit), awaited);
 	else
 		jobs->early[jobs->early_count++ % MAX_EARLY] =
-			(struct early_fence){ hit->owner.tid, hit_number(hit, ID), true, awaited,
+			(struct early_fence){ hit->current.tid, hit_number(hit, ID), true, awaited,
 					      tegra_hit_fence(hit) };
 }
 
@@ -255,7 +256,7 @@ static void add_phase(struct jobs *jobs, struct task *task, const char *name, co
 		      size_t begin_field)
 {
 	int64_t begin_ns = tegra_hit_time(&jobs->hits, hit, begin_field);
-	struct task_phase *phase = begin_ns == TIME_UNKNOWN ? NULL : tracker_phase(task, name);
+	struct task_phase *phase = begin_ns == TIME_UNKNOWN ? NULL : task_phase_named(task, name);
 
 	if (phase)
 		*phase = (struct task_phase){ name, begin_ns,
@@ -282,9 +283,9 @@ static void on_pva_phases(void *state, const struct hit *hit)
 	task->end_ns = tegra_hit_time(&jobs->hits, hit, extended ? POST_END : VPU_BEGIN + 1);
 }
 
-static void close_jobs(struct interpreter *interpreter)
+static void close_jobs(struct translator *translator)
 {
-	struct jobs *jobs = container_of(interpreter, struct jobs, interpreter);
+	struct jobs *jobs = container_of(translator, struct jobs, translator);
 
 	hmfree(jobs->hits.classes);
 	free(jobs->buckets);
@@ -319,22 +320,21 @@ static const struct wanted_field phase_fields[] = {
 	{ 0 },
 };
 
-struct interpreter *tegra_jobs_open(struct router *router)
+void tegra_jobs_subscribe(struct router *router)
 {
 	struct jobs *jobs = xcalloc(1, sizeof(*jobs));
 	const struct subscription subscriptions[] = {
-		/* These four are in each of the drivers' systems. */
-		{ NULL, "job_submit", submit_fields, on_submit, jobs },
-		{ NULL, "job_prefence", fence_fields, on_prefence, jobs },
-		{ NULL, "job_postfence", fence_fields, on_postfence, jobs },
-		{ NULL, "job_timestamps", time_fields, on_timestamps, jobs },
-		{ "tegra_pva", "pva_job_base_event", phase_fields, on_pva_phases, jobs },
-		{ "tegra_pva", "pva_job_ext_event", phase_fields, on_pva_phases, jobs },
+		{ "job_submit", submit_fields, on_submit, jobs },
+		{ "job_prefence", fence_fields, on_prefence, jobs },
+		{ "job_postfence", fence_fields, on_postfence, jobs },
+		{ "job_timestamps", time_fields, on_timestamps, jobs },
+		{ "pva_job_base_event", phase_fields, on_pva_phases, jobs },
+		{ "pva_job_ext_event", phase_fields, on_pva_phases, jobs },
 	};
 
-	jobs->interpreter = (struct interpreter){ .close = close_jobs };
+	jobs->translator = (struct translator){ .close = close_jobs };
 	jobs->hits = (struct tegra_hits){ router, "tegra jobs", .prompt = true };
 	for (size_t i = 0; i < ARRAY_SIZE(subscriptions); i++)
 		router_subscribe(router, subscriptions[i]);
-	return &jobs->interpreter;
+	router_keep(router, &jobs->translator);
 }

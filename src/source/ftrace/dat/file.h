@@ -40,8 +40,6 @@ struct dat_file {
 	uint64_t wasted; /* bytes spent on blocks that did not unpack */
 };
 
-/* Start from { input }. Damage is no error. Close it in any case. */
-int dat_file_open(struct dat_file *file, struct error *error);
 void dat_file_close(struct dat_file *file);
 
 /*
@@ -78,6 +76,3 @@ bool dat_another_starts(struct dat_file *file, uint64_t offset);
 void dat_add_instance(struct dat_file *file, struct dat_instance instance);
 /* Reads "a [b] c", or a bare name. */
 void dat_copy_clock(struct text list, char *clock, size_t size);
-
-int dat_read_v6(struct dat_file *file, uint64_t offset, struct error *error);
-void dat_read_v7(struct dat_file *file, uint64_t offset);

@@ -1,8 +1,9 @@
 /* Streams the pages of a trace.dat, always from the CPU that is furthest behind. */
-#include "source/ftrace/dat/file.h"
+#include "source/ftrace/dat/import.h"
+#include "source/ftrace/dat/open.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/pages/page.h"
+#include "source/tracepoints/video_nodes.h"
 
 #define MAX_BLOCK (16 * MIB)
 #define MAX_BLOCKS_IN_ALL (256 * MIB)
@@ -248,6 +249,7 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 		close_importer(&importer->importer);
 		return NULL;
 	}
+	video_nodes_store(context, &file->layout);
 	importer->streams = xcalloc(arrlenu(file->instances), sizeof(*importer->streams));
 	for (size_t i = 0; file->long_size && i < arrlenu(file->instances); i++) {
 		importer->streams[i] = stream_of(importer, context, &file->instances[i]);

@@ -1,7 +1,7 @@
 /* trace.dat version 6: one part after another, then a table of each CPU's pages. */
 #include <sys/mman.h>
 
-#include "source/ftrace/dat/file.h"
+#include "source/ftrace/dat/versions.h"
 #include "source/ftrace/encoding.h"
 
 #define MAX_HEADER (256 * MIB)

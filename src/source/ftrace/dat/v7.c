@@ -2,7 +2,7 @@
  * trace.dat version 7: sections, each with its size. They are read in order, not through the
  * options that point to them, since the last options are the first thing that a cut file loses.
  */
-#include "source/ftrace/dat/file.h"
+#include "source/ftrace/dat/versions.h"
 #include "source/ftrace/encoding.h"
 
 #define MAX_CONTENTS (64 * MIB) /* of all sections but those of pages and kernel symbols */

@@ -1,14 +1,12 @@
-/*
- * Live kernel events: the ring pages of a private instance, moved as they are. They are read on a
- * timer, since a reader that the ring wakes would feed the scheduler's events with its own.
- */
+/* Rings are read on a timer: a reader that they woke would feed them with its own wake-ups. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
+#include "source/ftrace/live/collector.h"
 #include "source/ftrace/live/events.h"
+#include "source/ftrace/live/names.h"
 #include "source/ftrace/pages/page.h"
 #include "source/selection.h"
 #include "source/tracepoints/roles.h"
@@ -17,7 +15,6 @@
 #define MAX_PERIOD_NS (250 * NS_PER_MS)
 /* An event has its time a moment before it can be read. */
 #define COMMIT_DELAY_NS NS_PER_MS
-/* Names are repeated, so that a flight recording or a damaged capture has them too. */
 #define NAMES_PERIOD_NS (50 * NS_PER_MS)
 
 #define QUIET_RING_SIZE (512 * KIB)
@@ -39,7 +36,7 @@ struct ftrace_collector {
 	size_t ring_size;
 	size_t page_size;
 	size_t long_size;
-	int names_fd;
+	struct live_names names;
 	int64_t names_due_ns;
 
 	struct stream stream;
@@ -117,11 +114,16 @@ static size_t drain(struct ftrace_collector *self, struct ring *ring, int64_t un
 	return size;
 }
 
-static void send_names(struct ftrace_collector *self, struct packet_sink *sink)
+static void send_list(struct ftrace_collector *self, enum page_flag flag,
+		      void (*put)(struct live_names *names, struct buffer *packet),
+		      struct packet_sink *sink)
 {
-	page_packet_begin(&self->packet, 0, PAGE_THREADS);
-	if (lseek(self->names_fd, 0, SEEK_SET) == 0 &&
-	    read_to_end(self->names_fd, MIB, &self->packet) == 0)
+	size_t heading_size;
+
+	page_packet_begin(&self->packet, 0, flag);
+	heading_size = self->packet.size;
+	put(&self->names, &self->packet);
+	if (self->packet.size > heading_size)
 		send_packet(self, sink);
 }
 
@@ -137,7 +139,9 @@ static size_t read_rings(struct ftrace_collector *self, int64_t now_ns, int64_t 
 		most = MAX(most, size);
 	}
 	if (most && now_ns >= self->names_due_ns) {
-		send_names(self, sink);
+		send_list(self, PAGE_THREADS, names_put_threads, sink);
+		send_list(self, PAGE_PROCESSES, names_put_processes, sink);
+		send_list(self, PAGE_VIDEO_NODES, names_put_video_nodes, sink);
 		self->names_due_ns = now_ns + NAMES_PERIOD_NS;
 	}
 	self->watermark_ns = MAX(self->watermark_ns, watermark_ns);
@@ -194,8 +198,7 @@ static void close_collector(struct collector *collector)
 		close(ring->fd);
 		close(ring->stats_fd);
 	}
-	if (self->names_fd >= 0)
-		close(self->names_fd);
+	names_close(&self->names);
 	tracefs_remove_instance(&self->instance);
 	tracefs_close(&self->top);
 	arrfree(self->rings);
@@ -248,7 +251,7 @@ static int describe_pages(struct ftrace_collector *self, struct error *error)
 			       : error_set(error, "this kernel's trace pages are of no known form");
 }
 
-static int set_up(struct ftrace_collector *self, const struct catalog *catalog,
+static int set_up(struct ftrace_collector *self, const struct context *context,
 		  const struct chosen_events *chosen, struct error *error)
 {
 	if (!tracefs_is_live(&self->top))
@@ -259,8 +262,8 @@ static int set_up(struct ftrace_collector *self, const struct catalog *catalog,
 	    size_rings(self, chosen->frequent, error) < 0 || open_rings(self, error) < 0 ||
 	    events_enable(chosen, &self->instance, &self->layout, error) < 0)
 		return -1;
-	roles_store(catalog, &self->layout);
-	self->names_fd = tracefs_open_file(&self->top, "saved_cmdlines", O_RDONLY);
+	roles_store(context->catalog, &self->layout);
+	names_open(&self->names, &context->root, &self->top);
 	self->stream = (struct stream){ "ftrace", FTRACE_PAGES, "kernel", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
 	return 0;
@@ -289,7 +292,7 @@ static int open_collector(struct ftrace_collector *self, const struct context *c
 	}
 	result = events_choose(&chosen, context, &self->top, selection, error);
 	if (result == 0 && arrlen(chosen.names))
-		result = set_up(self, context->catalog, &chosen, error) < 0 ? -1 : 1;
+		result = set_up(self, context, &chosen, error) < 0 ? -1 : 1;
 	events_free(&chosen);
 	return result;
 }
@@ -306,7 +309,7 @@ int ftrace_collect(const struct context *context, struct selection *selection,
 	self->collector = (struct collector){
 		.fd = -1, .start = start, .poll = poll_rings, .stop = stop, .close = close_collector
 	};
-	self->names_fd = self->instance.fd = -1;
+	self->instance.fd = -1;
 	self->period_ns = reading_period(selection->period_ns);
 	result = open_collector(self, context, selection, error);
 	if (result > 0)

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "catalog/catalog.h"
+#include "dialect/dialect.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/live/events.h"
 #include "source/selection.h"
-#include "source/tracepoints/router.h"
+#include "source/tracepoints/recorded.h"
 
 enum { MAX_NAME_SIZE = 256 };
 
@@ -85,30 +85,18 @@ static bool has_video_device(const struct root *root)
 	return found;
 }
 
-static bool is_subscribed(const struct router *router, struct text name)
+static int choose_default(struct chosen_events *chosen, const struct context *context,
+			  struct error *error)
 {
-	struct text system = { 0 };
+	struct text available = buffer_text(&chosen->available), rest = available, name;
 
-	text_take_until(&name, ':', &system);
-	array_each(subscription, router->subscriptions)
-		if (text_is(name, subscription->event) &&
-		    (!subscription->system || text_is(system, subscription->system)))
-			return true;
-	return false;
-}
-
-/* The scheduler's events are many, and serve only to explain a stalled camera. */
-static void choose_default(struct chosen_events *chosen, const struct context *context)
-{
-	struct text rest = buffer_text(&chosen->available), name;
-	struct router *router = router_new(context, NULL, text_of(""));
-
+	if (dialect_load_board(context->catalog, NULL, "tracepoints", error) < 0)
+		return -1;
 	chosen->frequent = has_video_device(&context->root);
 	while (text_take_line(&rest, &name))
-		if (is_subscribed(router, name) &&
-		    (chosen->frequent || !text_starts(name, "sched:")))
+		if (tracepoint_is_recorded(context->catalog, name, available, chosen->frequent))
 			arrput(chosen->names, name);
-	router_free(router);
+	return 0;
 }
 
 int events_choose(struct chosen_events *chosen, const struct context *context,
@@ -117,9 +105,8 @@ int events_choose(struct chosen_events *chosen, const struct context *context,
 	if (read_available(top, &chosen->available, error) < 0)
 		return -1;
 	if (selection_is_default(selection))
-		choose_default(chosen, context);
-	else
-		choose_named(chosen, context, selection);
+		return choose_default(chosen, context, error);
+	choose_named(chosen, context, selection);
 	return 0;
 }
 
@@ -203,10 +190,10 @@ static void probe_events(const struct context *context, const struct tracefs *to
 	struct chosen_events chosen = { 0 };
 	struct error error;
 
-	if (read_available(top, &chosen.available, &error) < 0) {
+	if (read_available(top, &chosen.available, &error) < 0 ||
+	    choose_default(&chosen, context, &error) < 0) {
 		probe_set(probe, PROBE_BLOCKED, "%s", error.text);
 	} else {
-		choose_default(&chosen, context);
 		probe_set(
 			probe, PROBE_WORKS,
 			"%td tracepoints are traced by default, and any other with -e system:event",

@@ -19,3 +19,6 @@ int events_choose(struct chosen_events *chosen, const struct context *context,
 int events_enable(const struct chosen_events *chosen, const struct tracefs *instance,
 		  struct buffer *layout, struct error *error);
 void events_free(struct chosen_events *chosen);
+
+void ftrace_probe(const struct context *context, struct probe *probe);
+int ftrace_survey(const struct context *context, struct error *error);

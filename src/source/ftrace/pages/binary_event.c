@@ -2,7 +2,8 @@
 
 #include "source/ftrace/pages/binary_event.h"
 
-enum { MAX_THREAD_NAMES = 131072 };
+/* Bits of common_flags. */
+enum { FLAG_HARD_IRQ = 0x08, FLAG_SOFT_IRQ = 0x10, FLAG_NMI = 0x40 };
 
 /* A subscription, with its fields found in this trace's format. */
 struct binding {
@@ -16,24 +17,11 @@ struct event_type {
 	struct binding *bindings;
 };
 
-void binary_events_name_threads(struct binary_events *events, struct text lines)
-{
-	struct text line;
-	uint64_t tid;
-
-	while (text_take_line(&lines, &line) && hmlen(events->thread_names) < MAX_THREAD_NAMES)
-		if (text_take_u64(&line, 10, &tid) && text_take(&line, " ") &&
-		    !text_is(line, "<...>"))
-			hmput(events->thread_names, tid,
-			      outlet_intern(events->router->outlet, line));
-}
-
 bool binary_events_open(struct binary_events *events, struct text layout)
 {
 	if (!formats_load(&events->formats, layout))
 		return false;
-	binary_events_name_threads(events, text_of("0 <idle>"));
-	binary_events_name_threads(events, events->formats.threads);
+	thread_names_add(&events->threads, events->router->outlet, events->formats.threads);
 	if (outlet_wants(events->router->outlet, EVENT_RECORD))
 		printk_formats_load(&events->printk, events->formats.printk,
 				    events->formats.long_size);
@@ -49,7 +37,7 @@ void binary_events_close(struct binary_events *events)
 	}
 	arrfree(events->types);
 	arrfree(events->fields);
-	hmfree(events->thread_names);
+	thread_names_free(&events->threads);
 	buffer_free(&events->message);
 	printk_formats_free(&events->printk);
 	formats_free(&events->formats);
@@ -83,16 +71,27 @@ static struct event_type *resolve(struct binary_events *events, uint16_t id)
 	return type;
 }
 
-static struct owner owner_of(struct binary_events *events, const struct format *format,
-			     struct text event)
+static struct owner thread_of(struct binary_events *events, const struct format *format,
+			      struct text event)
 {
 	struct field pid;
 
 	format_field_read(&format->pid, event, &pid);
 	if (pid.type != FIELD_SIGNED)
 		return NO_OWNER;
-	return (struct owner){ pid.signed_number, pid.signed_number,
-			       hmget(events->thread_names, pid.signed_number) };
+	return thread_names_find(&events->threads, pid.signed_number);
+}
+
+static enum irq_context context_of(const struct format *format, struct text event)
+{
+	struct field flags;
+
+	format_field_read(&format->flags, event, &flags);
+	if (flags.type != FIELD_UNSIGNED)
+		return IRQ_CONTEXT_UNKNOWN;
+	if (flags.number & (FLAG_HARD_IRQ | FLAG_NMI))
+		return IRQ_CONTEXT_HARD;
+	return flags.number & FLAG_SOFT_IRQ ? IRQ_CONTEXT_SOFT : IRQ_CONTEXT_NONE;
 }
 
 /* Gives trace_printk()'s events their message, in place of its ingredients. */
@@ -122,7 +121,7 @@ static void emit_record(struct binary_events *events, const struct format *forma
 		format_field_read(&format->fields[i], event, &events->fields[i]);
 	if (format->name[0] == 'b')
 		expand_printk(events, format, event);
-	emitted->owner = owner_of(events, format, event);
+	emitted->owner = owner_with_pid(thread_of(events, format, event));
 	emitted->record.name = format->name;
 	emitted->record.fields = events->fields;
 	emitted->record.field_count = arrlenu(events->fields);
@@ -130,14 +129,17 @@ static void emit_record(struct binary_events *events, const struct format *forma
 }
 
 static void call(struct binary_events *events, const struct binding *binding,
-		 const struct format *format, struct text event, int64_t time_ns)
+		 const struct format *format, struct text event, uint32_t cpu, int64_t time_ns)
 {
 	struct hit hit;
 
 	hit.system = format->system;
 	hit.line = (struct text){ 0 };
 	hit.time_ns = time_ns;
-	hit.owner = owner_of(events, format, event);
+	hit.format = format->description;
+	hit.cpu = cpu;
+	hit.context = context_of(format, event);
+	hit.current = thread_of(events, format, event);
 	for (size_t i = 0; i < binding->field_count; i++)
 		if (binding->fields[i])
 			format_field_read(binding->fields[i], event, &hit.fields[i]);
@@ -167,8 +169,7 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 		emit_record(events, type->format, event, &record);
 	}
 	array_each(binding, type->bindings)
-		if (subscription_is_awake(binding->subscription))
-			call(events, binding, type->format, event, time_ns);
+		call(events, binding, type->format, event, cpu, time_ns);
 	return true;
 }
 

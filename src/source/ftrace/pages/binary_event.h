@@ -3,16 +3,14 @@
 
 #include "source/ftrace/pages/formats.h"
 #include "source/ftrace/pages/printk.h"
+#include "source/ftrace/pages/thread_names.h"
 #include "source/tracepoints/router.h"
 
 struct binary_events {
 	struct router *router;
 	struct formats formats;
 	struct event_type **types; /* by id, once it has occurred */
-	struct {
-		int64_t key;
-		const char *value;
-	} * thread_names;
+	struct thread_names threads;
 	struct printk_formats printk;
 	struct field *fields;
 	struct buffer message;
@@ -22,8 +20,6 @@ struct binary_events {
 /* Start from { router }. Returns false if the layout is unusable; close it even then. */
 bool binary_events_open(struct binary_events *events, struct text layout);
 void binary_events_close(struct binary_events *events);
-/* Lines of a thread id and a name. */
-void binary_events_name_threads(struct binary_events *events, struct text lines);
 /* Returns false if the event is of no known type. */
 bool binary_events_deliver(struct binary_events *events, struct text event, uint32_t cpu,
 			   uint64_t raw_time, int64_t time_ns);

@@ -1,8 +1,9 @@
-/* Merges the ring pages of all CPUs into one run of events, in order of time. */
+#include "source/ftrace/pages/decoder.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/pages/binary_event.h"
 #include "source/ftrace/pages/page.h"
+#include "source/tracepoints/tracepoints.h"
+#include "source/tracepoints/video_nodes.h"
 
 /* Pages that wait for the watermark. Past this they are let through, in order or not. */
 #define MAX_BACKLOG (64 * MIB)
@@ -15,7 +16,7 @@ struct waiting_page {
 	char bytes[];
 };
 
-struct lane {
+struct cpu_pages {
 	uint32_t cpu;
 	struct waiting_page *first;
 	struct waiting_page *last;
@@ -29,7 +30,7 @@ struct page_decoder {
 	const struct outlet *outlet;
 	const struct clock *clock;
 	struct binary_events events;
-	struct lane *lanes;
+	struct cpu_pages *cpus;
 	size_t backlog;
 	int64_t watermark_ns;
 	int64_t delivered_ns;
@@ -47,92 +48,102 @@ static int64_t time_of(const struct page_decoder *decoder, uint64_t ticks)
 	return clock_time(decoder->clock, ftrace_ns(decoder->stream, ticks));
 }
 
-static struct lane *lane_of(struct page_decoder *decoder, uint32_t cpu)
+/* All that came before the router's watermark has been read, however long ago its CPU spoke. */
+static void lose(struct page_decoder *decoder, int32_t cpu, int64_t from_ns, int64_t to_ns)
+{
+	struct router *router = decoder->events.router;
+
+	router_lose(router, cpu, MAX(from_ns, router->watermark_ns), to_ns);
+}
+
+static struct cpu_pages *pages_of(struct page_decoder *decoder, uint32_t cpu)
 {
 	size_t at = 0;
 
-	while (at < arrlenu(decoder->lanes) && decoder->lanes[at].cpu < cpu)
+	while (at < arrlenu(decoder->cpus) && decoder->cpus[at].cpu < cpu)
 		at++;
-	if (at == arrlenu(decoder->lanes) || decoder->lanes[at].cpu != cpu)
-		arrins(decoder->lanes, at, ((struct lane){ cpu, .time_ns = -TIME_LIMIT }));
-	return &decoder->lanes[at];
+	if (at == arrlenu(decoder->cpus) || decoder->cpus[at].cpu != cpu)
+		arrins(decoder->cpus, at, ((struct cpu_pages){ cpu, .time_ns = -TIME_LIMIT }));
+	return &decoder->cpus[at];
 }
 
-static void drop_first_page(struct page_decoder *decoder, struct lane *lane)
+static void drop_first_page(struct page_decoder *decoder, struct cpu_pages *pages)
 {
-	struct waiting_page *spent = lane->first;
+	struct waiting_page *spent = pages->first;
 
-	lane->first = spent->next;
+	pages->first = spent->next;
 	decoder->backlog -= spent->size;
 	free(spent);
 }
 
-/* Moves to the lane's next event, if a page holds one. */
-static void advance(struct page_decoder *decoder, struct lane *lane)
+/* Moves to the CPU's next event, if a page holds one. */
+static void advance(struct page_decoder *decoder, struct cpu_pages *pages)
 {
-	while (lane->first) {
-		struct waiting_page *waiting = lane->first;
+	while (pages->first) {
+		struct waiting_page *waiting = pages->first;
 
-		if (page_next(&waiting->page, &lane->event)) {
-			lane->time_ns = time_of(decoder, waiting->page.time);
+		if (page_next(&waiting->page, &pages->event)) {
+			pages->time_ns = time_of(decoder, waiting->page.time);
 			return;
 		}
 		if (waiting->page.damaged) {
 			outlet_loss(decoder->outlet, TIME_UNKNOWN, 0, "CPU %u: a page is damaged",
-				    lane->cpu);
-			router_lose(decoder->events.router, lane->time_ns,
-				    waiting->next ? time_of(decoder, waiting->next->page.time)
-						  : decoder->watermark_ns);
+				    pages->cpu);
+			lose(decoder, pages->cpu, pages->time_ns,
+			     waiting->next ? time_of(decoder, waiting->next->page.time)
+					   : decoder->watermark_ns);
 		}
-		drop_first_page(decoder, lane);
+		drop_first_page(decoder, pages);
 	}
 }
 
-static void deliver(struct page_decoder *decoder, const struct lane *lane)
+static void deliver(struct page_decoder *decoder, const struct cpu_pages *pages)
 {
-	decoder->late += lane->time_ns < decoder->delivered_ns;
-	decoder->delivered_ns = lane->time_ns;
-	if (binary_events_deliver(&decoder->events, lane->event, lane->cpu, lane->first->page.time,
-				  lane->time_ns))
+	decoder->late += pages->time_ns < decoder->delivered_ns;
+	decoder->delivered_ns = pages->time_ns;
+	if (binary_events_deliver(&decoder->events, pages->event, pages->cpu,
+				  pages->first->page.time, pages->time_ns))
 		return;
-	outlet_loss(decoder->outlet, lane->time_ns, 1, "events whose format is missing or damaged");
-	router_lose(decoder->events.router, lane->time_ns - 1, lane->time_ns + 1);
+	outlet_loss(decoder->outlet, pages->time_ns, 1,
+		    "events whose format is missing or damaged");
+	lose(decoder, pages->cpu, pages->time_ns, pages->time_ns + 1);
 }
 
 static void deliver_before(struct page_decoder *decoder, int64_t limit_ns)
 {
 	for (;;) {
-		struct lane *earliest = NULL;
+		struct cpu_pages *earliest = NULL;
 
-		array_each(lane, decoder->lanes)
-			if (lane->first && (!earliest || lane->time_ns < earliest->time_ns))
-				earliest = lane;
+		array_each(pages, decoder->cpus)
+			if (pages->first && (!earliest || pages->time_ns < earliest->time_ns))
+				earliest = pages;
 		if (!earliest || (earliest->time_ns >= limit_ns && decoder->backlog <= MAX_BACKLOG))
 			break;
 		deliver(decoder, earliest);
 		advance(decoder, earliest);
 	}
 	outlet_reach(decoder->outlet, decoder->delivered_ns);
-	router_settle(decoder->events.router, limit_ns);
+	router_advance(decoder->events.router,
+		       limit_ns == TIME_LIMIT ? decoder->delivered_ns : limit_ns);
 }
 
-/* The time of the last event that the lane has been given. */
-static int64_t last_time(const struct page_decoder *decoder, const struct lane *lane)
+/* The time of the last event that the CPU has been given. */
+static int64_t last_time(const struct page_decoder *decoder, const struct cpu_pages *pages)
 {
 	struct page page;
 
-	if (!lane->first)
-		return lane->time_ns;
-	if (lane->last->end_ns == TIME_UNKNOWN) {
-		page = lane->last->page;
+	if (!pages->first)
+		return pages->time_ns;
+	if (pages->last->end_ns == TIME_UNKNOWN) {
+		page = pages->last->page;
 		for (struct text event; page_next(&page, &event);)
 			;
-		lane->last->end_ns = time_of(decoder, page.time);
+		pages->last->end_ns = time_of(decoder, page.time);
 	}
-	return lane->last->end_ns;
+	return pages->last->end_ns;
 }
 
-static void add_page(struct page_decoder *decoder, struct lane *lane, uint32_t flags,
+static void add_page(struct page_decoder *decoder, struct cpu_pages *pages, uint32_t flags,
 		     struct text bytes)
 {
 	struct waiting_page *waiting = xrealloc(NULL, sizeof(*waiting) + bytes.size);
@@ -145,16 +156,15 @@ static void add_page(struct page_decoder *decoder, struct lane *lane, uint32_t f
 		waiting->page = (struct page){ .damaged = true };
 	if (page->after_loss)
 		outlet_loss(decoder->outlet, time_of(decoder, page->time), page->lost,
-			    "CPU %u: the kernel's trace buffer overflowed", lane->cpu);
+			    "CPU %u: the kernel's trace buffer overflowed", pages->cpu);
 	if (page->after_loss || flags & PAGE_AFTER_LOSS)
-		router_lose(decoder->events.router, last_time(decoder, lane),
-			    time_of(decoder, page->time));
+		lose(decoder, pages->cpu, last_time(decoder, pages), time_of(decoder, page->time));
 	decoder->backlog += waiting->size;
-	if (lane->first) {
-		lane->last = lane->last->next = waiting;
+	if (pages->first) {
+		pages->last = pages->last->next = waiting;
 	} else {
-		lane->last = lane->first = waiting;
-		advance(decoder, lane);
+		pages->last = pages->first = waiting;
+		advance(decoder, pages);
 	}
 }
 
@@ -165,7 +175,7 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 	uint32_t cpu = cursor_u32(&cursor), flags = cursor_u32(&cursor);
 
 	if (decoder->interrupted)
-		router_lose(decoder->events.router, decoder->watermark_ns, time_ns);
+		lose(decoder, EVERY_CPU, decoder->watermark_ns, time_ns);
 	/* Pages come ahead of their watermark, so the missing ones reach up to the next. */
 	decoder->interrupted &= time_ns <= decoder->watermark_ns;
 	decoder->watermark_ns = time_ns;
@@ -173,12 +183,15 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 		outlet_loss(decoder->outlet, time_ns, 0, "CPUs past the limit of %d",
 			    FTRACE_MAX_CPUS);
 	else if (flags & PAGE_THREADS)
-		binary_events_name_threads(&decoder->events, cursor.rest);
+		thread_names_add(&decoder->events.threads, decoder->outlet, cursor.rest);
+	else if (flags & PAGE_PROCESSES)
+		thread_names_add_processes(&decoder->events.threads, cursor.rest);
+	else if (flags & PAGE_VIDEO_NODES)
+		video_nodes_tell(decoder->events.router, cursor.rest);
 	else if (cursor.rest.size)
-		add_page(decoder, lane_of(decoder, cpu), flags, cursor.rest);
+		add_page(decoder, pages_of(decoder, cpu), flags, cursor.rest);
 	else if (flags & PAGE_AFTER_LOSS)
-		router_lose(decoder->events.router, last_time(decoder, lane_of(decoder, cpu)),
-			    TIME_LIMIT);
+		lose(decoder, cpu, last_time(decoder, pages_of(decoder, cpu)), TIME_LIMIT);
 	deliver_before(decoder, time_ns);
 }
 
@@ -197,7 +210,7 @@ static void finish(struct decoder *base)
 	struct page_decoder *decoder = page_decoder_of(base);
 
 	if (decoder->interrupted)
-		router_lose(decoder->events.router, decoder->watermark_ns, TIME_LIMIT);
+		lose(decoder, EVERY_CPU, decoder->watermark_ns, TIME_LIMIT);
 	deliver_before(decoder, TIME_LIMIT);
 	if (decoder->late)
 		outlet_note(decoder->outlet, "the trace's time steps back at %llu events",
@@ -208,10 +221,10 @@ static void close_decoder(struct decoder *base)
 {
 	struct page_decoder *decoder = page_decoder_of(base);
 
-	array_each(lane, decoder->lanes)
-		while (lane->first)
-			drop_first_page(decoder, lane);
-	arrfree(decoder->lanes);
+	array_each(pages, decoder->cpus)
+		while (pages->first)
+			drop_first_page(decoder, pages);
+	arrfree(decoder->cpus);
 	router_free(decoder->events.router);
 	binary_events_close(&decoder->events);
 	free(decoder);
@@ -227,7 +240,7 @@ struct decoder *page_decoder_new(const struct context *context, const struct str
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
 	decoder->watermark_ns = decoder->delivered_ns = -TIME_LIMIT;
-	decoder->events.router = router_new(context, outlet, stream->layout);
+	decoder->events.router = tracepoints_open(context, outlet, stream->layout);
 	if (binary_events_open(&decoder->events, stream->layout))
 		return &decoder->decoder;
 	close_decoder(&decoder->decoder);

@@ -156,6 +156,8 @@ bool format_parse(const struct formats *formats, struct format *format)
 			return false;
 		if (text_is(field.name, "common_pid"))
 			format->pid = field;
+		else if (text_is(field.name, "common_flags"))
+			format->flags = field;
 		else if (!text_starts(field.name, "common_"))
 			arrput(format->fields, field);
 	}

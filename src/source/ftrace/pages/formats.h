@@ -20,6 +20,7 @@ struct format {
 	struct text description;
 	uint64_t uncounted; /* hits since the last sample */
 	struct format_field pid;
+	struct format_field flags;
 	struct format_field *fields; /* stb_ds array */
 };
 

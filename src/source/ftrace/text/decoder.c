@@ -1,19 +1,27 @@
-/* Turns the lines of a text trace into records, hits and losses. */
+#include "source/ftrace/text/decoder.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/text/line.h"
-#include "source/tracepoints/router.h"
+#include "source/ftrace/text/shape.h"
+#include "source/tracepoints/tracepoints.h"
 
 /* trace_pipe merges the CPUs only as far as they have written. */
 #define MAX_DISORDER_NS (100 * NS_PER_MS)
 
-enum { MAX_EVENT_TYPES = 8192, RECENT_TYPES = 64 };
+enum { MAX_EVENT_TYPES = 8192, RECENT_TYPES = 64, RECENT_THREADS = 64 };
+
+/* A subscription, with where each of its fields lies in the shape of its lines. */
+struct binding {
+	const struct subscription *subscription;
+	size_t field_count;
+	uint8_t places[HIT_MAX_FIELDS]; /* LINE_MAX_FIELDS if absent */
+};
 
 struct event_type {
 	char *key;
 	struct text name;
-	const struct subscription **subscriptions;
-	size_t field_count; /* in its first line */
+	struct binding *bindings;
+	struct line_shape shape; /* of its latest line */
+	size_t field_count;	 /* in its first line */
 };
 
 struct text_decoder {
@@ -23,11 +31,13 @@ struct text_decoder {
 	const struct clock *clock;
 	struct router *router;
 	struct event_type *types;
-	uint32_t recent[RECENT_TYPES]; /* indices of `types`, by a cheap hash */
+	uint32_t recent[RECENT_TYPES];		  /* indices of `types`, by a cheap hash */
+	const char *recent_names[RECENT_THREADS]; /* by tid, since interning one is slow */
 
 	int64_t time_ns;       /* of the last event */
 	int64_t *cpu_times_ns; /* likewise */
-	int64_t blind_from_ns; /* TIME_UNKNOWN unless a loss lasts until the next event */
+	int64_t lost_from_ns;  /* TIME_UNKNOWN unless a loss lasts until the next event */
+	int32_t lost_cpu;      /* or EVERY_CPU */
 	uint64_t event_count;
 	int64_t latest_ns;
 	uint64_t late_count;
@@ -46,16 +56,43 @@ static int64_t *cpu_time(struct text_decoder *decoder, uint32_t cpu)
 	return &decoder->cpu_times_ns[cpu];
 }
 
-static void go_blind(struct text_decoder *decoder, int64_t from_ns)
+static void begin_loss(struct text_decoder *decoder, int32_t cpu, int64_t from_ns)
 {
-	if (decoder->blind_from_ns == TIME_UNKNOWN || from_ns < decoder->blind_from_ns)
-		decoder->blind_from_ns = from_ns;
+	bool first = decoder->lost_from_ns == TIME_UNKNOWN;
+
+	decoder->lost_cpu = first || cpu == decoder->lost_cpu ? cpu : EVERY_CPU;
+	decoder->lost_from_ns = first ? from_ns : MIN(from_ns, decoder->lost_from_ns);
+}
+
+static void end_loss(struct text_decoder *decoder, int64_t to_ns)
+{
+	if (decoder->lost_from_ns != TIME_UNKNOWN)
+		router_lose(decoder->router, decoder->lost_cpu, decoder->lost_from_ns,
+			    MAX(to_ns, decoder->lost_from_ns + 1));
+	decoder->lost_from_ns = TIME_UNKNOWN;
 }
 
 static void lose_line(struct text_decoder *decoder, const char *reason)
 {
 	outlet_loss(decoder->outlet, TIME_UNKNOWN, 1, "%s", reason);
-	go_blind(decoder, decoder->time_ns - 1);
+	begin_loss(decoder, EVERY_CPU, decoder->time_ns);
+}
+
+static struct binding *bind(const struct router *router, const char *event)
+{
+	const struct subscription **subscriptions = router_match(router, event);
+	struct binding *bindings = NULL;
+
+	array_each(subscription, subscriptions) {
+		struct binding binding = { *subscription };
+
+		while (binding.field_count < HIT_MAX_FIELDS &&
+		       binding.subscription->fields[binding.field_count].name)
+			binding.field_count++;
+		arrput(bindings, binding);
+	}
+	arrfree(subscriptions);
+	return bindings;
 }
 
 static struct event_type *type_of(struct text_decoder *decoder, const struct text_line *line)
@@ -70,71 +107,104 @@ static struct event_type *type_of(struct text_decoder *decoder, const struct tex
 		return &decoder->types[*recent];
 	key = (char *)outlet_intern(decoder->outlet, name);
 	if (shgeti(decoder->types, key) < 0) {
-		struct event_type added = { key, text_of(key), NULL,
-					    text_line_fields(line, fields) };
+		struct event_type added = { key, text_of(key),
+					    .field_count = text_line_split(line, fields) };
 
 		if (shlen(decoder->types) == MAX_EVENT_TYPES)
 			return NULL;
-		added.subscriptions = router_match(decoder->router, key);
+		added.bindings = bind(decoder->router, key);
 		shputs(decoder->types, added);
 	}
 	*recent = shgeti(decoder->types, key);
 	return &decoder->types[*recent];
 }
 
-static struct owner owner_of(const struct text_decoder *decoder, const struct text_line *line)
+static struct owner thread_of(struct text_decoder *decoder, const struct text_line *line)
 {
 	struct text name;
-	struct owner owner = text_line_owner(line, &name);
+	struct owner thread = text_line_thread(line, &name);
+	const char **recent = &decoder->recent_names[(uint64_t)thread.tid % RECENT_THREADS];
 
-	owner.name = name.size ? outlet_intern(decoder->outlet, name) : NULL;
-	return owner;
+	if (name.size && !(*recent && text_is(name, *recent)))
+		*recent = outlet_intern(decoder->outlet, name);
+	thread.name = name.size ? *recent : NULL;
+	return thread;
 }
 
-static struct field pick(const struct wanted_field *wanted, const struct field *fields,
-			 size_t count)
+static void place_fields(struct binding *binding, const struct field *fields, size_t count)
 {
-	struct text label = text_of(wanted->label ? wanted->label : wanted->name);
+	for (size_t i = 0; i < binding->field_count; i++) {
+		const struct wanted_field *wanted = &binding->subscription->fields[i];
+		struct text label = text_of(wanted->label ?: wanted->name);
+		size_t place = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		struct field field = fields[i];
-		struct buffer digits = { 0 };
-		struct text rest;
-		uint64_t number;
-
-		if (!text_same(field.name, label))
-			continue;
-		if (!wanted->bare_hex || (field.type != FIELD_TEXT && field.type != FIELD_UNSIGNED))
-			return field;
-		/* Hexadecimal without letters was taken for decimal. */
-		if (field.type == FIELD_UNSIGNED)
-			buffer_put_decimal(&digits, field.number);
-		rest = digits.size ? buffer_text(&digits) : field.bytes;
-		if (text_take_u64(&rest, 16, &number) && !rest.size)
-			field = (struct field){ label, FIELD_HEX, .number = number };
-		buffer_free(&digits);
-		return field;
+		while (place < count && !text_same(fields[place].name, label))
+			place++;
+		binding->places[i] = place < count ? place : LINE_MAX_FIELDS;
 	}
-	return (struct field){ 0 };
 }
 
-static void call(struct text_decoder *decoder, const struct subscription *subscription,
-		 const struct text_line *line)
+/* Afterwards, the bindings' places are those of this line. */
+static void split(struct event_type *type, const struct text_line *line, struct text *values)
 {
-	struct hit hit = { NULL, decoder->time_ns, owner_of(decoder, line), .line = line->body };
 	struct field fields[LINE_MAX_FIELDS];
-	size_t count = text_line_fields(line, fields);
+	size_t count;
 
-	for (size_t i = 0; i < HIT_MAX_FIELDS && subscription->fields[i].name; i++)
-		hit.fields[i] = pick(&subscription->fields[i], fields, count);
-	subscription->handle(subscription->state, &hit);
+	if (shape_split(&type->shape, line->body, values))
+		return;
+	count = text_line_split(line, fields);
+	for (size_t i = 0; i < count; i++)
+		values[i] = fields[i].bytes;
+	array_each(binding, type->bindings)
+		place_fields(binding, fields, count);
+	shape_learn(&type->shape, line->body, fields, count);
+}
+
+static void read_field(const struct wanted_field *wanted, struct text value, struct field *field)
+{
+	uint64_t number;
+
+	field->type = FIELD_TEXT;
+	field->bytes = value;
+	if (wanted->bare_hex && !text_starts(value, "0x")) {
+		if (text_take_u64(&value, 16, &number) && !value.size)
+			*field = (struct field){ .type = FIELD_HEX, .number = number };
+	} else {
+		text_field_parse(field);
+	}
+}
+
+static void call_subscribers(struct text_decoder *decoder, struct event_type *type,
+			     const struct text_line *line)
+{
+	struct text values[LINE_MAX_FIELDS];
+	struct hit hit;
+
+	hit.system = NULL;
+	hit.time_ns = decoder->time_ns;
+	hit.cpu = line->cpu;
+	hit.context = line->context;
+	hit.current = thread_of(decoder, line);
+	hit.line = line->body;
+	hit.format = (struct text){ 0 };
+	split(type, line, values);
+	array_each(binding, type->bindings) {
+		for (size_t i = 0; i < binding->field_count; i++)
+			if (binding->places[i] == LINE_MAX_FIELDS)
+				hit.fields[i].type = FIELD_NULL;
+			else
+				read_field(&binding->subscription->fields[i],
+					   values[binding->places[i]], &hit.fields[i]);
+		binding->subscription->handle(binding->subscription->state, &hit);
+	}
 }
 
 static void emit_record(struct text_decoder *decoder, const struct event_type *type,
 			const struct text_line *line)
 {
 	struct field fields[LINE_MAX_FIELDS];
-	struct event event = { EVENT_RECORD, decoder->time_ns, .owner = owner_of(decoder, line) };
+	struct event event = { EVENT_RECORD, decoder->time_ns,
+			       .owner = owner_with_pid(thread_of(decoder, line)) };
 
 	event.record = (struct record){ type->key, line->raw_time, line->cpu, fields,
 					text_line_fields(line, fields) };
@@ -154,25 +224,22 @@ static bool looks_cut(struct text_decoder *decoder, const struct text_line *line
 
 static void take_event(struct text_decoder *decoder, const struct text_line *line)
 {
-	const struct event_type *type = type_of(decoder, line);
+	struct event_type *type = type_of(decoder, line);
 
 	decoder->event_count++;
 	decoder->time_ns = clock_time(decoder->clock, ftrace_ns(decoder->stream, line->raw_time));
 	*cpu_time(decoder, line->cpu) = decoder->time_ns;
 	decoder->late_count += decoder->time_ns < decoder->latest_ns - MAX_DISORDER_NS;
 	decoder->latest_ns = MAX(decoder->latest_ns, decoder->time_ns);
-	if (decoder->blind_from_ns != TIME_UNKNOWN)
-		router_lose(decoder->router, decoder->blind_from_ns, decoder->time_ns);
-	decoder->blind_from_ns = TIME_UNKNOWN;
+	end_loss(decoder, decoder->time_ns);
 	if (!type) {
 		lose_line(decoder, "events past the limit of 8192 kinds");
 		return;
 	}
 	if (outlet_wants(decoder->outlet, EVENT_RECORD))
 		emit_record(decoder, type, line);
-	array_each(subscription, type->subscriptions)
-		if (subscription_is_awake(*subscription))
-			call(decoder, *subscription, line);
+	if (type->bindings)
+		call_subscribers(decoder, type, line);
 }
 
 /* Takes everything up to and including `marker`, and the number after it. */
@@ -207,7 +274,7 @@ static bool take_loss_report(struct text_decoder *decoder, struct text line)
 	} else if (!take_number_after(&line, "#### CPU ", &cpu)) {
 		return false;
 	}
-	go_blind(decoder, *cpu_time(decoder, cpu % FTRACE_MAX_CPUS));
+	begin_loss(decoder, cpu % FTRACE_MAX_CPUS, *cpu_time(decoder, cpu % FTRACE_MAX_CPUS));
 	return true;
 }
 
@@ -254,7 +321,15 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 
 static void interrupt(struct decoder *base)
 {
-	go_blind(text_decoder_of(base), text_decoder_of(base)->time_ns);
+	begin_loss(text_decoder_of(base), EVERY_CPU, text_decoder_of(base)->time_ns);
+}
+
+/* A loss may be told long after it began, so events stay in the sorter until they are needed. */
+static void flush(struct decoder *base, int64_t time_ns)
+{
+	struct text_decoder *decoder = text_decoder_of(base);
+
+	router_advance(decoder->router, MIN(time_ns, decoder->latest_ns));
 }
 
 static void finish(struct decoder *base)
@@ -266,14 +341,12 @@ static void finish(struct decoder *base)
 			    decoder->promised_count - decoder->event_count,
 			    "the file has fewer events than its header counts");
 	/* A cut in the last line accounts for them. */
-	if (decoder->promised_count > decoder->event_count &&
-	    decoder->blind_from_ns == TIME_UNKNOWN)
-		router_lose(decoder->router, TIME_UNKNOWN, TIME_UNKNOWN);
+	if (decoder->promised_count > decoder->event_count && decoder->lost_from_ns == TIME_UNKNOWN)
+		router_lose(decoder->router, EVERY_CPU, TIME_UNKNOWN, TIME_UNKNOWN);
 	if (decoder->late_count)
 		outlet_loss(decoder->outlet, TIME_UNKNOWN, decoder->late_count,
 			    "events are earlier than those before them, which spoils the figures; "
 			    "is this several traces in one file?");
-	router_settle(decoder->router, TIME_LIMIT);
 }
 
 static void close_decoder(struct decoder *base)
@@ -281,7 +354,7 @@ static void close_decoder(struct decoder *base)
 	struct text_decoder *decoder = text_decoder_of(base);
 
 	for (ptrdiff_t i = 0; i < shlen(decoder->types); i++)
-		arrfree(decoder->types[i].subscriptions);
+		arrfree(decoder->types[i].bindings);
 	shfree(decoder->types);
 	arrfree(decoder->cpu_times_ns);
 	router_free(decoder->router);
@@ -293,12 +366,11 @@ struct decoder *text_decoder_new(const struct context *context, const struct str
 {
 	struct text_decoder *decoder = xcalloc(1, sizeof(*decoder));
 
-	decoder->decoder =
-		(struct decoder){ decode, interrupt, .finish = finish, .close = close_decoder };
+	decoder->decoder = (struct decoder){ decode, interrupt, flush, finish, close_decoder };
 	decoder->stream = stream;
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
-	decoder->router = router_new(context, outlet, text_of(""));
-	decoder->blind_from_ns = TIME_UNKNOWN;
+	decoder->router = tracepoints_open(context, outlet, stream->layout);
+	decoder->lost_from_ns = TIME_UNKNOWN;
 	return &decoder->decoder;
 }

@@ -1,13 +1,14 @@
-/* Cuts a text trace into packets of whole lines, and leaves their parsing to the decoder. */
+#include "source/ftrace/text/import.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/ftrace.h"
 #include "source/ftrace/text/line.h"
+#include "source/tracepoints/video_nodes.h"
 
 struct text_importer {
 	struct importer importer;
 	struct input *input;
 	uint64_t given_rate;
 	struct stream stream;
+	struct buffer layout;
 	int64_t time_ns;
 	bool rate_assumed; /* and that is yet to be said */
 };
@@ -26,7 +27,7 @@ bool text_recognise(struct text head)
 	struct text name;
 
 	if (first_event(head, &event))
-		return text_line_owner(&event, &name).tid != PID_UNKNOWN;
+		return text_line_thread(&event, &name).tid != PID_UNKNOWN;
 	/* A trace with no events has only its header. */
 	return text_find(text_head(head, KIB), "# entries-in-buffer") &&
 	       text_find(head, "TASK-PID");
@@ -63,7 +64,10 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 
 static void close_importer(struct importer *base)
 {
-	free(container_of(base, struct text_importer, importer));
+	struct text_importer *importer = container_of(base, struct text_importer, importer);
+
+	buffer_free(&importer->layout);
+	free(importer);
 }
 
 struct importer *text_import(const struct context *context, struct input *input)
@@ -73,8 +77,10 @@ struct importer *text_import(const struct context *context, struct input *input)
 	importer->importer = (struct importer){ next, close_importer };
 	importer->input = input;
 	importer->given_rate = context->clock_rate;
+	video_nodes_store(context, &importer->layout);
 	/* The text does not say which of the trace clocks it used. */
-	importer->stream = (struct stream){ "ftrace", FTRACE_TEXT, "trace", "trace" };
+	importer->stream = (struct stream){ "ftrace", FTRACE_TEXT, "trace", "trace",
+					    .layout = buffer_text(&importer->layout) };
 	importer->time_ns = TIME_UNKNOWN;
 	return &importer->importer;
 }

@@ -60,6 +60,16 @@ static bool take_time(struct text *rest, struct text_line *line)
 	return true;
 }
 
+/* The third of the flags says in which kind of interrupt the event came. */
+static enum irq_context context_of(struct text flags)
+{
+	if (flags.size < 3)
+		return IRQ_CONTEXT_UNKNOWN;
+	if (flags.data[2] == '.')
+		return IRQ_CONTEXT_NONE;
+	return flags.data[2] == 's' ? IRQ_CONTEXT_SOFT : IRQ_CONTEXT_HARD;
+}
+
 /* From just after the bracket that opens the CPU's number. */
 static bool parse_from_cpu(struct text rest, struct text_line *line)
 {
@@ -69,10 +79,12 @@ static bool parse_from_cpu(struct text rest, struct text_line *line)
 	if (!take_digits(&rest, &cpu) || cpu >= FTRACE_MAX_CPUS || !take_character(&rest, ']'))
 		return false;
 	line->cpu = cpu;
+	line->context = IRQ_CONTEXT_UNKNOWN;
 	skip_blanks(&rest);
 	if (!take_time(&rest, line)) {
 		while (length < MIN(rest.size, MAX_FLAGS) && rest.data[length] != ' ')
 			length++;
+		line->context = context_of(text_head(rest, length));
 		rest = text_after(rest, length);
 		skip_blanks(&rest);
 		if (!take_time(&rest, line))
@@ -112,7 +124,7 @@ bool text_line_parse(struct text text, struct text_line *line)
 	return false;
 }
 
-struct owner text_line_owner(const struct text_line *line, struct text *name)
+struct owner text_line_thread(const struct text_line *line, struct text *name)
 {
 	struct text before = line->before_cpu, number;
 	struct owner owner = NO_OWNER;
@@ -131,7 +143,6 @@ struct owner text_line_owner(const struct text_line *line, struct text *name)
 	if (!take_digits(&number, &id) || id > INT32_MAX)
 		return owner;
 	owner.tid = id;
-	owner.pid = owner.pid == PID_UNKNOWN ? owner.tid : owner.pid;
 	before = text_between(before.data, mark);
 	before = text_trim(text_after(before, before.size - MIN(before.size, NAME_COLUMNS)));
 	if (!text_is(before, "<...>"))
@@ -139,63 +150,77 @@ struct owner text_line_owner(const struct text_line *line, struct text *name)
 	return owner;
 }
 
-static struct field field_of(struct text name, struct text value)
+void text_field_parse(struct field *field)
 {
-	struct field field = { name, FIELD_TEXT, .bytes = value };
-	struct text digits = value;
-	bool negative = take_character(&digits, '-'), hex = text_starts(digits, "0x");
+	struct text digits = field->bytes, rest;
+	bool negative = take_character(&digits, '-'), hex;
 	uint64_t number;
 
+	if (!digits.size || !is_digit(*digits.data))
+		return;
+	rest = digits;
+	hex = text_starts(digits, "0x");
+	take_digits(&rest, &number);
 	/* Leading zeros may mean hexadecimal, as in pointers and masks. */
-	if (!text_to_u64(digits, &number) || (!hex && digits.size > 1 && *digits.data == '0') ||
-	    (negative && number > INT64_MAX))
-		return field;
-	field.type = negative ? FIELD_SIGNED : hex ? FIELD_HEX : FIELD_UNSIGNED;
-	field.number = negative ? -number : number;
-	return field;
+	if ((rest.size && !text_to_u64(digits, &number)) ||
+	    (!hex && digits.size > 1 && *digits.data == '0') || (negative && number > INT64_MAX))
+		return;
+	field->type = negative ? FIELD_SIGNED : hex ? FIELD_HEX : FIELD_UNSIGNED;
+	field->number = negative ? -number : number;
 }
 
-/* Takes "label=", "label =" or, before a digit, "label:". */
-static bool take_label(struct text *rest, struct text *label)
+/*
+ * The label that ends at `mark`, as in "label=", "label =" or, before a digit, "label:". It must
+ * follow a blank in `rest`, or be `first` in the line. Empty if there is none.
+ */
+static inline struct text label_before(struct text rest, const char *mark, bool first)
 {
-	struct text after;
-	size_t length = 0;
+	const char *end = mark, *start;
+	char next = mark + 1 < text_end(rest) ? mark[1] : '\0';
 
-	while (length < rest->size &&
-	       (is_word_character(rest->data[length]) || rest->data[length] == '-'))
-		length++;
-	after = text_after(*rest, length);
-	if (!length || is_digit(*rest->data) || *rest->data == '-' || text_starts(after, " =="))
-		return false;
-	if (!text_take(&after, "=") && !text_take(&after, " =") &&
-	    !(text_take(&after, ":") && after.size && is_digit(*after.data)))
-		return false;
-	*label = text_head(*rest, length);
-	*rest = after;
-	return true;
+	if (*mark == ':' && !is_digit(next))
+		return (struct text){ 0 };
+	if (*mark == '=' && end > rest.data && end[-1] == ' ' && next != '=')
+		end--;
+	for (start = end; start > rest.data && (is_word_character(start[-1]) || start[-1] == '-');)
+		start--;
+	if (is_digit(*start) || *start == '-' || (start == rest.data ? !first : start[-1] != ' '))
+		return (struct text){ 0 };
+	return text_between(start, end);
+}
+
+static inline struct text trimmed(struct text text)
+{
+	skip_blanks(&text);
+	return without_last_blanks(text);
 }
 
 /* Takes a value, up to the next label outside braces, and that label, which is empty at the end. */
-static struct text take_value(struct text *rest, struct text *next_label, bool at_word)
+static inline struct text take_value(struct text *rest, struct text *next_label, bool first)
 {
+	static const bool is_mark[256] = { ['='] = true, [':'] = true, ['{'] = true, ['}'] = true };
+	const char *at = rest->data, *end = text_end(*rest);
 	struct text value = *rest;
 	size_t depth = 0;
 
-	*next_label = text_of("");
-	for (value.size = 0; rest->size && !(at_word && !depth && take_label(rest, next_label));
-	     value.size++) {
-		char c = *rest->data;
-
-		depth += c == '{';
-		depth -= c == '}' && depth;
-		at_word = c == ' ';
-		*rest = text_after(*rest, 1);
+	for (next_label->size = 0; at < end && !next_label->size; at++) {
+		if (!is_mark[(uint8_t)*at])
+			continue;
+		if (*at == '{')
+			depth++;
+		else if (*at == '}')
+			depth -= depth != 0;
+		else if (!depth)
+			*next_label = label_before(*rest, at, first);
 	}
-	value = text_trim(value);
-	if (next_label->size && text_ends(value, ","))
+	*rest = text_between(at, end);
+	if (!next_label->size)
+		return trimmed(value);
+	value = trimmed(text_between(value.data, next_label->data));
+	if (value.size && value.data[value.size - 1] == ',')
 		value.size--;
-	else if (next_label->size && text_ends(value, "==>"))
-		value = text_trim(text_head(value, value.size - strlen("==>")));
+	else if (value.size && value.data[value.size - 1] == '>' && text_ends(value, "==>"))
+		value = trimmed(text_head(value, value.size - strlen("==>")));
 	return value;
 }
 
@@ -208,21 +233,20 @@ static bool take_plugin_thread(struct text *rest, const char *const labels[3], s
 
 	if (!colon)
 		return false;
-	fields[0] = (struct field){ text_of(labels[0]), FIELD_TEXT,
-				    .bytes = text_between(rest->data, colon) };
-	fields[1] = field_of(text_of(labels[1]), text_between(colon + 1, bracket));
+	fields[0] = field_text(labels[0], text_between(rest->data, colon));
+	fields[1] = field_text(labels[1], text_between(colon + 1, bracket));
 	*rest = text_between(bracket + strlen(" ["), text_end(*rest));
 	text_take_until(rest, ']', &priority);
-	fields[2] = field_of(text_of(labels[2]), priority);
+	fields[2] = field_text(labels[2], priority);
 	return true;
 }
 
-static size_t plugin_fields(const struct text_line *line, struct field *fields)
+static size_t plugin_fields(const struct text_line *line, struct text body, struct field *fields)
 {
 	static const char *const prev[] = { "prev_comm", "prev_pid", "prev_prio" };
 	static const char *const next[] = { "next_comm", "next_pid", "next_prio" };
 	static const char *const woken[] = { "comm", "pid", "prio" };
-	struct text rest = text_trim(line->body), state;
+	struct text rest = body, state;
 
 	if (text_starts(line->event, "sched_wakeup") && !text_starts(rest, "comm="))
 		return take_plugin_thread(&rest, woken, fields) ? 3 : 0;
@@ -230,14 +254,14 @@ static size_t plugin_fields(const struct text_line *line, struct field *fields)
 	    !take_plugin_thread(&rest, prev, fields) || !text_take_word(&rest, &state) ||
 	    !text_take(&rest, " ==> ") || !take_plugin_thread(&rest, next, fields + 4))
 		return 0;
-	fields[3] = field_of(text_of("prev_state"), state);
+	fields[3] = field_text("prev_state", state);
 	return 7;
 }
 
-size_t text_line_fields(const struct text_line *line, struct field *fields)
+size_t text_line_split(const struct text_line *line, struct field *fields)
 {
 	struct text rest = text_trim(line->body), label, value;
-	size_t count = plugin_fields(line, fields);
+	size_t count = plugin_fields(line, rest, fields);
 
 	if (count)
 		return count;
@@ -253,7 +277,18 @@ size_t text_line_fields(const struct text_line *line, struct field *fields)
 	while (label.size && count < LINE_MAX_FIELDS) {
 		struct text name = label;
 
-		fields[count++] = field_of(name, take_value(&rest, &label, false));
+		fields[count++] = (struct field){ name, FIELD_TEXT,
+						  .bytes = take_value(&rest, &label, false) };
 	}
+	return count;
+}
+
+size_t text_line_fields(const struct text_line *line, struct field *fields)
+{
+	size_t count = text_line_split(line, fields);
+
+	for (size_t i = 0; i < count; i++)
+		if (!text_is(fields[i].name, "text"))
+			text_field_parse(&fields[i]);
 	return count;
 }

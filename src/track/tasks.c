@@ -1,7 +1,7 @@
 #include <sys/queue.h>
 
-#include "timeline/fence_history.h"
-#include "timeline/tracker.h"
+#include "track/fence_history.h"
+#include "track/tasks.h"
 
 #define SWEEP_PERIOD_NS (50 * NS_PER_MS)
 
@@ -18,7 +18,7 @@ struct open_task {
 	LIST_ENTRY(open_task) in_bucket;
 };
 
-struct tracker {
+struct task_tracker {
 	/* Keys come and go with every task, so a general map would keep rebuilding itself. */
 	LIST_HEAD(bucket, open_task) by_key[1 << BUCKET_BITS];
 	size_t open_count;
@@ -34,12 +34,12 @@ static struct open_task *open_task_of(struct task *task)
 	return container_of(task, struct open_task, task);
 }
 
-static struct tracker *tracker_of(const struct outlet *outlet)
+static struct task_tracker *tracker_of(const struct outlet *outlet)
 {
-	return outlet->timeline->tracker;
+	return outlet->timeline->tasks;
 }
 
-static struct bucket *bucket_of(struct tracker *tracker, struct task_key key)
+static struct bucket *bucket_of(struct task_tracker *tracker, struct task_key key)
 {
 	const uint64_t golden = UINT64_C(0x9e3779b97f4a7c15);
 
@@ -51,15 +51,15 @@ static bool has_key(const struct open_task *open, struct task_key key)
 	return open->key.space == key.space && open->key.number == key.number;
 }
 
-struct tracker *tracker_new(void)
+struct task_tracker *task_tracker_new(void)
 {
-	struct tracker *tracker = xcalloc(1, sizeof(*tracker));
+	struct task_tracker *tracker = xcalloc(1, sizeof(*tracker));
 
 	TAILQ_INIT(&tracker->by_age);
 	return tracker;
 }
 
-void tracker_free(struct tracker *tracker)
+void task_tracker_free(struct task_tracker *tracker)
 {
 	if (!tracker)
 		return;
@@ -71,9 +71,9 @@ void tracker_free(struct tracker *tracker)
 	free(tracker);
 }
 
-struct task *tracker_find(const struct outlet *outlet, struct task_key key)
+struct task *task_find(const struct outlet *outlet, struct task_key key)
 {
-	struct tracker *tracker = tracker_of(outlet);
+	struct task_tracker *tracker = tracker_of(outlet);
 	struct open_task *open = tracker->latest;
 
 	if (!open || !has_key(open, key))
@@ -87,7 +87,7 @@ struct task *tracker_find(const struct outlet *outlet, struct task_key key)
 	return &open->task;
 }
 
-static void make_room(struct tracker *tracker)
+static void make_room(struct task_tracker *tracker)
 {
 	struct open_task *oldest = TAILQ_FIRST(&tracker->by_age);
 
@@ -95,20 +95,20 @@ static void make_room(struct tracker *tracker)
 	if (oldest->task.begin_ns != TIME_UNKNOWN && oldest->task.end_ns == TIME_UNKNOWN)
 		outlet_loss(oldest->outlet, TIME_UNKNOWN, 1,
 			    "running tasks past the limit of %d open ones were cut short",
-			    TRACKER_MAX_OPEN);
-	tracker_close(&oldest->task);
+			    TASKS_MAX_OPEN);
+	task_close(&oldest->task);
 }
 
-struct task *tracker_open(const struct outlet *outlet, const struct engine *engine,
-			  struct task_key key)
+struct task *task_open(const struct outlet *outlet, const struct engine *engine,
+		       struct task_key key)
 {
-	struct tracker *tracker = tracker_of(outlet);
-	struct task *task = tracker_find(outlet, key);
+	struct task_tracker *tracker = tracker_of(outlet);
+	struct task *task = task_find(outlet, key);
 	struct open_task *open;
 
 	if (task)
 		return task;
-	if (tracker->open_count >= TRACKER_MAX_OPEN)
+	if (tracker->open_count >= TASKS_MAX_OPEN)
 		make_room(tracker);
 	open = xcalloc(1, sizeof(*open));
 	open->key = key;
@@ -135,7 +135,7 @@ static enum task_state state_of(const struct task *task)
 	return TASK_TRUNCATED;
 }
 
-static void emit(struct tracker *tracker, struct open_task *open)
+static void emit(struct task_tracker *tracker, struct open_task *open)
 {
 	struct task *task = &open->task;
 	struct event event = { .kind = EVENT_TASK,
@@ -152,10 +152,10 @@ static void emit(struct tracker *tracker, struct open_task *open)
 	outlet_emit(open->outlet, &event);
 }
 
-void tracker_close(struct task *task)
+void task_close(struct task *task)
 {
 	struct open_task *open = open_task_of(task);
-	struct tracker *tracker = tracker_of(open->outlet);
+	struct task_tracker *tracker = tracker_of(open->outlet);
 
 	emit(tracker, open);
 	for (size_t i = 0; i < open->signal_count; i++)
@@ -168,7 +168,7 @@ void tracker_close(struct task *task)
 	free(open);
 }
 
-struct task_phase *tracker_phase(struct task *task, const char *name)
+struct task_phase *task_phase_named(struct task *task, const char *name)
 {
 	for (size_t i = 0; i < task->phase_count; i++)
 		if (task->phases[i].name == name)
@@ -184,7 +184,7 @@ static bool same_fence(struct fence a, struct fence b)
 	return a.context == b.context && a.value == b.value;
 }
 
-void tracker_waits_for(struct task *task, struct fence fence)
+void task_waits_for(struct task *task, struct fence fence)
 {
 	for (size_t i = 0; i < task->wait_count; i++)
 		if (same_fence(task->waits[i].fence, fence))
@@ -199,7 +199,7 @@ void tracker_waits_for(struct task *task, struct fence fence)
 		(struct task_wait){ .fence = fence, .signalled_ns = TIME_UNKNOWN };
 }
 
-void tracker_signals(struct task *task, struct fence fence)
+void task_signals(struct task *task, struct fence fence)
 {
 	struct open_task *open = open_task_of(task);
 
@@ -219,11 +219,10 @@ static bool is_due(const struct open_task *open, int64_t now_ns)
 {
 	int64_t quiet_ns = now_ns - MAX(open->touched_ns, task_last_ns(&open->task));
 
-	return quiet_ns >
-	       (open->task.end_ns == TIME_UNKNOWN ? TRACKER_EXPIRY_NS : TRACKER_LINGER_NS);
+	return quiet_ns > (open->task.end_ns == TIME_UNKNOWN ? TASKS_EXPIRY_NS : TASKS_LINGER_NS);
 }
 
-void tracker_advance(struct tracker *tracker, int64_t now_ns)
+void task_tracker_advance(struct task_tracker *tracker, int64_t now_ns)
 {
 	struct open_task *open, *next;
 
@@ -234,16 +233,16 @@ void tracker_advance(struct tracker *tracker, int64_t now_ns)
 	for (open = TAILQ_FIRST(&tracker->by_age); open; open = next) {
 		next = TAILQ_NEXT(open, link);
 		if (is_due(open, tracker->now_ns))
-			tracker_close(&open->task);
+			task_close(&open->task);
 	}
 }
 
-void tracker_finish(struct tracker *tracker)
+void task_tracker_finish(struct task_tracker *tracker)
 {
 	struct open_task *open, *next;
 
 	for (open = TAILQ_FIRST(&tracker->by_age); open; open = next) {
 		next = TAILQ_NEXT(open, link);
-		tracker_close(&open->task);
+		task_close(&open->task);
 	}
 }

@@ -1,26 +1,10 @@
-#include "timeline/fence_history.h"
+#include "track/fence_history.h"
 
 enum { MAX_PER_CONTEXT = 8192, MAX_SIGNALS = 65536, RECENT_SIGNALS = 16 };
 
 static bool has_reached(uint32_t value, uint32_t awaited)
 {
 	return (int32_t)(value - awaited) >= 0;
-}
-
-int64_t task_first_ns(const struct task *task)
-{
-	const int64_t times[] = { task->submit_ns, task->begin_ns, task->end_ns };
-	int64_t first = TIME_UNKNOWN;
-
-	for (size_t i = 0; i < ARRAY_SIZE(times); i++)
-		if (times[i] != TIME_UNKNOWN && (first == TIME_UNKNOWN || times[i] < first))
-			first = times[i];
-	return first;
-}
-
-int64_t task_last_ns(const struct task *task)
-{
-	return MAX(task->submit_ns, MAX(task->begin_ns, task->end_ns));
 }
 
 void fence_history_free(struct fence_history *history)

@@ -28,7 +28,3 @@ void fence_history_settle(struct fence_history *history, struct fence fence,
 /* Fills in the producer of a fence that `consumer` waited for, if it is known. */
 void fence_history_resolve(struct fence_history *history, const struct task *consumer,
 			   struct task_wait *wait);
-
-/* The earliest and the latest of a task's submit, begin and end. */
-int64_t task_first_ns(const struct task *task);
-int64_t task_last_ns(const struct task *task);

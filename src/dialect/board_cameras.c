@@ -1,0 +1,60 @@
+#include <fnmatch.h>
+
+#include "dialect/board.h"
+#include "dialect/board_cameras.h"
+
+#define SECTION "cameras"
+
+struct camera_drivers {
+	struct camera_driver **list; /* users' first */
+};
+
+static void release(void *section)
+{
+	arrfree(((struct camera_drivers *)section)->list);
+}
+
+static void read_driver(struct description *file, json_t *json)
+{
+	struct camera_drivers *drivers =
+		catalog_section(file->catalog, SECTION, sizeof(*drivers), release);
+	struct camera_driver *driver = arena_alloc(catalog_arena(file->catalog), sizeof(*driver));
+	uint64_t ahead = member_unsigned(file, json, "ahead", 1);
+
+	if (ahead < 1 || ahead > CAMERA_MAX_AHEAD) {
+		error_at(file, line_of_key(file, json, "ahead"), "'ahead' must be from 1 to %d",
+			 CAMERA_MAX_AHEAD);
+		return;
+	}
+	driver->ahead = ahead;
+	driver->names = member_strings(file, json, "driver");
+	driver->numbering = member_choice(file, json, "sequence", "unknown frames delivered other",
+					  NUMBERING_UNKNOWN);
+	if (file->builtin)
+		arrput(drivers->list, driver);
+	else
+		arrins(drivers->list, 0, driver);
+}
+
+void board_cameras_load(struct description *file, json_t *section)
+{
+	json_t *drivers = member_array(file, file->json, SECTION), *json;
+	size_t i;
+
+	json_array_foreach(drivers, i, json)
+		if (expect_object(file, json, "driver ahead", "sequence comment"))
+			read_driver(file, json);
+}
+
+const struct camera_driver *catalog_camera_driver(const struct catalog *catalog, const char *name)
+{
+	const struct camera_drivers *drivers = catalog_find_section(catalog, SECTION);
+
+	if (!drivers)
+		return NULL;
+	array_each(driver, drivers->list)
+		for (const char **glob = (*driver)->names; glob && *glob; glob++)
+			if (fnmatch(*glob, name, 0) == 0)
+				return *driver;
+	return NULL;
+}

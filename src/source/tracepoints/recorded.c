@@ -1,0 +1,50 @@
+#include <fnmatch.h>
+
+#include "source/tracepoints/recorded.h"
+#include "source/tracepoints/roles.h"
+
+static const struct {
+	const char *glob;
+	bool for_frames_only;
+	const char *unless; /* the kernel has this better one */
+} recorded[] = {
+	{ "v4l2:v4l2_dqbuf" },
+	{ "vb2:vb2_buf_queue" },
+	{ "vb2:vb2_buf_done" },
+	{ "vb2:vb2_dqbuf" },
+	{ "dma_fence:dma_fence_wait_*" },
+	{ "fence:fence_wait_*" },
+
+	{ "sched:sched_switch", true },
+	{ "sched:sched_waking", true },
+	{ "sched:sched_wakeup", true, "sched:sched_waking" },
+	{ "sched:sched_wakeup_new", true },
+
+	/* JetPack 6. Its drivers each have these four in a system of their own. */
+	{ "*:job_submit" },
+	{ "*:job_prefence" },
+	{ "*:job_postfence" },
+	{ "*:job_timestamps" },
+	{ "tegra_pva:pva_job_base_event" },
+	{ "tegra_pva:pva_job_ext_event" },
+	{ "camera_common:vi_task_submit" },
+	{ "camera_common:isp_task_submit" },
+	{ "tegra_rtcpu:vi_frame_begin" },
+	{ "tegra_rtcpu:vi_frame_end" },
+	{ "tegra_rtcpu:isp_task_begin" },
+	{ "tegra_rtcpu:isp_task_end" },
+};
+
+bool tracepoint_is_recorded(const struct catalog *catalog, struct text name, struct text available,
+			    bool with_frames)
+{
+	char string[256];
+
+	text_copy(name, string, sizeof(string));
+	for (size_t i = 0; i < ARRAY_SIZE(recorded); i++)
+		if ((with_frames || !recorded[i].for_frames_only) &&
+		    fnmatch(recorded[i].glob, string, 0) == 0 &&
+		    !(recorded[i].unless && text_find(available, recorded[i].unless)))
+			return true;
+	return roles_want_live(catalog, name);
+}

@@ -1,0 +1,121 @@
+/*
+ * What the kernel did, in the same words whichever file or tracepoint told of it. Sources translate
+ * into these, the sorter orders them, and the trackers turn them into events. They wait in the
+ * sorter, so they point only to what lasts as long as the pipeline.
+ */
+#pragma once
+
+#include "timeline/event.h"
+
+struct outlet;
+
+enum { SYSTEM_MAX_CPUS = 4096, SYSTEM_MAX_MINORS = 256, THREAD_NAME_SIZE = 16 };
+#define EVERY_CPU (-1)
+
+enum system_event_kind {
+	SYSTEM_SWITCH,
+	SYSTEM_WAKEUP,
+	SYSTEM_FENCE_WAIT,
+	SYSTEM_BUFFER,
+	SYSTEM_VIDEO_DEQUEUE,
+	SYSTEM_VIDEO_NODE,
+	SYSTEM_LOST,
+};
+
+/* A thread that an event is about. Thread 0 is the idle task of each CPU. */
+struct named_thread {
+	int32_t tid;
+	int32_t priority;
+	char name[THREAD_NAME_SIZE]; /* padded with NULs; empty if unknown */
+};
+
+struct cpu_switch {
+	struct named_thread previous;
+	struct named_thread next;
+	enum thread_state previous_state;
+};
+
+struct wakeup {
+	struct named_thread woken;
+	bool by_waker;	 /* logged by the waker itself, not by whoever had the target CPU */
+	bool new_thread; /* its first */
+};
+
+struct fence_wait {
+	bool begins;
+	const char *driver;
+	uint64_t context;
+	uint64_t seqno;
+};
+
+enum buffer_step_kind {
+	BUFFER_QUEUED, /* handed to the driver */
+	BUFFER_DONE,   /* handed back by it */
+	BUFFER_DEQUEUED,
+};
+
+/* A step of a video buffer, as its queue sees it: with no device and no frame number. */
+struct buffer_step {
+	enum buffer_step_kind kind;
+	uint32_t type;	 /* a v4l2_buf_type */
+	uint64_t handle; /* of the open file; 0 if the driver does not say */
+	uint32_t index;
+	uint32_t in_driver; /* buffers that the driver owns after this step */
+	uint32_t queued;    /* those, and the finished ones that wait to be dequeued */
+	uint32_t size;
+	uint64_t stamp_ns;
+};
+
+/* A buffer as the application gets it. This follows its BUFFER_DEQUEUED on the same thread. */
+struct video_dequeue {
+	uint32_t minor; /* below SYSTEM_MAX_MINORS */
+	uint32_t type;
+	uint32_t index;
+	uint32_t sequence;
+	uint32_t size;	   /* 0 if unknown */
+	uint64_t stamp_ns; /* on a clock of the driver's choice; 0 if there is none */
+	bool flagged;	   /* as damaged */
+	bool from_codec;
+};
+
+struct camera_driver;
+
+/* Which device has a minor number. */
+struct video_node {
+	uint32_t minor; /* below SYSTEM_MAX_MINORS */
+	const char *name;
+	const char *driver_name;	    /* or NULL */
+	const struct camera_driver *driver; /* NULL if its habits are unknown */
+};
+
+/* Events of the CPU, or of EVERY_CPU, are missing between these times. */
+struct lost_interval {
+	int64_t from_ns;
+	int64_t to_ns; /* TIME_UNKNOWN if nothing says where they are missing */
+};
+
+struct system_event {
+	enum system_event_kind kind;
+	enum irq_context context;
+	int32_t cpu; /* below SYSTEM_MAX_CPUS */
+	int64_t time_ns;
+	/* The thread that had the CPU. Its pid is PID_UNKNOWN unless the source knows it. */
+	struct owner current;
+	const struct outlet *outlet; /* for the events that come of it */
+	uint64_t serial;	     /* the sorter's, to keep equal times in order */
+	union {
+		struct cpu_switch cpu_switch;
+		struct wakeup wakeup;
+		struct fence_wait fence_wait;
+		struct buffer_step buffer;
+		struct video_dequeue dequeue;
+		struct video_node node;
+		struct lost_interval lost;
+	};
+};
+
+/* The current thread, as events name their owner. */
+static inline struct owner system_event_owner(const struct system_event *event)
+{
+	return owner_with_pid(event->current);
+}

@@ -1,0 +1,20 @@
+/*
+ * Tells frames that are cut short from those of a compressed format, whose size always varies.
+ * Start from { 0 }.
+ */
+#pragma once
+
+#include "base/util.h"
+
+enum { SIZES_HISTORY = 64, SIZES_MAX_WAITING = 16 };
+
+struct frame_sizes {
+	uint32_t sizes[SIZES_HISTORY];
+	uint64_t count;
+};
+
+enum size_verdict { SIZE_WHOLE, SIZE_SHORT, SIZE_UNDECIDED };
+
+void frame_sizes_add(struct frame_sizes *sizes, uint32_t size);
+/* Judges the frame that has `later` ones after it. One that is `due` is always decided. */
+enum size_verdict frame_sizes_judge(const struct frame_sizes *sizes, size_t later, bool due);

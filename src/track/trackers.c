@@ -1,0 +1,104 @@
+#include "track/trackers.h"
+#include "timeline/sorter.h"
+#include "track/fences.h"
+#include "track/tasks.h"
+#include "track/threads.h"
+#include "track/video.h"
+
+struct trackers {
+	struct system_consumer consumer;
+	struct sorter *sorter;
+	struct task_tracker *tasks;
+	struct thread_tracker *threads;
+	struct fence_tracker fences;
+	struct video_tracker *video;
+	bool finished;
+};
+
+static void consume(struct system_consumer *consumer, const struct system_event *event)
+{
+	struct trackers *trackers = container_of(consumer, struct trackers, consumer);
+
+	/* Threads come first, so that their time so far is out before a frame that it explains. */
+	switch (event->kind) {
+	case SYSTEM_SWITCH:
+		threads_switch(trackers->threads, event);
+		if (event->cpu_switch.previous_state == THREAD_ENDED)
+			video_end_thread(trackers->video, event->cpu_switch.previous.tid,
+					 event->time_ns);
+		break;
+	case SYSTEM_WAKEUP:
+		threads_wake(trackers->threads, event);
+		break;
+	case SYSTEM_FENCE_WAIT:
+		threads_await_fence(trackers->threads, event);
+		fences_wait(&trackers->fences, event);
+		break;
+	case SYSTEM_BUFFER:
+		if (event->buffer.kind != BUFFER_DONE)
+			threads_handle_frame(trackers->threads, event);
+		video_step(trackers->video, event);
+		break;
+	case SYSTEM_VIDEO_DEQUEUE:
+		threads_handle_frame(trackers->threads, event);
+		video_dequeue(trackers->video, event);
+		break;
+	case SYSTEM_VIDEO_NODE:
+		video_name(trackers->video, &event->node);
+		break;
+	case SYSTEM_LOST:
+		threads_lose(trackers->threads, event);
+		video_lose(trackers->video, event);
+		break;
+	}
+}
+
+struct trackers *trackers_new(struct timeline *timeline)
+{
+	struct trackers *trackers = xcalloc(1, sizeof(*trackers));
+
+	trackers->consumer.consume = consume;
+	trackers->sorter = timeline->sorter = sorter_new(&trackers->consumer);
+	trackers->tasks = timeline->tasks = task_tracker_new();
+	trackers->threads = threads_new();
+	trackers->video = video_new();
+	return trackers;
+}
+
+void trackers_free(struct trackers *trackers)
+{
+	video_free(trackers->video);
+	fences_free(&trackers->fences);
+	threads_free(trackers->threads);
+	task_tracker_free(trackers->tasks);
+	sorter_free(trackers->sorter);
+	free(trackers);
+}
+
+void trackers_advance(struct trackers *trackers, int64_t now_ns)
+{
+	task_tracker_advance(trackers->tasks, now_ns);
+}
+
+void trackers_flush(struct trackers *trackers)
+{
+	int64_t now_ns = sorter_now(trackers->sorter);
+
+	if (trackers->finished || now_ns == TIME_UNKNOWN)
+		return;
+	threads_flush(trackers->threads, now_ns);
+	video_flush(trackers->video, now_ns, false);
+}
+
+void trackers_finish(struct trackers *trackers)
+{
+	int64_t now_ns;
+
+	sorter_finish(trackers->sorter);
+	now_ns = sorter_now(trackers->sorter);
+	threads_flush(trackers->threads, now_ns);
+	video_flush(trackers->video, now_ns, true);
+	fences_abandon(&trackers->fences);
+	task_tracker_finish(trackers->tasks);
+	trackers->finished = true;
+}
