@@ -13,6 +13,11 @@ groups:
         annotations:
           summary: "{{ $labels.stream }} on {{ $labels.instance }} is dropping frames"
 
+      - alert: StreamStalled
+        expr: socscope_stream_stalled > 0
+        annotations:
+          summary: "{{ $labels.stream }} on {{ $labels.instance }} has stopped delivering frames"
+
       - alert: EngineSaturated
         expr: rate(socscope_busy_seconds_total{core=""}[5m]) > 0.9
         for: 10m

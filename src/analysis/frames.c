@@ -7,7 +7,7 @@
 #define RATE_TOLERANCE 0.15
 
 /* After a change of rate, the period takes about this many frames to settle. */
-enum { SETTLING_FRAMES = 16 };
+enum { SETTLING_FRAMES = 64 };
 enum { MAX_LISTED = 10000, STEPS_FOR_A_PERIOD = 8 };
 
 struct frame_sums {

@@ -5,6 +5,8 @@
 
 /* A job's input and result are returned within this time of each other. */
 #define TOGETHER_NS NS_PER_MS
+/* No frame is coded faster than this. */
+#define MIN_JOB_NS (100 * NS_PER_US)
 
 enum { MAX_VOTES = 8 };
 
@@ -172,8 +174,9 @@ static void emit(const struct codec *codec, const struct job *job, struct owner 
 static void vote(struct codec *codec, const struct trip *input, const struct trip *result)
 {
 	int64_t lag_ns = result->done_ns - input->done_ns;
-	bool early =
-		lag_ns > TOGETHER_NS && lag_ns > time_between(input->queued_ns, input->done_ns);
+	int64_t kept_ns = time_between(input->queued_ns, input->done_ns);
+	bool early = kept_ns != TIME_UNKNOWN &&
+		     (kept_ns < MIN_JOB_NS || lag_ns > MAX(kept_ns, TOGETHER_NS));
 
 	codec->early_votes = early ? MIN(codec->early_votes + 1, MAX_VOTES)
 				   : MAX(codec->early_votes - 1, -MAX_VOTES);

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from guest.machine import boot
-from harness import named, report
+from harness import named, report, run
 
 # Each stall ends midway between two frames, and the client's three other buffers hold the first
 # three: 315 ms drop 6 frames, 415 ms drop 9, and 515 ms drop 12.
@@ -14,6 +14,7 @@ RUNS = {
     "stat": "socscope stat -f json -o stat -- camera 60 20:315",
     "drop": "socscope record -o drop --last 1s --trigger drop -- camera 160 120:515",
     "late": "socscope record -o late --trigger late --deadline 200ms -- camera 40 20:415",
+    "hang": "socscope record -o hang --last 1s --trigger drop -- camera 40 20:3015",
 }
 
 
@@ -43,6 +44,25 @@ def test_record_and_report_give_the_clients_counts(guest):
     assert gaps(result) == [(23, 6, "no_buffer")]
     assert any("camera" in finding["text"] and "sle" in finding["text"]
                for finding in result["findings"])
+
+
+def test_captures_know_the_driver_and_the_processes(guest):
+    for name in ("plain", "drop"):
+        result = report(guest[name][1])
+        assert (video(result)["driver"], video(result)["buffers"]) == ("vivid", 4)
+        recorder = [thread for thread in result["threads"] if thread["name"] == "socscope"]
+        assert len({thread["tid"] for thread in recorder}) > 1
+        assert {thread["pid"] for thread in recorder} == {min(each["tid"] for each in recorder)}
+
+
+def test_a_hung_application_fails_its_budget_and_fires_the_trigger(guest):
+    path = guest["hang"][1]
+    result = report(path)
+    assert video(result)["dropped"] is None
+    assert result["findings"][0]["kind"] == "stalled_stream"
+    assert "slept" in result["findings"][0]["text"]
+    assert any("stopped delivering" in note["text"] for note in result["notes"])
+    run("report", "--budget", "dropped < 1", path, status=3)
 
 
 def test_stat_gives_them_too(guest):

@@ -36,6 +36,8 @@ def load(*arguments):
     assert packets[0]["flags"] == ["1"] and all(packet["sequence"] == ["1"] for packet in packets)
     trace = SimpleNamespace(slices=[], values=defaultdict(list), tracks={
         track["uuid"][0]: track for packet in packets for track in packet["track"]})
+    trace.kernel_events = [(bundle["cpu"][0], event) for packet in packets
+                           for bundle in packet["bundle"] for event in bundle["event"]]
     stacks = defaultdict(list)
     timed = [(int(packet["timestamp"][0]), packet["event"][0]) for packet in packets
              if packet["event"]]
@@ -93,6 +95,32 @@ def test_frames_gaps_and_spans():
     assert [(gap.begin - expected["start_ns"], int(gap.facts["missing"]))
             for gap in slices(trace, "gap")] == [
         (gap["time_ns"], gap["missing"]) for gap in expected["frame_streams"][0]["gaps"]]
+
+
+def test_scheduling_gives_the_reports_thread_times():
+    path = DATA / "capture/version1.mcap"
+    since, times, wakers = {}, Counter(), Counter()
+
+    def enter(tid, state, time):
+        before, begin = since.get(tid, (None, time))
+        times[int(tid), before] += time - begin
+        since[tid] = state, time
+
+    for _, event in sorted(load(path).kernel_events, key=lambda pair: int(pair[1]["timestamp"][0])):
+        time = int(event["timestamp"][0])
+        for waking in event["waking"]:
+            enter(waking["pid"][0], "runnable_ns", time)
+            wakers[waking["comm"][0], event["pid"][0]] += 1
+        for switch in event["switch"]:
+            state = "runnable_ns" if switch["prev_state"] == ["0"] else "sleeping_ns"
+            enter(switch["prev_pid"][0], state, time)
+            enter(switch["next_pid"][0], "running_ns", time)
+    threads = report(path)["threads"]
+    assert {each["tid"]: times[each["tid"], "running_ns"] for each in threads} == {
+        each["tid"]: each["running_ns"] for each in threads}
+    camera, sensor = named(threads, "camera"), named(threads, "vivid-000-vid-c")
+    assert times[camera["tid"], "runnable_ns"] == camera["runnable_ns"] > 0
+    assert wakers["camera", str(sensor["tid"])] > 0
 
 
 def test_tasks_that_overlap_keep_their_durations(tmp_path):

@@ -19,7 +19,8 @@ enum { TREE_THREADS = 2, TREE_THREAD_ID = 1, TREE_THREAD_PROCESS = 3 };
 
 /* The kernel's common_flags, and the bits of prev_state that all its versions share. */
 static const unsigned context_flags[] = { [IRQ_CONTEXT_SOFT] = 0x10, [IRQ_CONTEXT_HARD] = 0x08 };
-static const unsigned state_bits[] = { [THREAD_SLEEPING] = 0x1,
+static const unsigned state_bits[] = { [THREAD_UNKNOWN] = 0x1,
+				       [THREAD_SLEEPING] = 0x1,
 				       [THREAD_UNINTERRUPTIBLE] = 0x2,
 				       [THREAD_STOPPED] = 0x4,
 				       [THREAD_ENDED] = 0x20 };

@@ -347,6 +347,7 @@ static void finish(struct decoder *base)
 		outlet_loss(decoder->outlet, TIME_UNKNOWN, decoder->late_count,
 			    "events are earlier than those before them, which spoils the figures; "
 			    "is this several traces in one file?");
+	flush(base, TIME_LIMIT);
 }
 
 static void close_decoder(struct decoder *base)
