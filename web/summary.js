@@ -62,7 +62,8 @@ function card(tone, name, figure, remark) {
 function cardsOf(report) {
 	const streams = report.frame_streams.flatMap(({ name, frames, dropped, damaged, fps, latency_ns }) => [
 		dropped === null ? card("", name, "drops unknown", `${counted(frames, "frame")} arrived`) :
-			card(dropped || damaged ? "bad" : report.losses.length ? "" : "good", name, `${formatCount(dropped)} dropped`,
+			card(dropped || damaged ? "bad" : report.losses.length ? "" : "good", name,
+				`${formatCount(dropped)} dropped`,
 				`of ${counted(frames + dropped, "frame")}${damaged ? `; ${formatCount(damaged)} damaged` : ""}`),
 		card("", name, formatQuantity(fps, "fps"), `latency up to ${formatDuration(latency_ns.max)}`),
 	]);

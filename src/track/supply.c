@@ -104,7 +104,8 @@ struct supply supply_judge(const struct supply_judge *judge, const struct recent
 		if (is_worse(&supply, &worst))
 			worst = supply;
 	}
-	if (worst.state == SUPPLY_AMPLE && recent->incomplete)
+	if (worst.state == SUPPLY_AMPLE && recent->incomplete &&
+	    (recent->count <= supply_needed(judge) || recent->after[recent->count - 1].uncollected))
 		worst.state = SUPPLY_UNSEEN;
 	return worst;
 }

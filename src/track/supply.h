@@ -12,7 +12,7 @@ struct recent_supply {
 	struct supply after[CAMERA_MAX_AHEAD];
 	int64_t next_ready_ns[CAMERA_MAX_AHEAD]; /* when it finished the frame after each */
 	size_t count;
-	bool incomplete; /* there were earlier frames, but the trace does not reach back to them */
+	bool incomplete; /* the last is only what was seen once the trace had begun */
 };
 
 struct supply_judge {

@@ -126,7 +126,8 @@ def test_exposure_changes_the_rate_and_drops_nothing(intervals, words, buffers):
     result = report("-", stdin=Board(JETSON, spaced(intervals), buffers=buffers).text())
     (finding,) = result["findings"]
     assert result["frame_streams"][0]["dropped"] == 0
-    assert finding["kind"] == "rate_change" and words in re.sub(r"\.\d fps", " fps", finding["text"])
+    assert finding["kind"] == "rate_change"
+    assert words in re.sub(r"\.\d fps", " fps", finding["text"])
 
 
 @pytest.mark.parametrize("seed", range(4))

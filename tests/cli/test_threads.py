@@ -16,8 +16,8 @@ NAMES = {0: "swapper", 1: "one", 2: "two", 3: "three"}
 def switch(ms, cpu, previous, state, following, names=NAMES):
     return trace_line(ms * MS, "sched_switch",
                       f"prev_comm={names[previous]} prev_pid={previous} prev_prio=120 prev_state="
-                      f"{state} ==> next_comm={names[following]} next_pid={following} next_prio=120",
-                      f"{names[previous]}-{previous}", cpu)
+                      f"{state} ==> next_comm={names[following]} next_pid={following} "
+                      "next_prio=120", f"{names[previous]}-{previous}", cpu)
 
 
 def wake(ms, cpu, tid, event="sched_waking"):

@@ -98,7 +98,7 @@ def test_frames_gaps_and_spans():
 
 
 def test_scheduling_gives_the_reports_thread_times():
-    path = DATA / "capture/version1.mcap"
+    path = DATA / "capture/named_camera.mcap"
     since, times, wakers = {}, Counter(), Counter()
 
     def enter(tid, state, time):

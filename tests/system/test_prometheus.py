@@ -26,7 +26,7 @@ def test_the_metrics_are_clean(tmp_path):
 
 
 def test_the_examples_are_valid():
-    assert "7 rules found" in promtool("check", "config", EXAMPLES / "prometheus/prometheus.yml")
+    assert "8 rules found" in promtool("check", "config", EXAMPLES / "prometheus/prometheus.yml")
 
 
 def free_port():
