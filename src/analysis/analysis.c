@@ -5,14 +5,17 @@
 #include "analysis/engines.h"
 #include "analysis/findings.h"
 #include "analysis/frames.h"
+#include "analysis/processes.h"
 #include "analysis/remarks.h"
 #include "analysis/spans.h"
 #include "analysis/threads.h"
+#include "analysis/traffic.h"
 
 struct analysis {
 	struct consumer consumer;
 	const struct pipeline *pipeline;
 	struct period period;
+	struct processes processes;
 	struct engines engines;
 	struct chains chains;
 	struct spans spans;
@@ -26,14 +29,18 @@ struct analysis {
 static void consume(struct consumer *consumer, const struct event *event)
 {
 	struct analysis *analysis = container_of(consumer, struct analysis, consumer);
+	struct process_identity process;
 
 	switch (event->kind) {
 	case EVENT_TASK:
-		engines_add(&analysis->engines, event->task, &analysis->period);
+		process =
+			processes_identify(&analysis->processes, event, task_first_ns(event->task));
+		engines_add(&analysis->engines, event->task, process, &analysis->period);
 		chains_add(&analysis->chains, event->task, &analysis->period);
 		break;
 	case EVENT_SPAN:
-		spans_add(&analysis->spans, event);
+		process = processes_identify(&analysis->processes, event, event->time_ns);
+		spans_add(&analysis->spans, event, process);
 		break;
 	case EVENT_SAMPLE:
 		counters_add(&analysis->counters, event, &analysis->period);
@@ -47,6 +54,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 		break;
 	case EVENT_THREAD:
 		threads_add(&analysis->threads, event, &analysis->period);
+		processes_follow(&analysis->processes, event);
 		break;
 	default:
 		remarks_add(&analysis->remarks, event);
@@ -71,6 +79,7 @@ void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
+	processes_free(&analysis->processes);
 	engines_free(&analysis->engines);
 	chains_free(&analysis->chains);
 	spans_free(&analysis->spans);
@@ -122,6 +131,7 @@ struct report *analysis_report(struct analysis *analysis)
 	frames_report(&analysis->frames, period, report);
 	threads_report(&analysis->threads, period, report);
 	counters_report(&analysis->counters, period, report);
+	traffic_report(report);
 	findings_explain(report);
 	coincidences_report(&analysis->coincidences, report);
 	findings_rank(report);

@@ -1,11 +1,12 @@
 #include <math.h>
 
 #include "analysis/chains.h"
+#include "analysis/eviction.h"
 #include "analysis/histogram.h"
 
 /* A task may be delivered before the one it waited for, so chains are walked this much later. */
-enum { WALK_DELAY = 1024, RECENT_TASKS = 16384 };
-enum { MAX_STAGES = 8, MAX_PATHS = 32, FEWEST_FOR_A_PERIOD = 4 };
+enum { WALK_DELAY = 4096, RECENT_TASKS = 32768 };
+enum { MAX_STAGES = 128, MAX_PATHS = 256, FEWEST_FOR_A_PERIOD = 4 };
 
 /* An engine that is simply kept busy sets the period itself, and runs about as long. */
 #define OVERRUN_MARGIN 1.1
@@ -32,9 +33,9 @@ struct stage_sums {
 };
 
 struct path_sums {
-	size_t stage_count;
-	struct stage_sums stages[MAX_STAGES];
+	struct stage_sums *stages;
 	uint64_t count;
+	uint64_t last_use;
 	int64_t first_ns;
 	int64_t last_ns;
 	struct histogram latency;
@@ -42,6 +43,7 @@ struct path_sums {
 
 struct chain {
 	size_t count;
+	bool cut;				     /* its first stages are missing */
 	const struct recent_task *tasks[MAX_STAGES]; /* last stage first */
 };
 
@@ -59,19 +61,21 @@ static bool chain_has(const struct chain *chain, const struct engine *engine)
 }
 
 /* An engine that comes again belongs to the previous frame. */
-static struct chain chain_ending_in(const struct chains *chains, uint64_t id)
+static void walk_back(const struct chains *chains, uint64_t id, struct chain *chain)
 {
-	struct chain chain = { 0 };
-
-	while (id && chain.count < MAX_STAGES) {
+	chain->count = 0;
+	chain->cut = false;
+	while (id) {
 		const struct recent_task *task = slot_of(chains, id);
 
-		if (task->id != id || chain_has(&chain, task->engine))
-			break;
-		chain.tasks[chain.count++] = task;
+		if (task->id < id || (task->id == id && chain_has(chain, task->engine)))
+			return;
+		chain->cut = task->id > id || chain->count == MAX_STAGES;
+		if (chain->cut)
+			return;
+		chain->tasks[chain->count++] = task;
 		id = task->blocker_id;
 	}
-	return chain;
 }
 
 static const struct recent_task *stage_of(const struct chain *chain, size_t stage)
@@ -79,23 +83,53 @@ static const struct recent_task *stage_of(const struct chain *chain, size_t stag
 	return chain->tasks[chain->count - 1 - stage];
 }
 
+static bool follows(const struct chain *chain, const struct path_sums *path)
+{
+	if (chain->count != arrlenu(path->stages))
+		return false;
+	for (size_t i = 0; i < chain->count; i++)
+		if (path->stages[i].engine != stage_of(chain, i)->engine)
+			return false;
+	return true;
+}
+
+static void free_path(struct path_sums *path)
+{
+	histogram_free(&path->latency);
+	array_each(stage, path->stages) {
+		histogram_free(&stage->queue);
+		histogram_free(&stage->run);
+	}
+	arrfree(path->stages);
+}
+
+static void make_room(struct chains *chains)
+{
+	struct candidate *candidates = NULL;
+
+	array_each(path, chains->sums)
+		arrput(candidates,
+		       ((struct candidate){ path - chains->sums, path->count, path->last_use }));
+	choose_evicted(candidates);
+	array_each(evicted, candidates) {
+		chains->unlisted += chains->sums[evicted->index].count;
+		free_path(&chains->sums[evicted->index]);
+		arrdel(chains->sums, evicted->index);
+	}
+	arrfree(candidates);
+}
+
 static struct path_sums *path_of(struct chains *chains, const struct chain *chain)
 {
-	struct path_sums added = { chain->count };
+	struct path_sums added = { 0 };
 
-	array_each(path, chains->sums) {
-		size_t same = 0;
-
-		while (same < chain->count &&
-		       path->stages[same].engine == stage_of(chain, same)->engine)
-			same++;
-		if (same == chain->count && same == path->stage_count)
+	array_each(path, chains->sums)
+		if (follows(chain, path))
 			return path;
-	}
 	if (arrlen(chains->sums) == MAX_PATHS)
-		return NULL;
+		make_room(chains);
 	for (size_t i = 0; i < chain->count; i++)
-		added.stages[i].engine = stage_of(chain, i)->engine;
+		arrput(added.stages, (struct stage_sums){ stage_of(chain, i)->engine });
 	arrput(chains->sums, added);
 	return &arrlast(chains->sums);
 }
@@ -132,8 +166,7 @@ static void add_chain(struct chains *chains, const struct chain *chain, const st
 	int64_t end_ns = chain->tasks[0]->end_ns;
 	int64_t latency_ns = time_between(stage_of(chain, 0)->submit_ns, end_ns);
 
-	if (!path)
-		return;
+	path->last_use = ++chains->walked;
 	path->first_ns = path->count ? MIN(path->first_ns, end_ns) : end_ns;
 	path->last_ns = path->count++ ? MAX(path->last_ns, end_ns) : end_ns;
 	histogram_add(&path->latency, latency_ns);
@@ -154,9 +187,16 @@ static void add_chain(struct chains *chains, const struct chain *chain, const st
 static void walk_pending(struct chains *chains, size_t count, const struct period *period)
 {
 	for (size_t i = 0; i < count; i++) {
-		struct chain chain = chain_ending_in(chains, chains->pending[i]);
+		uint64_t id = chains->pending[i];
+		struct chain chain;
 
-		if (chain.count > 1 && chain.tasks[0]->awaited_id != chain.tasks[0]->id)
+		if (slot_of(chains, id)->awaited_id == id)
+			continue;
+		walk_back(chains, id, &chain);
+		/* What is left of it might name the wrong stage as the limit. */
+		if (chain.cut)
+			chains->cut++;
+		else if (chain.count > 1)
 			add_chain(chains, &chain, period);
 	}
 	if (count)
@@ -178,7 +218,7 @@ static const struct task_wait *last_wait(const struct task *task)
 	return last;
 }
 
-void chains_add(struct chains *chains, const struct task *task, const struct period *period)
+static void remember(struct chains *chains, const struct task *task)
 {
 	const struct task_wait *wait = last_wait(task);
 	struct recent_task *slot;
@@ -208,8 +248,19 @@ void chains_add(struct chains *chains, const struct task *task, const struct per
 	slot_of(chains, wait->task_id)->awaited_id = wait->task_id;
 	if (task->state == TASK_COMPLETE)
 		arrput(chains->pending, task->id);
-	if (arrlen(chains->pending) == 2 * WALK_DELAY)
-		walk_pending(chains, WALK_DELAY, period);
+}
+
+/* Tasks that wait for nothing age the others too, so the delay is measured in task ids. */
+void chains_add(struct chains *chains, const struct task *task, const struct period *period)
+{
+	size_t due = 0;
+
+	remember(chains, task);
+	if (!arrlen(chains->pending) || chains->pending[0] + 2 * WALK_DELAY > task->id)
+		return;
+	while (due < arrlenu(chains->pending) && chains->pending[due] + WALK_DELAY <= task->id)
+		due++;
+	walk_pending(chains, due, period);
 }
 
 static struct report_path summarise(const struct path_sums *path, const struct period *period)
@@ -221,8 +272,7 @@ static struct report_path summarise(const struct path_sums *path, const struct p
 	if (path->count >= FEWEST_FOR_A_PERIOD)
 		result.period_ns =
 			round((double)(path->last_ns - path->first_ns) / (path->count - 1));
-	for (const struct stage_sums *sums = path->stages; sums < path->stages + path->stage_count;
-	     sums++) {
+	array_each(sums, path->stages) {
 		struct report_stage stage = { sums->engine, histogram_stats(&sums->queue),
 					      histogram_stats(&sums->run), sums->blamed,
 					      sums->worst_ns };
@@ -245,8 +295,8 @@ static struct report_path summarise(const struct path_sums *path, const struct p
 /* The edges of a capture cut a chain or two short. */
 static bool is_stray(const struct path_sums *path, uint64_t most)
 {
-	for (size_t i = 0; i < path->stage_count; i++)
-		if (path->stages[i].blamed)
+	array_each(stage, path->stages)
+		if (stage->blamed)
 			return false;
 	return path->count < FEWEST_FOR_A_PERIOD && most >= 4 * FEWEST_FOR_A_PERIOD * path->count;
 }
@@ -261,18 +311,26 @@ void chains_report(struct chains *chains, const struct period *period, struct re
 	array_each(path, chains->sums)
 		if (!is_stray(path, most))
 			arrput(report->paths, summarise(path, period));
+	if (chains->cut)
+		report_add_loss(
+			report, NULL, chains->cut,
+			"chains of tasks were left out of the critical paths: they pass more "
+			"than %d engines, or reach back more than %d tasks",
+			MAX_STAGES, RECENT_TASKS - 2 * WALK_DELAY);
+	if (chains->unlisted)
+		report_add_loss(
+			report, NULL, chains->unlisted,
+			"chains of tasks are not listed: of more than %d critical paths, the "
+			"rarest are left out",
+			MAX_PATHS);
 }
 
 void chains_restart(struct chains *chains)
 {
-	array_each(path, chains->sums) {
-		histogram_free(&path->latency);
-		for (size_t i = 0; i < path->stage_count; i++) {
-			histogram_free(&path->stages[i].queue);
-			histogram_free(&path->stages[i].run);
-		}
-	}
+	array_each(path, chains->sums)
+		free_path(path);
 	arrfree(chains->sums);
+	chains->cut = chains->unlisted = 0;
 }
 
 void chains_free(struct chains *chains)

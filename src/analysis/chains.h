@@ -8,6 +8,9 @@ struct chains {
 	struct recent_task *recent; /* by task id, modulo their number */
 	uint64_t *pending; /* ids of tasks that waited, and whose chains are not yet walked */
 	struct path_sums *sums;
+	uint64_t walked;
+	uint64_t cut;
+	uint64_t unlisted;
 };
 
 void chains_add(struct chains *chains, const struct task *task, const struct period *period);

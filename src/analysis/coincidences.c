@@ -110,6 +110,9 @@ void coincidences_add(struct coincidences *coincidences, const struct event *eve
 		since_ns = event->time_ns;
 	double value = sample->value;
 
+	/* Causes lie with the hardware, whose series last. */
+	if (sample->series->transient)
+		return;
 	if (!watch->series)
 		*watch = (struct watch){ sample->series, symptom_of(sample->series),
 					 .previous_ns = since_ns };
@@ -278,8 +281,8 @@ void coincidences_report(const struct coincidences *coincidences, struct report 
 		}
 	}
 	if (troubles && coincidences->forgot)
-		report_add_note(
-			report, NULL,
+		report_add_loss(
+			report, NULL, 0,
 			"clocks and traffic changed too often to compare the early part with the "
 			"frames; --time looks at a shorter period");
 	arrfree(matches);

@@ -2,10 +2,14 @@
 
 #include "analysis/counters.h"
 #include "analysis/mean.h"
+#include "timeline/series_copy.h"
+
+enum { MAX_ENDED = 4096 };
 
 struct counter_sums {
 	/* These outlast a period. */
 	const struct series *series;
+	struct series_copy *copy; /* what `series` points to, if it is transient */
 	char *reason;
 	bool ever_known;
 	bool counts_incidents; /* an amount with a sample only when something happens */
@@ -90,15 +94,80 @@ static void add_unknown(struct counter_sums *sums, const struct event *event)
 	}
 }
 
+static void free_sums(struct counter_sums *sums)
+{
+	free(sums->copy);
+	free(sums->reason);
+	free(sums->impossible);
+}
+
+static double weight_of(const struct counter_sums *sums)
+{
+	const struct period_sums *now = &sums->now;
+
+	return now->total + (now->mean.count ? mean_value(&now->mean) * now->mean.weight : 0);
+}
+
+/* Only counters of one name can be weighed against each other. */
+static int heaviest_of_each_name(const void *left, const void *right)
+{
+	const struct counter_sums *a = left, *b = right;
+	int order = strcmp(a->series->name, b->series->name);
+
+	if (!order)
+		order = ORDER(weight_of(b), weight_of(a));
+	return order ? order : ORDER(a->series->serial, b->series->serial);
+}
+
+static void drop_lighter_half(struct counters *counters)
+{
+	struct counter_sums *all = counters->ended;
+	size_t kept = 0;
+
+	array_sort(all, heaviest_of_each_name);
+	for (size_t first = 0, end = 0; first < arrlenu(all); first = end) {
+		while (end < arrlenu(all) && all[end].series->name == all[first].series->name)
+			end++;
+		for (size_t i = first; i < end; i++) {
+			if (i - first < (end - first + 1) / 2)
+				all[kept++] = all[i];
+			else
+				free_sums(&all[i]);
+		}
+	}
+	counters->unlisted += arrlenu(all) - kept;
+	arrsetlen(counters->ended, kept);
+}
+
+static struct counter_sums *sums_of(struct counters *counters, const struct series *series)
+{
+	struct counter_sums *sums = array_slot(counters->sums, series->subject.id);
+
+	if (sums->series && sums->series->serial == series->serial)
+		return sums;
+	if (sums->now.touched)
+		arrput(counters->ended, *sums);
+	else
+		free_sums(sums);
+	if (arrlen(counters->ended) >= MAX_ENDED)
+		drop_lighter_half(counters);
+	*sums = (struct counter_sums){ series };
+	if (series->transient) {
+		sums->copy = xcalloc(1, sizeof(*sums->copy));
+		series_copy_set(sums->copy, series);
+		sums->series = &sums->copy->series;
+	}
+	return sums;
+}
+
 void counters_add(struct counters *counters, const struct event *event, const struct period *period)
 {
 	const struct sample *sample = &event->sample;
-	struct counter_sums *sums = array_slot(counters->sums, sample->series->subject.id);
+	struct counter_sums *sums = sums_of(counters, sample->series);
 	int64_t stretch_ns = time_between(sample->begin_ns, event->time_ns);
 	double weight = stretch_ns == TIME_UNKNOWN ? 1 : stretch_ns;
 	bool known = isfinite(sample->value);
 
-	sums->series = sample->series;
 	if (sample->partial) {
 		sums->now.had_partial |= known;
 		if (known)
@@ -127,7 +196,8 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 {
 	const struct timeline *timeline = sums.series->subject.timeline;
 	const struct period_sums *now = &sums.now;
-	struct report_counter result = { sums.series, .estimated = now->estimated };
+	struct report_counter result = { series_keep(sums.series, arena),
+					 .estimated = now->estimated };
 
 	result.total = result.rate = result.ci95 = result.variance = NAN;
 	result.last = result.min = result.mean = result.max = NAN;
@@ -159,7 +229,7 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 static bool is_current(const struct counter_sums *sums)
 {
 	return sums->now.touched || sums->holding || sums->counts_incidents ||
-	       (sums->reason && !sums->ever_known);
+	       (sums->reason && !sums->ever_known && !sums->series->transient);
 }
 
 static void explain_impossible(const struct counter_sums *sums, struct report *report)
@@ -172,15 +242,26 @@ static void explain_impossible(const struct counter_sums *sums, struct report *r
 	finding_add_evidence(finding, "readings", sums->impossible_count, NULL);
 }
 
-void counters_report(const struct counters *counters, const struct period *period,
-		     struct report *report)
+static void report_each(const struct counter_sums *list, const struct period *period,
+			struct report *report)
 {
-	array_each(sums, counters->sums) {
+	array_each(sums, list) {
 		if (is_current(sums))
 			arrput(report->counters, summarise(*sums, period, &report->arena));
 		if (sums->impossible)
 			explain_impossible(sums, report);
 	}
+}
+
+void counters_report(const struct counters *counters, const struct period *period,
+		     struct report *report)
+{
+	report_each(counters->sums, period, report);
+	report_each(counters->ended, period, report);
+	if (counters->unlisted)
+		report_add_loss(report, NULL, counters->unlisted,
+				"counters of processes that have ended are not listed; "
+				"the heaviest are, and the totals are whole");
 }
 
 void counters_restart(struct counters *counters)
@@ -191,12 +272,16 @@ void counters_restart(struct counters *counters)
 		sums->impossible_count = 0;
 		sums->now = (struct period_sums){ 0 };
 	}
+	array_each(sums, counters->ended)
+		free_sums(sums);
+	arrfree(counters->ended);
+	counters->unlisted = 0;
 }
 
 void counters_free(struct counters *counters)
 {
 	counters_restart(counters);
 	array_each(sums, counters->sums)
-		free(sums->reason);
+		free_sums(sums);
 	arrfree(counters->sums);
 }

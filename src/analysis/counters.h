@@ -5,7 +5,9 @@
 #include "analysis/report.h"
 
 struct counters {
-	struct counter_sums *sums; /* by series id */
+	struct counter_sums *sums;  /* by series id */
+	struct counter_sums *ended; /* of transient series whose id has gone to another */
+	uint64_t unlisted;
 };
 
 void counters_add(struct counters *counters, const struct event *event,

@@ -1,10 +1,11 @@
 #include <math.h>
 
 #include "analysis/engines.h"
+#include "analysis/eviction.h"
 #include "analysis/histogram.h"
 #include "analysis/interval_union.h"
 
-enum { MAX_UNITS = 64, MAX_PHASES = 16, MAX_PROCESSES = 256 };
+enum { MAX_UNITS = 64, MAX_PHASES = 256, MAX_PROCESSES = 1024 };
 
 struct phase_sums {
 	const char *name;
@@ -12,8 +13,9 @@ struct phase_sums {
 };
 
 struct process_sums {
-	int64_t pid;
-	const char *name;
+	uint64_t key; /* its serial */
+	struct process_identity identity;
+	uint64_t last_task;
 	uint64_t tasks;
 	uint64_t completed;
 	struct interval_union *busy; /* by unit */
@@ -26,12 +28,13 @@ struct engine_sums {
 	uint64_t completed;
 	uint64_t submit_only;
 	uint64_t unplaced;
-	uint64_t unlisted;
+	uint64_t unlisted_tasks;
+	uint64_t unlisted_phases;
 	struct interval_union *busy;
 	struct histogram wait;
 	struct histogram run;
 	struct phase_sums *phases;
-	struct process_sums *processes;
+	struct process_sums *processes; /* stb_ds map */
 	struct report_dependency *waits_on;
 };
 
@@ -66,27 +69,48 @@ static void add_phase(struct engine_sums *sums, const struct task_phase *phase)
 
 	while (at < arrlenu(sums->phases) && sums->phases[at].name != phase->name)
 		at++;
+	sums->unlisted_phases += at == MAX_PHASES;
 	if (run_ns == TIME_UNKNOWN || at == MAX_PHASES)
 		return;
 	array_slot(sums->phases, at)->name = phase->name;
 	histogram_add(&sums->phases[at].run, run_ns);
 }
 
-static void add_process(struct engine_sums *sums, const struct task *task,
-			const struct period *period)
+static void make_room_for_processes(struct engine_sums *sums)
 {
-	struct process_sums *process;
-	size_t at = 0;
+	struct candidate *candidates = NULL;
 
-	while (at < arrlenu(sums->processes) && sums->processes[at].pid != task->owner.pid)
-		at++;
-	if (at == MAX_PROCESSES) {
-		sums->unlisted++;
-		return;
+	for (size_t i = 0; i < hmlenu(sums->processes); i++) {
+		const struct process_sums *process = &sums->processes[i];
+		/* The count decides on an engine that logs no times. */
+		double weight = busy_total(process->busy) + process->tasks;
+
+		arrput(candidates, ((struct candidate){ i, weight, process->last_task }));
 	}
-	process = array_slot(sums->processes, at);
-	process->pid = task->owner.pid;
-	process->name = task->owner.name ? task->owner.name : process->name;
+	choose_evicted(candidates);
+	array_each(evicted, candidates) {
+		struct process_sums process = sums->processes[evicted->index];
+
+		sums->unlisted_tasks += process.tasks;
+		free_busy(process.busy);
+		(void)hmdel(sums->processes, process.key);
+	}
+	arrfree(candidates);
+}
+
+static void add_process(struct engine_sums *sums, const struct task *task,
+			struct process_identity identity, const struct period *period)
+{
+	struct process_sums *process = hmgetp_null(sums->processes, identity.serial);
+
+	if (!process) {
+		if (hmlen(sums->processes) == MAX_PROCESSES)
+			make_room_for_processes(sums);
+		hmputs(sums->processes, (struct process_sums){ identity.serial });
+		process = hmgetp(sums->processes, identity.serial);
+	}
+	process->identity = identity;
+	process->last_task = sums->tasks;
 	process->tasks++;
 	if (task->state == TASK_COMPLETE) {
 		process->completed++;
@@ -108,7 +132,8 @@ static void add_wait(struct engine_sums *sums, const struct task *task, size_t i
 	sums->waits_on[at].tasks++;
 }
 
-void engines_add(struct engines *engines, const struct task *task, const struct period *period)
+void engines_add(struct engines *engines, const struct task *task, struct process_identity process,
+		 const struct period *period)
 {
 	struct engine_sums *sums = array_slot(engines->sums, task->engine->subject.id);
 
@@ -122,12 +147,12 @@ void engines_add(struct engines *engines, const struct task *task, const struct 
 		sums->unplaced += !add_busy(&sums->busy, task, period);
 		histogram_add(&sums->run, task->end_ns - task->begin_ns);
 	}
-	for (size_t i = 0; i < task->phase_count; i++)
-		add_phase(sums, &task->phases[i]);
+	array_each(phase, task->phases)
+		add_phase(sums, phase);
 	for (size_t i = 0; i < task->wait_count; i++)
 		add_wait(sums, task, i);
-	if (task->owner.pid != PID_UNKNOWN)
-		add_process(sums, task, period);
+	if (process.serial)
+		add_process(sums, task, process, period);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -160,11 +185,13 @@ static struct report_engine summarise(const struct engine_sums *sums, const stru
 	array_each(phase, sums->phases)
 		arrput(result.phases,
 		       ((struct report_phase){ phase->name, histogram_stats(&phase->run) }));
-	array_each(process, sums->processes) {
+	for (size_t i = 0; i < hmlenu(sums->processes); i++) {
+		const struct process_sums *process = &sums->processes[i];
 		double busy_ns = process->completed ? busy_total(process->busy) : NAN;
 
-		arrput(result.processes, ((struct report_process){ process->pid, process->name,
-								   process->tasks, busy_ns }));
+		arrput(result.processes,
+		       ((struct report_process){ process->identity.pid, process->identity.name,
+						 process->tasks, busy_ns }));
 	}
 	array_sort(result.processes, busiest_first);
 	array_each(dependency, sums->waits_on)
@@ -193,11 +220,15 @@ void engines_report(const struct engines *engines, const struct period *period,
 				report, engine->subject.source, sums->unplaced,
 				"tasks of %s came too far out of order to count as busy time",
 				engine->name);
-		if (sums->unlisted)
-			report_add_loss(
-				report, engine->subject.source, sums->unlisted,
-				"tasks of %s are not listed by process: it has more than %d",
-				engine->name, MAX_PROCESSES);
+		if (sums->unlisted_tasks)
+			report_add_loss(report, engine->subject.source, sums->unlisted_tasks,
+					"tasks of %s are not listed by process: of more than %d "
+					"processes, the lightest are left out",
+					engine->name, MAX_PROCESSES);
+		if (sums->unlisted_phases)
+			report_add_loss(report, engine->subject.source, sums->unlisted_phases,
+					"phases of %s past the limit of %d names were left out",
+					engine->name, MAX_PHASES);
 	}
 	array_sort(report->engines, by_name);
 }
@@ -207,13 +238,13 @@ void engines_restart(struct engines *engines)
 	array_each(sums, engines->sums) {
 		array_each(phase, sums->phases)
 			histogram_free(&phase->run);
-		array_each(process, sums->processes)
-			free_busy(process->busy);
+		for (size_t i = 0; i < hmlenu(sums->processes); i++)
+			free_busy(sums->processes[i].busy);
 		free_busy(sums->busy);
 		histogram_free(&sums->wait);
 		histogram_free(&sums->run);
 		arrfree(sums->phases);
-		arrfree(sums->processes);
+		hmfree(sums->processes);
 		arrfree(sums->waits_on);
 		*sums = (struct engine_sums){ sums->engine, sums->timed };
 	}

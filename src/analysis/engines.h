@@ -2,13 +2,15 @@
 #pragma once
 
 #include "analysis/period.h"
+#include "analysis/processes.h"
 #include "analysis/report.h"
 
 struct engines {
 	struct engine_sums *sums; /* by engine id */
 };
 
-void engines_add(struct engines *engines, const struct task *task, const struct period *period);
+void engines_add(struct engines *engines, const struct task *task, struct process_identity process,
+		 const struct period *period);
 void engines_report(const struct engines *engines, const struct period *period,
 		    struct report *report);
 /* Zeroes the sums, but remembers which engines there are. */

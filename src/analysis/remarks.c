@@ -24,11 +24,15 @@ static void add_loss(struct remarks *remarks, const struct event *event)
 
 static void add_note(struct remarks *remarks, const struct event *event)
 {
+	static const char others[] = "there are further notes, too many to list";
+
 	array_each(note, remarks->notes)
-		if (note->text == event->note)
+		if (note->text == event->note || note->text == others)
 			return;
 	if (arrlen(remarks->notes) < MAX_REMARKS)
 		arrput(remarks->notes, ((struct report_note){ event->source, event->note }));
+	else
+		arrput(remarks->notes, ((struct report_note){ NULL, others }));
 }
 
 void remarks_add(struct remarks *remarks, const struct event *event)

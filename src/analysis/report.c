@@ -24,6 +24,7 @@ void report_free(struct report *report)
 	arrfree(report->paths);
 	arrfree(report->spans);
 	arrfree(report->counters);
+	arrfree(report->masters);
 	arrfree(report->frame_streams);
 	arrfree(report->threads);
 	arrfree(report->cpus);

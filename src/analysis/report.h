@@ -124,6 +124,24 @@ static inline bool counter_is_unseen(const struct report_counter *counter)
 	       counter->estimated && counter->coverage > 0;
 }
 
+/* An engine's memory traffic, in bytes per second. */
+struct report_master {
+	const char *name;
+	bool all; /* every master together */
+	double read;
+	double written;
+	double total;
+	double ci95; /* on an estimate's total */
+	bool estimated;
+	bool reads_watched;
+	bool writes_watched;
+};
+
+static inline bool master_is_whole(const struct report_master *master)
+{
+	return master->reads_watched && master->writes_watched;
+}
+
 struct report_late_frame {
 	uint32_t sequence;
 	int64_t time_ns;
@@ -262,6 +280,7 @@ struct report {
 	struct report_path *paths;
 	struct report_span *spans;
 	struct report_counter *counters;
+	struct report_master *masters; /* heaviest first; the one for all comes last */
 	struct report_frame_stream *frame_streams;
 	struct report_thread *threads; /* busiest first */
 	struct report_cpu *cpus;

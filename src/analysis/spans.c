@@ -1,4 +1,5 @@
 #include "analysis/spans.h"
+#include "analysis/eviction.h"
 #include "analysis/histogram.h"
 
 enum { MAX_ROWS = 4096 };
@@ -7,27 +8,49 @@ struct span_sums {
 	struct span_key {
 		const char *name;
 		const char *source;
-		int64_t pid;
+		uint64_t process;
 	} key;
-	const char *process;
+	struct process_identity process;
+	uint64_t last_span;
 	uint64_t count;
 	struct histogram run;
 };
 
-void spans_add(struct spans *spans, const struct event *event)
+static void make_room(struct spans *spans)
 {
-	struct span_key key = { event->span.name, event->source, event->owner.pid };
+	struct candidate *candidates = NULL;
+
+	for (size_t i = 0; i < hmlenu(spans->sums); i++) {
+		const struct span_sums *sums = &spans->sums[i];
+		const struct mean *run = &sums->run.mean;
+		double total_ns = run->count ? mean_value(run) * run->count : 0;
+
+		arrput(candidates, ((struct candidate){ i, total_ns, sums->last_span }));
+	}
+	choose_evicted(candidates);
+	array_each(evicted, candidates) {
+		struct span_sums sums = spans->sums[evicted->index];
+
+		spans->unlisted += sums.count;
+		histogram_free(&sums.run);
+		(void)hmdel(spans->sums, sums.key);
+	}
+	arrfree(candidates);
+}
+
+void spans_add(struct spans *spans, const struct event *event, struct process_identity process)
+{
+	struct span_key key = { event->span.name, event->source, process.serial };
 	struct span_sums *sums = hmgetp_null(spans->sums, key);
 
-	if (!sums && hmlen(spans->sums) == MAX_ROWS) {
-		spans->unlisted++;
-		return;
-	}
 	if (!sums) {
+		if (hmlen(spans->sums) == MAX_ROWS)
+			make_room(spans);
 		hmputs(spans->sums, (struct span_sums){ key });
 		sums = hmgetp(spans->sums, key);
 	}
-	sums->process = event->owner.name ? event->owner.name : sums->process;
+	sums->process = process;
+	sums->last_span = ++spans->count;
 	sums->count++;
 	if (!event->span.truncated)
 		histogram_add(&sums->run, time_between(event->span.begin_ns, event->time_ns));
@@ -47,8 +70,8 @@ void spans_report(const struct spans *spans, struct report *report)
 		struct report_span span = {
 			.name = sums->key.name,
 			.source = sums->key.source,
-			.pid = sums->key.pid,
-			.process = sums->process,
+			.pid = sums->process.pid,
+			.process = sums->process.name,
 			.count = sums->count,
 			.truncated = sums->count - sums->run.mean.count,
 			.run = histogram_stats(&sums->run),
@@ -59,7 +82,8 @@ void spans_report(const struct spans *spans, struct report *report)
 	array_sort(report->spans, by_process_and_name);
 	if (spans->unlisted)
 		report_add_loss(report, NULL, spans->unlisted,
-				"spans past the limit of %d names and processes were left out",
+				"spans are not listed: of more than %d names and processes, those "
+				"with the least time are left out",
 				MAX_ROWS);
 }
 

@@ -1,13 +1,15 @@
 /* CPU-side spans, summed up by name and process. Start from { 0 }. */
 #pragma once
 
+#include "analysis/processes.h"
 #include "analysis/report.h"
 
 struct spans {
 	struct span_sums *sums;
+	uint64_t count;
 	uint64_t unlisted;
 };
 
-void spans_add(struct spans *spans, const struct event *event);
+void spans_add(struct spans *spans, const struct event *event, struct process_identity process);
 void spans_report(const struct spans *spans, struct report *report);
 void spans_free(struct spans *spans);

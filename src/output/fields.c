@@ -91,7 +91,7 @@ static void put_fence(struct field_writer *to, struct fence fence, bool known)
 static void put_phases(struct field_writer *to, const struct task *task)
 {
 	to->open(to, "phases", false);
-	for (size_t i = 0; i < task->phase_count; i++) {
+	for (size_t i = 0; i < arrlenu(task->phases); i++) {
 		to->open(to, task->phases[i].name, true);
 		put_string(to, DUMP, "name", task->phases[i].name);
 		put_time(to, DUMP | LIBRARY, "begin_ns", task->phases[i].begin_ns);

@@ -25,9 +25,8 @@ struct field_writer {
 
 /* What a record, engine, span, counter or stream is called; the text of a loss or note. */
 const char *event_name(const struct event *event);
-void event_write_fields(const struct event *event, struct field_writer *writer);
+void event_write_fields(const struct event *event, struct field_writer *to);
 /* For VIEW_DETAILS. */
-void mark_write_fields(const struct event *event, const struct mark *mark,
-		       struct field_writer *writer);
+void mark_write_fields(const struct event *event, const struct mark *mark, struct field_writer *to);
 void counter_write_fields(const struct report_counter *counter, int64_t begin_ns,
-			  struct field_writer *writer);
+			  struct field_writer *to);

@@ -32,8 +32,7 @@ static size_t task_marks(const struct task *task, struct mark *marks)
 	}
 	if (time_between(task->submit_ns, task->begin_ns) > 0)
 		marks[count++] = (struct mark){ MARK_QUEUE, name, task->submit_ns, task->begin_ns };
-	for (const struct task_phase *phase = task->phases;
-	     phase < task->phases + task->phase_count; phase++) {
+	array_each(phase, task->phases) {
 		int64_t last_ns = MAX(phase->begin_ns, phase->end_ns);
 
 		if (last_ns == TIME_UNKNOWN)

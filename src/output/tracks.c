@@ -18,8 +18,7 @@ struct track_key track_key_of(const struct event *event)
 	case EVENT_STALL:
 		return (struct track_key){ stream_of(event)->subject.id, timeline, TRACK_FRAMES };
 	case EVENT_SAMPLE:
-		return (struct track_key){ event->sample.series->subject.id, timeline,
-					   TRACK_COUNTER };
+		return (struct track_key){ event->sample.series->serial, timeline, TRACK_COUNTER };
 	case EVENT_LOSS:
 	case EVENT_NOTE:
 		return (struct track_key){ 0, timeline, TRACK_LOSSES };

@@ -101,7 +101,7 @@ struct task_wait {
 	int64_t signalled_ns;
 };
 
-enum { TASK_MAX_PHASES = 6, TASK_MAX_WAITS = 8 };
+enum { TASK_MAX_PHASES = 256, TASK_MAX_WAITS = 8 };
 
 /* Work on an engine. Any of its times may be TIME_UNKNOWN. The event's time is the last known. */
 struct task {
@@ -116,10 +116,9 @@ struct task {
 	int64_t submit_ns;
 	int64_t begin_ns;
 	int64_t end_ns;
-	uint8_t phase_count;
 	uint8_t wait_count;
-	struct task_phase phases[TASK_MAX_PHASES];
 	struct task_wait waits[TASK_MAX_WAITS];
+	struct task_phase *phases; /* stb_ds array */
 };
 
 /* The earliest and the latest of a task's submit, begin and end. */

@@ -1,3 +1,3 @@
 core_sources += files(
-	'clock.c', 'outlet.c', 'registry.c', 'sorter.c', 'timeline.c',
+	'clock.c', 'outlet.c', 'registry.c', 'series_copy.c', 'sorter.c', 'timeline.c',
 )

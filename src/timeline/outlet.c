@@ -90,9 +90,24 @@ struct frame_stream *outlet_frame_stream(const struct outlet *outlet, struct fra
 			    REGISTRY_MAX_FRAME_STREAMS, "frame streams");
 }
 
+void outlet_end_series(const struct outlet *outlet, const struct series *series)
+{
+	registry_end_series(outlet->timeline->registry, series);
+}
+
 const char *outlet_intern(const struct outlet *outlet, struct text name)
 {
-	return registry_intern(outlet->timeline->registry, name);
+	const char *interned = registry_intern(outlet->timeline->registry, name);
+	struct event loss = {
+		.kind = EVENT_LOSS,
+		.time_ns = TIME_UNKNOWN,
+		.owner = NO_OWNER,
+		.loss = { 0, "there are too many different names: the later ones read '?'" },
+	};
+
+	if (interned == registry_no_name)
+		outlet_emit(outlet, &loss);
+	return interned;
 }
 
 uint64_t outlet_new_id(const struct outlet *outlet)

@@ -37,6 +37,8 @@ void outlet_note(const struct outlet *outlet, const char *format, ...) PRINTF_LI
 struct engine *outlet_engine(const struct outlet *outlet, struct engine template);
 const struct series *outlet_series(const struct outlet *outlet, struct series template);
 struct frame_stream *outlet_frame_stream(const struct outlet *outlet, struct frame_stream template);
+/* Gives up a transient series. The caller must not use it again. */
+void outlet_end_series(const struct outlet *outlet, const struct series *series);
 
 /* A lasting copy of a name; equal names give equal pointers. */
 const char *outlet_intern(const struct outlet *outlet, struct text name);

@@ -3,11 +3,22 @@
 #include "base/buffer.h"
 #include "catalog/engine_class.h"
 #include "timeline/registry.h"
+#include "timeline/series_copy.h"
 #include "timeline/timeline.h"
+
+const char registry_no_name[] = "?";
+
+struct series_slot {
+	struct series_copy copy;
+	char *key;
+	bool ended;
+};
 
 void registry_free(struct registry *registry)
 {
 	arrfree(registry->engines);
+	array_each(slot, registry->series)
+		free((*slot)->key);
 	arrfree(registry->series);
 	arrfree(registry->frame_streams);
 	arrfree(registry->free_thread_ids);
@@ -24,7 +35,7 @@ const char *registry_intern(struct registry *registry, struct text name)
 	if (copy)
 		return copy;
 	if (shlen(registry->names) >= REGISTRY_MAX_NAMES)
-		return "?";
+		return registry_no_name;
 	copy = arena_string(&registry->arena, key);
 	shput(registry->names, copy, copy);
 	return copy;
@@ -111,25 +122,76 @@ static void keep_series_strings(struct registry *registry, struct series *series
 		keep(registry, strings[i]);
 	for (size_t i = 0; i < SERIES_MAX_LABELS; i++) {
 		keep(registry, &series->labels[i].key);
-		keep(registry, &series->labels[i].value);
+		if (!series->transient)
+			keep(registry, &series->labels[i].value);
 	}
+}
+
+/* Ended series make room in turn, so that each stays as long as it can. */
+static struct series_slot *vacant_slot(struct registry *registry, uint32_t *id)
+{
+	struct series_slot *slot;
+
+	if (arrlen(registry->series) < REGISTRY_MAX_SERIES) {
+		*id = arrlen(registry->series);
+		arrput(registry->series, arena_alloc(&registry->arena, sizeof(*slot)));
+		return registry->series[*id];
+	}
+	if (!registry->ended_series_count)
+		return NULL;
+	do {
+		*id = ++registry->last_reused_series % REGISTRY_MAX_SERIES;
+		slot = registry->series[*id];
+	} while (!slot->ended);
+	(void)shdel(registry->subjects, slot->key);
+	free(slot->key);
+	return slot;
+}
+
+static struct series_slot *add_series(struct registry *registry, const char *key,
+				      const struct series *template)
+{
+	uint32_t id;
+	struct series_slot *slot = vacant_slot(registry, &id);
+
+	if (!slot)
+		return NULL;
+	slot->key = xstrdup(key);
+	shput(registry->subjects, slot->key, slot);
+	if (template->transient)
+		series_copy_set(&slot->copy, template);
+	else
+		slot->copy.series = *template;
+	slot->copy.series.subject.id = id;
+	slot->copy.series.serial = ++registry->last_series_serial;
+	keep_series_strings(registry, &slot->copy.series);
+	return slot;
 }
 
 struct series *registry_series(struct registry *registry, const struct series *template)
 {
 	struct buffer key = key_of('s', &template->subject, template->name);
-	bool room = arrlen(registry->series) < REGISTRY_MAX_SERIES, added;
-	struct series *series;
+	struct series_slot *slot;
 
 	for (size_t i = 0; i < SERIES_MAX_LABELS && template->labels[i].key; i++)
 		buffer_printf(&key, "\n%s=%s", template->labels[i].key, template->labels[i].value);
-	series = find_or_add(registry, &key, template, sizeof(*series), room, &added);
-	if (added) {
-		series->subject.id = arrlen(registry->series);
-		keep_series_strings(registry, series);
-		arrput(registry->series, series);
-	}
-	return series;
+	slot = shget(registry->subjects, buffer_string(&key));
+	if (!slot)
+		slot = add_series(registry, buffer_string(&key), template);
+	buffer_free(&key);
+	if (!slot)
+		return NULL;
+	registry->ended_series_count -= slot->ended;
+	slot->ended = false;
+	return &slot->copy.series;
+}
+
+void registry_end_series(struct registry *registry, const struct series *series)
+{
+	struct series_slot *slot = registry->series[series->subject.id];
+
+	registry->ended_series_count += !slot->ended;
+	slot->ended = true;
 }
 
 struct frame_stream *registry_frame_stream(struct registry *registry,

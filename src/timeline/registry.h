@@ -20,12 +20,15 @@ struct registry_entry {
 struct registry {
 	/* stb_ds arrays, indexed by subject.id */
 	struct engine **engines;
-	struct series **series;
+	struct series_slot **series;
 	struct frame_stream **frame_streams;
 	uint32_t cpu_count;
 	uint32_t thread_count; /* of ids that were ever given out */
 	uint32_t *free_thread_ids;
 	uint64_t last_thread_serial;
+	uint64_t last_series_serial;
+	size_t ended_series_count;
+	size_t last_reused_series;
 	uint64_t last_id;
 	struct registry_entry *names;
 	struct registry_entry *subjects;
@@ -33,7 +36,8 @@ struct registry {
 };
 
 void registry_free(struct registry *registry);
-/* Cuts a name to the size limit. Once there are too many, every new one reads "?". */
+/* Cuts a name to the size limit. Once there are too many, a new one gives `registry_no_name`. */
+extern const char registry_no_name[];
 const char *registry_intern(struct registry *registry, struct text name);
 
 /* These find or add by the template's timeline, name and labels. NULL if there are too many. */
@@ -41,6 +45,9 @@ struct engine *registry_engine(struct registry *registry, const struct engine *t
 struct series *registry_series(struct registry *registry, const struct series *template);
 struct frame_stream *registry_frame_stream(struct registry *registry,
 					   const struct frame_stream *template);
+
+/* A transient series lives on if it is asked for again before its room is needed. */
+void registry_end_series(struct registry *registry, const struct series *series);
 
 /* Threads come and go, so their ids are used again. */
 uint32_t registry_take_thread_id(struct registry *registry);

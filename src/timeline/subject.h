@@ -61,9 +61,15 @@ struct chart_hints {
 	uint32_t colour;	 /* 0xRRGGBB */
 };
 
-/* One counter or metric. The name and the labels together identify it. */
+/*
+ * One counter or metric. The name and the labels together identify it.
+ *
+ * A transient one, such as a process's, may end. Its memory and its subject.id then go to another,
+ * so whoever keeps it compares `serial`, or takes a copy: see series_copy.h.
+ */
 struct series {
 	struct subject subject;
+	uint64_t serial; /* filled in by the outlet: unique in the pipeline, and never 0 */
 	const char *name;
 	struct label labels[SERIES_MAX_LABELS];
 	enum series_kind kind;
@@ -76,6 +82,7 @@ struct series {
 	double peak;	/* the highest possible level, or rate of an amount; 0 if unknown */
 	bool held;	/* a level that is reported when it changes, and holds until then */
 	bool aggregate; /* includes other series of its quantity, so must not be added to them */
+	bool transient;
 	struct chart_hints hints;
 };
 

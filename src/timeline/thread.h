@@ -9,7 +9,8 @@
 struct owner {
 	int64_t pid;
 	int64_t tid;
-	const char *name; /* or NULL */
+	const char *name;    /* or NULL */
+	uint64_t started_ns; /* tells apart processes with one pid; 0 if the source does not say */
 };
 
 #define NO_OWNER ((struct owner){ PID_UNKNOWN, PID_UNKNOWN, NULL })

@@ -6,6 +6,8 @@
 /* A handle counts as shared for this long after two devices took turns with it. */
 #define SHARED_FOR_NS (2 * NS_PER_S)
 
+#define DISUSE_NS (10 * NS_PER_S)
+
 enum { MAX_QUEUES = 128 };
 
 #define NO_SUPPLY                                                                                  \
@@ -63,7 +65,8 @@ static void forget_trips(struct buffer_queue *queue)
 }
 
 /* No event says that a queue is gone, so the one unused for longest makes room. */
-static struct buffer_queue *vacant_queue(struct buffer_tracker *buffers)
+static struct buffer_queue *vacant_queue(struct buffer_tracker *buffers,
+					 const struct system_event *event)
 {
 	struct buffer_queue *stalest;
 
@@ -75,17 +78,22 @@ static struct buffer_queue *vacant_queue(struct buffer_tracker *buffers)
 	array_each(queue, buffers->queues)
 		if ((*queue)->used_ns < stalest->used_ns)
 			stalest = *queue;
+	if (event->time_ns - stalest->used_ns < DISUSE_NS)
+		outlet_loss(event->outlet, event->time_ns, 0,
+			    "buffers were not followed: more than %d queues were in use",
+			    MAX_QUEUES);
 	return memset(stalest, 0, sizeof(*stalest));
 }
 
 static struct buffer_queue *queue_for(struct buffer_tracker *buffers,
-				      const struct buffer_step *step)
+				      const struct system_event *event)
 {
+	const struct buffer_step *step = &event->buffer;
 	struct buffer_queue *queue = buffers_find(buffers, step->handle, step->type);
 
 	if (queue)
 		return queue;
-	queue = vacant_queue(buffers);
+	queue = vacant_queue(buffers, event);
 	queue->handle = step->handle;
 	queue->type = step->type;
 	queue->minor = -1;
@@ -240,7 +248,7 @@ struct buffer_queue *buffers_step(struct buffer_tracker *buffers, const struct s
 			    "events of buffers past the limit of %d in a queue", QUEUE_MAX_BUFFERS);
 		return NULL;
 	}
-	queue = queue_for(buffers, step);
+	queue = queue_for(buffers, event);
 	queue->used_ns = event->time_ns;
 	queue->pool_size = MAX(queue->pool_size, step->index + 1);
 	if (step->kind == BUFFER_QUEUED)

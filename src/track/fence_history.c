@@ -47,6 +47,14 @@ static void halve(struct fence_history *history, struct fence_signal *signals)
 {
 	size_t half = (arrlenu(signals) + 1) / 2;
 
+	for (size_t i = 0; i < half; i++) {
+		int64_t last_ns =
+			signals[i].open ? task_last_ns(signals[i].open) : signals[i].end_ns;
+
+		if (!history->forgot || last_ns > history->forgot_until_ns)
+			history->forgot_until_ns = last_ns;
+		history->forgot = true;
+	}
 	arrdeln(signals, 0, half);
 	history->signal_count -= half;
 }
@@ -115,20 +123,34 @@ void fence_history_settle(struct fence_history *history, struct fence fence,
 			settle(other, task);
 }
 
-void fence_history_resolve(struct fence_history *history, const struct task *consumer,
+static bool may_be_forgotten(struct fence_history *history, const struct task *consumer,
+			     struct fence fence)
+{
+	const struct fence_signal *signals;
+
+	if (!history->forgot || task_first_ns(consumer) > history->forgot_until_ns)
+		return false;
+	signals = hmget(history->contexts, fence.context);
+	return !arrlen(signals) || !has_reached(fence.value, signals[0].value);
+}
+
+bool fence_history_resolve(struct fence_history *history, const struct task *consumer,
 			   struct task_wait *wait)
 {
 	const struct fence_signal *signal = find(history, wait->fence);
 	int64_t first_ns;
 
+	if (may_be_forgotten(history, consumer, wait->fence))
+		return false;
 	if (!signal || signal->task_id == consumer->id)
-		return;
+		return true;
 	/* When the true producer was overwritten, the search finds a later task. */
 	first_ns = signal->open ? task_first_ns(signal->open) : signal->first_ns;
 	if (signal->value != wait->fence.value &&
 	    first_ns > MAX(consumer->submit_ns, consumer->begin_ns))
-		return;
+		return true;
 	wait->task_id = signal->task_id;
 	wait->engine = signal->engine;
 	wait->signalled_ns = signal->open ? signal->open->end_ns : signal->end_ns;
+	return true;
 }

@@ -18,6 +18,8 @@ struct fence_history {
 		struct fence_signal *value; /* in rising order */
 	} * contexts;
 	size_t signal_count;
+	bool forgot;
+	int64_t forgot_until_ns;
 };
 
 void fence_history_free(struct fence_history *history);
@@ -25,6 +27,9 @@ void fence_history_add(struct fence_history *history, struct fence fence, const 
 /* Must be called for each of a task's fences before the task is freed. */
 void fence_history_settle(struct fence_history *history, struct fence fence,
 			  const struct task *task);
-/* Fills in the producer of a fence that `consumer` waited for, if it is known. */
-void fence_history_resolve(struct fence_history *history, const struct task *consumer,
+/*
+ * Fills in the producer of a fence that `consumer` waited for, if it is known. False if it
+ * may have held the consumer up, and has been forgotten.
+ */
+bool fence_history_resolve(struct fence_history *history, const struct task *consumer,
 			   struct task_wait *wait);

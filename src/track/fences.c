@@ -40,10 +40,14 @@ void fences_wait(struct fence_tracker *fences, const struct system_event *event)
 	if (wait->begins) {
 		struct open_wait added = { event->current.tid, *event };
 
-		if (open)
+		if (open) {
 			emit_truncated(&open->start);
-		else if (hmlen(fences->waits) == MAX_WAITERS)
+		} else if (hmlen(fences->waits) == MAX_WAITERS) {
+			outlet_loss(event->outlet, event->time_ns, MAX_WAITERS,
+				    "fence waits were cut short: more than %d threads were in one",
+				    MAX_WAITERS);
 			fences_abandon(fences);
+		}
 		hmputs(fences->waits, added);
 	} else if (open && open->start.fence_wait.context == wait->context &&
 		   open->start.fence_wait.seqno == wait->seqno) {

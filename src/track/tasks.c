@@ -5,7 +5,7 @@
 
 #define SWEEP_PERIOD_NS (50 * NS_PER_MS)
 
-enum { MAX_SIGNALS_PER_TASK = 4, BUCKET_BITS = 11 };
+enum { MAX_SIGNALS_PER_TASK = 8, BUCKET_BITS = 11 };
 
 struct open_task {
 	struct task task;
@@ -65,6 +65,7 @@ void task_tracker_free(struct task_tracker *tracker)
 		return;
 	for (struct open_task *open = TAILQ_FIRST(&tracker->by_age), *next; open; open = next) {
 		next = TAILQ_NEXT(open, link);
+		arrfree(open->task.phases);
 		free(open);
 	}
 	fence_history_free(&tracker->fences);
@@ -148,7 +149,10 @@ static void emit(struct task_tracker *tracker, struct open_task *open)
 		return;
 	task->state = state_of(task);
 	for (size_t i = 0; i < task->wait_count; i++)
-		fence_history_resolve(&tracker->fences, task, &task->waits[i]);
+		if (!fence_history_resolve(&tracker->fences, task, &task->waits[i]))
+			outlet_loss(open->outlet, event.time_ns, 1,
+				    "waits are not linked to a task: too many fences were "
+				    "signalled since");
 	outlet_emit(open->outlet, &event);
 }
 
@@ -165,18 +169,27 @@ void task_close(struct task *task)
 	TAILQ_REMOVE(&tracker->by_age, open, link);
 	if (tracker->latest == open)
 		tracker->latest = NULL;
+	arrfree(task->phases);
 	free(open);
+}
+
+static void lose_past_limit(struct task *task, const char *what, int limit)
+{
+	outlet_loss(open_task_of(task)->outlet, TIME_UNKNOWN, 1,
+		    "%s past the limit of %d for one task were left out", what, limit);
 }
 
 struct task_phase *task_phase_named(struct task *task, const char *name)
 {
-	for (size_t i = 0; i < task->phase_count; i++)
-		if (task->phases[i].name == name)
-			return &task->phases[i];
-	if (task->phase_count == TASK_MAX_PHASES)
+	array_each(phase, task->phases)
+		if (phase->name == name)
+			return phase;
+	if (arrlen(task->phases) == TASK_MAX_PHASES) {
+		lose_past_limit(task, "phases", TASK_MAX_PHASES);
 		return NULL;
-	task->phases[task->phase_count] = (struct task_phase){ name, TIME_UNKNOWN, TIME_UNKNOWN };
-	return &task->phases[task->phase_count++];
+	}
+	arrput(task->phases, ((struct task_phase){ name, TIME_UNKNOWN, TIME_UNKNOWN }));
+	return &arrlast(task->phases);
 }
 
 static bool same_fence(struct fence a, struct fence b)
@@ -190,9 +203,7 @@ void task_waits_for(struct task *task, struct fence fence)
 		if (same_fence(task->waits[i].fence, fence))
 			return;
 	if (task->wait_count == TASK_MAX_WAITS) {
-		outlet_loss(open_task_of(task)->outlet, TIME_UNKNOWN, 1,
-			    "fences past the limit of %d for one task were left out",
-			    TASK_MAX_WAITS);
+		lose_past_limit(task, "fences", TASK_MAX_WAITS);
 		return;
 	}
 	task->waits[task->wait_count++] =
@@ -206,8 +217,10 @@ void task_signals(struct task *task, struct fence fence)
 	for (size_t i = 0; i < open->signal_count; i++)
 		if (same_fence(open->signals[i], fence))
 			return;
-	if (open->signal_count == MAX_SIGNALS_PER_TASK)
+	if (open->signal_count == MAX_SIGNALS_PER_TASK) {
+		lose_past_limit(task, "signalled fences", MAX_SIGNALS_PER_TASK);
 		return;
+	}
 	if (!task->has_fence)
 		task->fence = fence;
 	task->has_fence = true;

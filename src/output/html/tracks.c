@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "output/html/tracks.h"
+#include "timeline/series_copy.h"
 #include "timeline/timeline.h"
 
 #define OTHER_THREADS (UINT64_C(1) << 63)
@@ -53,6 +54,7 @@ void html_tracks_free(struct html_tracks *tracks)
 	}
 	arrfree(tracks->list);
 	hmfree(tracks->index);
+	arena_free(&tracks->arena);
 }
 
 static double deadline_of(const struct report *report, const char *name)
@@ -75,7 +77,9 @@ static void add_track(struct html_tracks *tracks, struct track_key key, const st
 		.name = xstrdup(key.subject == OTHER_THREADS ? "Other threads" : shared.name),
 		.timeline = event->timeline,
 		.engine = shared.kind == TRACK_ENGINE ? event->task->engine : NULL,
-		.series = shared.kind == TRACK_COUNTER ? event->sample.series : NULL,
+		.series = shared.kind == TRACK_COUNTER
+				  ? series_keep(event->sample.series, &tracks->arena)
+				  : NULL,
 		.method = shared.method,
 		.estimated = shared.estimated,
 		.deadline_ns = shared.kind == TRACK_FRAMES

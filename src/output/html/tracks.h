@@ -40,6 +40,7 @@ struct html_tracks {
 	int64_t to_ns;
 	int64_t bucket_ns;
 	size_t bucket_count;
+	struct arena arena;
 };
 
 void html_tracks_init(struct html_tracks *tracks, const struct report *report);

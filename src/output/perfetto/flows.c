@@ -43,7 +43,11 @@ void flows_add(struct flows *flows, const struct event *event)
 	held = slot(flows, flows->added++);
 	arrfree(held->outgoing);
 	arrfree(held->incoming);
+	arrfree(held->task.phases);
 	held->task = *event->task;
+	held->task.phases = NULL;
+	array_each(phase, event->task->phases)
+		arrput(held->task.phases, *phase);
 	held->event = *event;
 	held->event.task = &held->task;
 	hmput(flows->by_id, held->task.id, held);
@@ -67,6 +71,7 @@ const struct flow_task *flows_take(struct flows *flows, bool all)
 void flows_free(struct flows *flows)
 {
 	for (size_t i = 0; flows->window && i < WINDOW_SIZE; i++) {
+		arrfree(flows->window[i].task.phases);
 		arrfree(flows->window[i].outgoing);
 		arrfree(flows->window[i].incoming);
 	}

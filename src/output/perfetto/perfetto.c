@@ -22,6 +22,7 @@ struct row {
 };
 
 struct counter {
+	uint64_t serial;
 	uint64_t tracks[2]; /* of measured values, and of estimates */
 	bool had_partial;
 	bool unknown;
@@ -232,6 +233,8 @@ static void write_sample(struct perfetto *self, const struct event *event)
 	bool rate = amount && sample->begin_ns != TIME_UNKNOWN;
 	double value = sample->value;
 
+	if (counter->serial != sample->series->serial)
+		*counter = (struct counter){ sample->series->serial };
 	if (!sample_is_charted(sample, &counter->had_partial) ||
 	    (rate && begin_ns == event->time_ns))
 		return;

@@ -51,6 +51,16 @@ static void coverage_cell(struct table *table, const struct report_counter *coun
 				  : "");
 }
 
+static void error_cell(struct table *table, bool estimated, double ci95, double value)
+{
+	if (!estimated || !value)
+		table_cell(table, "");
+	else if (isnan(ci95))
+		table_cell(table, "unknown");
+	else
+		table_cellf(table, "+-%s", format_quantity(100 * ci95 / value, "%").text);
+}
+
 static void amount_cells(struct table *table, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
@@ -62,11 +72,7 @@ static void amount_cells(struct table *table, const struct report_counter *count
 		table_cellf(table, "%s/s", format_quantity(counter->rate, unit).text);
 	else
 		value_cell(table, counter, counter->rate, strcmp(unit, "bytes") ? "/s" : "bytes/s");
-	if (counter->estimated && counter->total)
-		table_cellf(table, "+-%s",
-			    format_quantity(100 * counter->ci95 / counter->total, "%").text);
-	else
-		table_cell(table, "");
+	error_cell(table, counter->estimated, counter->ci95, counter->total);
 	table_cell(table, series->peak
 				  ? format_quantity(100 * counter->rate / series->peak, "%").text
 				  : "");
@@ -259,6 +265,30 @@ void write_unknown_table(const struct report *report, struct writer *writer)
 		if (!counter_is_known(counter))
 			unknown_row(&unknown, report, counter);
 	table_finish(&unknown, writer, "Unknown");
+}
+
+static void rate_cell(struct table *table, const char *lead, bool estimated, double rate)
+{
+	if (isnan(rate))
+		table_cell(table, NULL);
+	else
+		table_cellf(table, "%s%s%s", lead, estimated ? "~" : "",
+			    format_quantity(rate, "bytes/s").text);
+}
+
+void write_traffic_table(const struct report *report, struct writer *writer)
+{
+	struct table table = table_new("Master|>Read|>Write|>Total|>95% within");
+
+	array_each(master, report->masters) {
+		table_cellf(&table, master->all ? "All (%s)" : "%s", master->name);
+		rate_cell(&table, "", master->estimated, master->read);
+		rate_cell(&table, "", master->estimated, master->written);
+		rate_cell(&table, master_is_whole(master) ? "" : "at least ", master->estimated,
+			  master->total);
+		error_cell(&table, master->estimated, master->ci95, master->total);
+	}
+	table_finish(&table, writer, "Memory traffic");
 }
 
 void write_counter_tables(const struct report *report, struct writer *writer)

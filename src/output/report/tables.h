@@ -4,6 +4,7 @@
 #include "analysis/report.h"
 #include "output/encode/writer.h"
 
+void write_traffic_table(const struct report *report, struct writer *writer);
 void write_frame_tables(const struct report *report, struct writer *writer);
 void write_engine_tables(const struct report *report, struct writer *writer);
 void write_thread_tables(const struct report *report, struct writer *writer);

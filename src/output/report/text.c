@@ -68,14 +68,12 @@ static void write_stream_verdict(const struct report *report,
 
 static double value_of(const struct report_counter *counter)
 {
-	if (counter->series->kind == SERIES_AMOUNT)
-		return counter->rate;
-	return series_measures(counter->series, "temperature") ? counter->max : counter->mean;
+	return series_measures(counter->series, "temperature") ? counter->max
+							       : counter_value(counter);
 }
 
 /* The highest counter that speaks for a whole engine, or NULL. */
-static const struct report_counter *highest(const struct report *report, const char *quantity,
-					    bool with_totals)
+static const struct report_counter *highest(const struct report *report, const char *quantity)
 {
 	const struct report_counter *best = NULL;
 
@@ -83,8 +81,7 @@ static const struct report_counter *highest(const struct report *report, const c
 		const struct series *series = counter->series;
 
 		if (series_measures(series, quantity) && series->engine &&
-		    (with_totals || !series->aggregate) && !series_label(series, "core") &&
-		    !series_label(series, "pid") &&
+		    !series_label(series, "core") && !series_label(series, "pid") &&
 		    value_of(counter) > (best ? value_of(best) : -INFINITY))
 			best = counter;
 	}
@@ -93,7 +90,7 @@ static const struct report_counter *highest(const struct report *report, const c
 
 static void write_busiest(const struct report *report, struct writer *writer)
 {
-	const struct report_counter *load = highest(report, "load", true);
+	const struct report_counter *load = highest(report, "load");
 	const char *name = load ? load->series->engine : NULL;
 	double percent = load ? load->mean : -1;
 	bool estimated = load && load->estimated;
@@ -117,16 +114,15 @@ static void write_busiest(const struct report *report, struct writer *writer)
 
 static void write_traffic_and_heat(const struct report *report, struct writer *writer)
 {
-	const struct report_counter *traffic = highest(report, "bandwidth", false);
-	const struct report_counter *heat = highest(report, "temperature", true);
+	const struct report_master *master = arrlen(report->masters) ? report->masters : NULL;
+	const struct report_counter *heat = highest(report, "temperature");
 
-	if (traffic && traffic->rate > 0)
+	if (master && !master->all && master->total > 0)
 		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("The heaviest memory traffic was %s's, %s%s (%s).",
-				       traffic->series->engine,
-				       traffic->estimated ? "an estimated " : "",
-				       format_quantity(traffic->rate, "bytes/s").text,
-				       traffic->series->name));
+			     xasprintf("The heaviest memory traffic was %s's, %s%s%s.",
+				       master->name, master_is_whole(master) ? "" : "at least ",
+				       master->estimated ? "an estimated " : "",
+				       format_quantity(master->total, "bytes/s").text));
 	if (heat)
 		write_styled(writer, STYLE_BOLD, "",
 			     xasprintf("The hottest sensor was %s, at up to %s.",
@@ -257,6 +253,7 @@ void report_write_text(const struct report *report, struct writer *writer)
 {
 	write_verdict(report, writer);
 	write_findings(report, writer);
+	write_traffic_table(report, writer);
 	write_frame_tables(report, writer);
 	write_engine_tables(report, writer);
 	write_thread_tables(report, writer);

@@ -7,6 +7,7 @@
 #include "catalog/item.h"
 #include "output/top/dashboard.h"
 #include "output/top/row_names.h"
+#include "timeline/series_copy.h"
 
 static bool measures(const struct series *series, const char *quantity, const char *unit)
 {
@@ -64,9 +65,9 @@ static struct row counter_row(struct arena *arena, const struct report_counter *
 
 	if (series->kind == SERIES_AMOUNT)
 		unit = arena_printf(arena, "%s/s", empty_if_null(unit));
-	row = blank_row(arena_printf(arena, "%" PRIu32, series->subject.id),
+	row = blank_row(arena_printf(arena, "%" PRIu64, series->serial),
 			series->engine ? series->engine : series->name, unit);
-	row.series = series;
+	row.series = series_keep(series, arena);
 	if (series->engine_class)
 		row.engine_class = series->engine_class;
 	row.value = counter_value(counter);

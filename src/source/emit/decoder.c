@@ -164,7 +164,8 @@ static struct ring_state *take_heading(struct application_decoder *decoder, stru
 		abandon_spans(decoder, ring);
 	if (!is_of(ring, &process)) {
 		struct owner owner = { process.pid, PID_UNKNOWN,
-				       outlet_intern(decoder->outlet, program) };
+				       outlet_intern(decoder->outlet, program),
+				       process.started_ns };
 
 		ring->author = (struct author){ owner, space_of(decoder, &process) };
 		ring->process = process;

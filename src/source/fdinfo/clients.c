@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/inotify.h>
 #include <time.h>
@@ -41,6 +42,7 @@ struct open_file {
 struct clients {
 	struct root root;
 	char *prefix;
+	atomic_bool excess;
 
 	/* The scanning thread's own. */
 	DIR *proc;
@@ -77,13 +79,18 @@ static bool parse_id(const char *name, uint32_t *id)
 	return true;
 }
 
-static bool read_fdinfo(const struct root *root, const struct open_file *file, struct buffer *text)
+static bool read_fdinfo(struct clients *clients, const struct open_file *file, struct buffer *text)
 {
 	char path[64];
+	bool whole;
 
 	snprintf(path, sizeof(path), "/proc/%u/fdinfo/%u", file->pid, file->fd);
-	return root_read(root, path, FDINFO_SIZE_LIMIT, text) == 0 &&
-	       text_find(buffer_text(text), "drm-driver:");
+	whole = root_read(&clients->root, path, FDINFO_SIZE_LIMIT, text) == 0;
+	if (!text_find(buffer_text(text), "drm-driver:"))
+		return false;
+	if (text->size > FDINFO_SIZE_LIMIT)
+		clients->excess = true;
+	return whole;
 }
 
 /* A device has several nodes. sysfs links each of them to the same device name. */
@@ -164,12 +171,14 @@ static size_t scan_process(struct clients *clients, struct process *process)
 
 		if (!parse_id(entry->d_name, &file.fd) ||
 		    !may_be_drm(clients, descriptors, file.fd) ||
-		    !read_fdinfo(&clients->root, &file, &clients->scan_text))
+		    !read_fdinfo(clients, &file, &clients->scan_text))
 			continue;
 		name_device(&clients->root, &file);
 		pthread_mutex_lock(&clients->lock);
 		if (arrlen(clients->found) < FDINFO_MAX_FILES)
 			arrput(clients->found, file);
+		else
+			clients->excess = true;
 		pthread_mutex_unlock(&clients->lock);
 	}
 	closedir(descriptors);
@@ -363,6 +372,8 @@ static void take_found(struct clients *clients)
 			clients->files[at] = file;
 		else if (count < FDINFO_MAX_FILES)
 			arrins(clients->files, at, file);
+		else
+			clients->excess = true;
 	}
 	pthread_mutex_unlock(&clients->lock);
 }
@@ -375,7 +386,7 @@ void clients_read(struct clients *clients, struct buffer *packet)
 	take_found(clients);
 	buffer_put_u32(packet, clients_hidden_count(clients));
 	array_each(file, clients->files) {
-		if (!read_fdinfo(&clients->root, file, &clients->text))
+		if (!read_fdinfo(clients, file, &clients->text))
 			continue;
 		if (!kept || clients->files[kept - 1].pid != file->pid) {
 			snprintf(path, sizeof(path), "/proc/%u/comm", file->pid);
@@ -404,4 +415,9 @@ size_t clients_hidden_count(struct clients *clients)
 	count = clients->hidden_count;
 	pthread_mutex_unlock(&clients->lock);
 	return count;
+}
+
+bool clients_take_excess(struct clients *clients)
+{
+	return atomic_exchange(&clients->excess, false);
 }

@@ -20,3 +20,5 @@ void clients_read(struct clients *clients, struct buffer *packet);
 /* As of the last reading. */
 size_t clients_file_count(const struct clients *clients);
 size_t clients_hidden_count(struct clients *clients);
+/* Whether a file was too large, or one too many, since the last call. */
+bool clients_take_excess(struct clients *clients);

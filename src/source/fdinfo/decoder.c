@@ -74,6 +74,7 @@ static void add(struct fdinfo_decoder *self, const struct client *client, struct
 	template.kind = SERIES_LEVEL;
 	template.engine = word_index(NPU_DRIVERS, client->driver) < 0 ? "GPU" : "NPU";
 	if (text_starts(text_of(template.name), "drm.process.")) {
+		template.transient = true;
 		*label++ = (struct label){ "pid", self->by_name ? "*" : client->pid };
 		*label++ = (struct label){ "process", client->process };
 	}

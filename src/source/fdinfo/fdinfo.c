@@ -39,6 +39,7 @@ struct fdinfo_collector {
 	struct buffer packet;
 	struct packet_sink *sink;
 	struct readers *readers;
+	struct clients *clients; /* the readers' */
 	struct settings settings;
 };
 
@@ -150,6 +151,11 @@ static void put_reading(void *context, const struct read_result *reading)
 						   "reading a DRM client's fdinfo hangs"));
 		return;
 	}
+	if (clients_take_excess(self->clients))
+		packet_put(self->sink,
+			   packet_loss(&self->stream, now_ns, 0,
+				       "DRM clients were left out: more than 4096 files are open, "
+				       "or an fdinfo is larger than 16 KiB"));
 	self->packet.size = 0;
 	buffer_put_u32(&self->packet, (now_ns - reading->time_ns) / NS_PER_US);
 	buffer_put_text(&self->packet, reading->contents);
@@ -246,6 +252,7 @@ static int collect(const struct context *context, struct selection *selection,
 	buffer_free(&names);
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
 		handle_switch(self, &context->root, &switches[i], selection->enable);
+	self->clients = clients;
 	self->readers =
 		readers_new((struct read_jobs){ JOB_COUNT, run_job, release_clients, clients });
 	self->stream = (struct stream){ "fdinfo", FDINFO_ENCODING, "clients", CLOCK_NAME_MONO,

@@ -43,10 +43,14 @@ void usage_sums_emit(struct usage_sums *sums, int64_t begin_ns, int64_t time_ns,
 									  : begin_ns });
 	}
 	for (ptrdiff_t i = hmlen(sums->list); i--;) {
-		if (sums->list[i].touched || sums->list[i].key->aggregate)
+		const struct series *series = sums->list[i].key;
+
+		if (sums->list[i].touched || !series->transient) {
 			sums->list[i].touched = false;
-		else
-			(void)hmdel(sums->list, sums->list[i].key);
+		} else {
+			outlet_end_series(sums->outlet, series);
+			(void)hmdel(sums->list, series);
+		}
 	}
 }
 

@@ -66,8 +66,9 @@ struct engine_class {
 	bool is_pva;
 	/* For R32.1, whose fences do not name their task. */
 	struct task_key latest;
+	/* One more than a task takes, so that an excess is counted as its loss. */
 	size_t early_count;
-	struct fence early[TASK_MAX_WAITS];
+	struct fence early[TASK_MAX_WAITS + 1];
 };
 
 struct tasks {
@@ -307,7 +308,7 @@ static void add_fence(struct tasks *tasks, struct engine_class *class, const str
 				 key_of(fence_of(entry, OWNER_SYNCPOINT, OWNER_THRESHOLD)));
 	else if (!class->is_pva || kind != PRE_FENCE)
 		task = task_find(tasks->outlet, class->latest);
-	else if (class->early_count < TASK_MAX_WAITS)
+	else if (class->early_count < ARRAY_SIZE(class->early))
 		class->early[class->early_count++] =
 			fence; /* the PVA logs these before the submit */
 

@@ -136,6 +136,9 @@ static void begin_span(struct activity *activity, struct process *process,
 {
 	struct open_span *same = find_start(process, &entry->item);
 
+	if (!same && process->depth == MAX_DEPTH)
+		outlet_loss(activity->outlet, entry->time_ns, 1,
+			    "spans nested more than %d deep were cut short", MAX_DEPTH);
 	truncate_from(activity, process, same ? (size_t)(same - process->open) : MAX_DEPTH - 1);
 	advance(process, entry);
 	process->open[process->depth++] =
@@ -230,7 +233,8 @@ static void read_queue_item(struct activity *activity, struct process *process,
 	} else if (item->type == TYPE_SYNC && insert) {
 		if (!insert->span.flow_out)
 			insert->span.flow_out = outlet_new_id(activity->outlet);
-		syncs_insert(&activity->syncs, entry, insert->flip, insert->span.flow_out);
+		syncs_insert(&activity->syncs, activity->outlet, entry, insert->flip,
+			     insert->span.flow_out);
 	}
 }
 

@@ -166,10 +166,16 @@ static void await(struct syncs *syncs, const struct entry *entry, bool writes, u
 	hmputs(syncs->awaited, awaited);
 }
 
-void syncs_insert(struct syncs *syncs, const struct entry *entry, bool flip, uint64_t flow)
+void syncs_insert(struct syncs *syncs, const struct outlet *outlet, const struct entry *entry,
+		  bool flip, uint64_t flow)
 {
-	if (hmlen(syncs->awaited) >= MAX_AWAITED)
+	if (hmlen(syncs->awaited) >= MAX_AWAITED) {
+		outlet_loss(
+			outlet, entry->time_ns, 0,
+			"commands are not linked to their completion: more than %d were awaited",
+			MAX_AWAITED);
 		syncs_forget_inserts(syncs);
+	}
 	/*
 	 * The driver labels sources as destinations too, so both are awaited. Only a flip is known
 	 * to just read.

@@ -55,6 +55,7 @@ void syncs_free(struct syncs *syncs);
 void syncs_forget_inserts(struct syncs *syncs);
 /* Each takes an entry of TYPE_SYNC. */
 void syncs_sample(struct syncs *syncs, const struct outlet *outlet, const struct entry *entry);
-void syncs_insert(struct syncs *syncs, const struct entry *entry, bool flip, uint64_t flow);
+void syncs_insert(struct syncs *syncs, const struct outlet *outlet, const struct entry *entry,
+		  bool flip, uint64_t flow);
 /* The insert that this completes; its flow is 0 if it was not seen. */
 struct awaited syncs_complete(struct syncs *syncs, const struct entry *entry, bool writes);

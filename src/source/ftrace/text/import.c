@@ -3,19 +3,23 @@
 #include "source/ftrace/text/line.h"
 #include "source/tracepoints/video_nodes.h"
 
+/* A replay advances by whole packets. */
+#define PACKET_SPAN_NS (25 * NS_PER_MS)
+
 struct text_importer {
 	struct importer importer;
 	struct input *input;
 	uint64_t given_rate;
 	struct stream stream;
 	struct buffer layout;
+	struct text lines; /* read, and not yet in a packet */
 	int64_t time_ns;
 	bool rate_assumed; /* and that is yet to be said */
 };
 
-static bool first_event(struct text lines, struct text_line *event)
+static bool take_event(struct text *lines, struct text_line *event)
 {
-	for (struct text line; text_take_line(&lines, &line);)
+	for (struct text line; text_take_line(lines, &line);)
 		if (text_line_parse(line, event))
 			return true;
 	return false;
@@ -24,20 +28,47 @@ static bool first_event(struct text lines, struct text_line *event)
 bool text_recognise(struct text head)
 {
 	struct text_line event;
-	struct text name;
+	struct text lines = head, name;
 
-	if (first_event(head, &event))
+	if (take_event(&lines, &event))
 		return text_line_thread(&event, &name).tid != PID_UNKNOWN;
 	/* A trace with no events has only its header. */
 	return text_find(text_head(head, KIB), "# entries-in-buffer") &&
 	       text_find(head, "TASK-PID");
 }
 
+static int64_t time_of(const struct text_importer *importer, const struct text_line *event)
+{
+	return time_clamp(ftrace_ns(&importer->stream, event->raw_time));
+}
+
+/* The whole lines among the first `size` bytes. */
+static struct text whole_lines(struct text lines, size_t size)
+{
+	const char *end = size ? memrchr(lines.data, '\n', size) : NULL;
+
+	return text_head(lines, end ? (size_t)(end + 1 - lines.data) : 0);
+}
+
+/* Halves the lines until the last one is near the packet's time, which spares parsing them all. */
+static struct text lines_within_span(const struct text_importer *importer, struct text lines)
+{
+	for (; lines.size; lines = whole_lines(lines, lines.size / 2)) {
+		struct text last = text_after(lines, whole_lines(lines, lines.size - 1).size);
+		struct text_line event;
+
+		if (take_event(&last, &event) &&
+		    time_of(importer, &event) <= importer->time_ns + PACKET_SPAN_NS)
+			break;
+	}
+	return lines;
+}
+
 static int next(struct importer *base, struct packet *packet, struct error *error)
 {
 	struct text_importer *importer = container_of(base, struct text_importer, importer);
 	struct text_line event;
-	struct text lines;
+	struct text lines, near;
 
 	if (importer->rate_assumed) {
 		importer->rate_assumed = false;
@@ -46,18 +77,24 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 	}
 	/* What comes long before the first event is no part of the trace. */
 	do {
-		int result = input_take_lines(importer->input, &lines, error);
+		int result = importer->lines.size
+				     ? 1
+				     : input_take_lines(importer->input, &importer->lines, error);
 
 		if (result <= 0)
 			return result;
-		if (!first_event(lines, &event))
+		lines = importer->lines;
+		if (!take_event(&importer->lines, &event))
 			continue;
 		if (importer->time_ns == TIME_UNKNOWN && event.counts_ticks) {
 			importer->stream.tick_rate = importer->given_rate;
 			importer->rate_assumed = !importer->given_rate;
 		}
-		importer->time_ns = time_clamp(ftrace_ns(&importer->stream, event.raw_time));
+		importer->time_ns = time_of(importer, &event);
 	} while (importer->time_ns == TIME_UNKNOWN);
+	near = lines_within_span(importer, importer->lines);
+	importer->lines = text_after(importer->lines, near.size);
+	lines.size -= importer->lines.size;
 	*packet = packet_data(&importer->stream, importer->time_ns, lines);
 	return 1;
 }

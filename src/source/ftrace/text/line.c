@@ -277,8 +277,9 @@ size_t text_line_split(const struct text_line *line, struct field *fields)
 	while (label.size && count < LINE_MAX_FIELDS) {
 		struct text name = label;
 
-		fields[count++] = (struct field){ name, FIELD_TEXT,
-						  .bytes = take_value(&rest, &label, false) };
+		/* The last field that there is room for holds all that remains. */
+		value = count + 1 == LINE_MAX_FIELDS ? rest : take_value(&rest, &label, false);
+		fields[count++] = (struct field){ name, FIELD_TEXT, .bytes = value };
 	}
 	return count;
 }
