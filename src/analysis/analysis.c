@@ -33,13 +33,12 @@ static void consume(struct consumer *consumer, const struct event *event)
 
 	switch (event->kind) {
 	case EVENT_TASK:
-		process =
-			processes_identify(&analysis->processes, event, task_first_ns(event->task));
+		process = processes_identify(&analysis->processes, event);
 		engines_add(&analysis->engines, event->task, process, &analysis->period);
 		chains_add(&analysis->chains, event->task, &analysis->period);
 		break;
 	case EVENT_SPAN:
-		process = processes_identify(&analysis->processes, event, event->time_ns);
+		process = processes_identify(&analysis->processes, event);
 		spans_add(&analysis->spans, event, process);
 		break;
 	case EVENT_SAMPLE:
@@ -54,7 +53,6 @@ static void consume(struct consumer *consumer, const struct event *event)
 		break;
 	case EVENT_THREAD:
 		threads_add(&analysis->threads, event, &analysis->period);
-		processes_follow(&analysis->processes, event);
 		break;
 	default:
 		remarks_add(&analysis->remarks, event);

@@ -100,6 +100,12 @@ static const char *list_separator(size_t index, size_t count)
 	return !index ? "" : index + 1 == count ? " and " : ", ";
 }
 
+static void put_length(struct buffer *text, int64_t length_ns)
+{
+	buffer_puts(text, length_ns == TIME_UNKNOWN ? "an unknown time"
+						    : format_duration(length_ns).text);
+}
+
 static void put_lengths(struct buffer *text, const struct group *group)
 {
 	size_t count = arrlenu(group->incidents);
@@ -107,11 +113,15 @@ static void put_lengths(struct buffer *text, const struct group *group)
 
 	array_each(incident, group->incidents)
 		longest_ns = MAX(longest_ns, incident->length_ns);
-	if (count > MAX_IN_TEXT)
-		buffer_printf(text, "up to %s", format_duration(longest_ns).text);
-	for (size_t i = 0; count <= MAX_IN_TEXT && i < count; i++)
-		buffer_printf(text, "%s%s", list_separator(i, count),
-			      format_duration(group->incidents[i].length_ns).text);
+	if (count > MAX_IN_TEXT || longest_ns == TIME_UNKNOWN) {
+		buffer_puts(text, longest_ns == TIME_UNKNOWN ? "" : "up to ");
+		put_length(text, longest_ns);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		buffer_puts(text, list_separator(i, count));
+		put_length(text, group->incidents[i].length_ns);
+	}
 }
 
 static void put_times(struct buffer *text, const struct group *group)
@@ -120,6 +130,8 @@ static void put_times(struct buffer *text, const struct group *group)
 
 	if (count > MAX_IN_TEXT && count != frames_of(group))
 		buffer_printf(text, "in %s gaps, ", format_count(count).text);
+	else if (count > MAX_IN_TEXT && !text_ends(buffer_text(text), ", "))
+		buffer_puts(text, "one at a time, ");
 	if (count > MAX_IN_TEXT)
 		buffer_printf(text, "the worst at %s",
 			      format_moment(worst_of(group)->time_ns).text);

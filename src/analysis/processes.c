@@ -8,7 +8,6 @@ struct life {
 	uint64_t serial;
 	const char *name;
 	bool named_by_main;
-	int64_t ended_ns; /* TIME_LIMIT while it lasts */
 };
 
 struct pid_use {
@@ -48,30 +47,24 @@ static struct pid_use *use_of(struct processes *processes, const struct event *e
 }
 
 /* Where no trace shows the end of a process, another name of the main thread is the only sign. */
-static bool fits(const struct life *life, const char *main_name, int64_t time_ns)
+static bool fits(const struct life *life, const char *main_name)
 {
-	return life->serial && time_ns <= life->ended_ns &&
+	return life->serial &&
 	       (!main_name || !life->named_by_main || same_string(life->name, main_name));
 }
 
-static struct life *life_at(struct processes *processes, struct pid_use *use, const char *main_name,
-			    int64_t time_ns)
+static struct life *life_of(struct processes *processes, struct pid_use *use, const char *main_name)
 {
-	bool was_before = fits(&use->before, main_name, time_ns);
-
-	if (was_before && use->before.ended_ns != TIME_LIMIT)
-		return &use->before;
-	if (fits(&use->now, main_name, time_ns))
+	if (fits(&use->now, main_name))
 		return &use->now;
-	if (was_before && use->now.ended_ns == TIME_LIMIT)
+	if (fits(&use->before, main_name))
 		return &use->before;
 	use->before = use->now;
-	use->now = (struct life){ ++processes->last_serial, .ended_ns = TIME_LIMIT };
+	use->now = (struct life){ ++processes->last_serial };
 	return &use->now;
 }
 
-struct process_identity processes_identify(struct processes *processes, const struct event *event,
-					   int64_t time_ns)
+struct process_identity processes_identify(struct processes *processes, const struct event *event)
 {
 	const struct owner *owner = &event->owner;
 	const char *main_name = owner->tid == owner->pid ? owner->name : NULL;
@@ -82,24 +75,12 @@ struct process_identity processes_identify(struct processes *processes, const st
 		return (struct process_identity){ 0, PID_UNKNOWN, owner->name };
 	use = use_of(processes, event);
 	use->last_use = ++processes->uses;
-	life = life_at(processes, use, main_name, time_ns);
+	life = life_of(processes, use, main_name);
 	if (owner->name && !life->named_by_main) {
 		life->name = owner->name;
 		life->named_by_main = main_name;
 	}
 	return (struct process_identity){ life->serial, owner->pid, life->name };
-}
-
-void processes_follow(struct processes *processes, const struct event *event)
-{
-	struct pid_key key = { event->timeline->index, event->owner.tid };
-	struct pid_use *use;
-
-	if (event->interval->next_state != THREAD_ENDED)
-		return;
-	use = hmgetp_null(processes->by_pid, key);
-	if (use)
-		use->now.ended_ns = event->time_ns;
 }
 
 void processes_free(struct processes *processes)

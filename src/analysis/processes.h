@@ -15,9 +15,6 @@ struct processes {
 	uint64_t uses;
 };
 
-/* The process that the event's owner was at `time_ns`. */
-struct process_identity processes_identify(struct processes *processes, const struct event *event,
-					   int64_t time_ns);
-/* Takes an EVENT_THREAD, to learn of processes that end. */
-void processes_follow(struct processes *processes, const struct event *event);
+/* The process that the event's owner is. */
+struct process_identity processes_identify(struct processes *processes, const struct event *event);
 void processes_free(struct processes *processes);

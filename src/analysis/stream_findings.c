@@ -98,6 +98,13 @@ static void note_doubts(struct report *report, const struct report_frame_stream 
 			"the trace tells of lost events only long after they began, so some gaps "
 			"of %s may be no drops; the trace.dat of the same run would tell",
 			name);
+	if (stream->uncounted[CONTINUITY_ALWAYS_SKIPPING].count)
+		report_add_note(
+			report, source,
+			"%s's frame numbers skip at every frame, so whether it drops any is "
+			"unknown; that takes the name of its driver, which 'socscope record' "
+			"keeps",
+			name);
 	if (stream->uncounted[CONTINUITY_UNTIMED].count)
 		report_add_note(
 			report, source,

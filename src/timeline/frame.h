@@ -49,6 +49,8 @@ enum continuity {
 	CONTINUITY_STARVED, /* the driver ran out of buffers, and the stream keeps no beat */
 	/* It ran out at every frame, so its true period may be a fraction of the one seen. */
 	CONTINUITY_ALWAYS_STARVED,
+	/* Its numbers skip at every frame, which some drivers' do with none lost. */
+	CONTINUITY_ALWAYS_SKIPPING,
 	CONTINUITIES,
 };
 

@@ -9,8 +9,9 @@
 struct owner {
 	int64_t pid;
 	int64_t tid;
-	const char *name;    /* or NULL */
-	uint64_t started_ns; /* tells apart processes with one pid; 0 if the source does not say */
+	const char *name; /* or NULL */
+	/* Tells apart processes with one pid: its start or the end of the one before; else 0. */
+	uint64_t started_ns;
 };
 
 #define NO_OWNER ((struct owner){ PID_UNKNOWN, PID_UNKNOWN, NULL })

@@ -1,5 +1,12 @@
 #include "timeline/timeline.h"
 
+enum { MAX_PIDS = 65536 };
+
+struct pid_start {
+	int64_t key;
+	uint64_t value; /* when the process before ended, or 0 */
+};
+
 struct timeline *timeline_new(struct registry *registry, uint32_t index, const char *clock)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
@@ -17,6 +24,7 @@ void timeline_free(struct timeline *timeline)
 		return;
 	arena_free(&timeline->arena);
 	arrfree(timeline->clocks);
+	hmfree(timeline->pids);
 	free(timeline);
 }
 
@@ -37,4 +45,25 @@ struct clock *timeline_clock(struct timeline *timeline, const char *name)
 	clock->name = arena_string(&timeline->arena, name);
 	arrput(timeline->clocks, clock);
 	return clock;
+}
+
+struct owner timeline_owner(struct timeline *timeline, struct owner owner)
+{
+	const struct pid_start *known;
+
+	owner = owner_with_pid(owner);
+	known = hmgetp_null(timeline->pids, owner.pid);
+	if (known)
+		owner.started_ns = known->value;
+	else if (hmlen(timeline->pids) < MAX_PIDS)
+		hmput(timeline->pids, owner.pid, 0);
+	return owner;
+}
+
+void timeline_end_process(struct timeline *timeline, int64_t pid, int64_t time_ns)
+{
+	struct pid_start *known = hmgetp_null(timeline->pids, pid);
+
+	if (known)
+		known->value = time_ns;
 }

@@ -14,6 +14,7 @@ struct timeline {
 	int64_t start_ns;  /* of `clock`, at time 0; TIME_UNKNOWN before the first packet */
 	int64_t end_ns;	   /* the latest time seen so far */
 	struct registry *registry;
+	struct pid_start *pids; /* stb_ds map of those that have owned something */
 	struct clock **clocks;
 	struct arena arena;
 	/* What its streams share. These are the pipeline's. */
@@ -25,3 +26,7 @@ struct timeline *timeline_new(struct registry *registry, uint32_t index, const c
 void timeline_free(struct timeline *timeline);
 void timeline_start(struct timeline *timeline, int64_t start_ns);
 struct clock *timeline_clock(struct timeline *timeline, const char *name);
+
+/* Marks an owner whose pid was seen to end before, since it is then another process. */
+struct owner timeline_owner(struct timeline *timeline, struct owner owner);
+void timeline_end_process(struct timeline *timeline, int64_t pid, int64_t time_ns);

@@ -62,6 +62,7 @@ static void forget_trips(struct buffer_queue *queue)
 	queue->at_join = NO_SUPPLY;
 	queue->joined = queue->dequeue_pending = false;
 	queue->refill_count = 0;
+	queue->started_ns = TIME_UNKNOWN;
 }
 
 /* No event says that a queue is gone, so the one unused for longest makes room. */
@@ -156,6 +157,8 @@ static void on_queued(struct buffer_tracker *buffers, struct buffer_queue *queue
 		queue->run = ++buffers->run_count;
 		queue->pool_size = event->buffer.index + 1;
 	}
+	if (was_empty && !queue->refill_count && !queue->joined)
+		queue->started_ns = event->time_ns;
 	buffer->place = BUFFER_IN_DRIVER;
 	buffer->trip = (struct trip){ .queued_ns = event->time_ns,
 				      .queuer = system_event_owner(event),

@@ -31,6 +31,7 @@ struct buffer_queue {
 	int64_t used_ns;
 	int64_t shared_until_ns; /* several devices hide behind its handle, so counts mean little */
 	uint64_t run;		 /* changes when the stream starts again */
+	int64_t started_ns;	 /* when that run got its first buffer; TIME_UNKNOWN after a loss */
 	bool switched_off;
 	uint32_t pool_size;
 	uint32_t in_driver;

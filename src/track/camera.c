@@ -20,6 +20,7 @@ struct camera {
 	uint64_t run; /* the queue's */
 	uint32_t pool_size;
 	bool streaming;
+	bool ended_in_stall;
 
 	const struct trace_losses *losses;
 	int64_t last_gap_ns;
@@ -181,7 +182,8 @@ static void start_run(struct camera *camera)
 	release_frames(camera, TIME_LIMIT);
 	gaps_reset(&camera->gaps);
 	camera->supply = (struct supply_judge){ 0 };
-	camera->sizes.count = 0;
+	camera->sizes = (struct frame_sizes){ 0 };
+	camera->ended_in_stall = false;
 	camera->pool_size = 0;
 }
 
@@ -189,7 +191,8 @@ void camera_deliver(struct camera *camera, const struct delivery *delivery)
 {
 	const struct camera_driver *driver = camera->node->driver;
 	const struct buffer_queue *queue = delivery->queue;
-	bool new_run = queue && camera->queue && queue->run != camera->run;
+	bool new_run =
+		camera->ended_in_stall || (queue && camera->queue && queue->run != camera->run);
 	bool over_loss =
 		camera->arrivals.count && camera->losses->until_ns > camera->arrivals.last.time_ns;
 	struct frame_interval interval;
@@ -234,11 +237,10 @@ void camera_doubt(struct camera *camera, int64_t from_ns)
 		camera->stream->gaps_in_doubt = true;
 }
 
-/* NULL unless the camera streams, and its queue is in full sight. */
+/* NULL unless the camera streams, and its queue has been seen. */
 static const struct buffer_queue *watched_queue(const struct camera *camera)
 {
-	if (!camera->streaming || !camera->queue || camera->queue->run != camera->run ||
-	    camera->losses->until_ns > camera->arrivals.last.time_ns)
+	if (!camera->streaming || !camera->queue || camera->queue->run != camera->run)
 		return NULL;
 	return camera->queue;
 }
@@ -246,8 +248,8 @@ static const struct buffer_queue *watched_queue(const struct camera *camera)
 static void end_stream(struct camera *camera, const struct stall *stall)
 {
 	release_frames(camera, TIME_LIMIT);
-	if (stall)
-		emit_stall(camera, *stall, camera->arrivals.last.owner, stall->supply.end_ns);
+	emit_stall(camera, *stall, camera->arrivals.last.owner, stall->supply.end_ns);
+	camera->ended_in_stall = true;
 	camera->streaming = false;
 }
 
@@ -274,13 +276,38 @@ void camera_end_thread(struct camera *camera, int64_t tid, int64_t time_ns)
 	camera->streaming = false;
 }
 
-void camera_flush(struct camera *camera, int64_t now_ns, bool last)
+/* Nothing has come since events were lost, which may have shown why. */
+static bool stall_since_loss(const struct camera *camera, const struct buffer_queue *queue,
+			     int64_t now_ns, struct stall *stall)
+{
+	const struct arrival *last = &camera->arrivals.last;
+
+	if (camera->losses->until_ns <= last->time_ns || queue->switched_off ||
+	    queue_trip(queue, queue->trip_count) ||
+	    now_ns - camera->losses->until_ns < gaps_stall_ns(&camera->gaps))
+		return false;
+	stall->begin_ns = last->time_ns;
+	stall->supply = (struct supply){ SUPPLY_UNSEEN, 0, 0, last->time_ns, now_ns, NO_OWNER };
+	return true;
+}
+
+static bool is_stalled(const struct camera *camera, int64_t now_ns, struct stall *stall)
 {
 	const struct buffer_queue *queue = watched_queue(camera);
+
+	if (!queue)
+		return camera->queue && camera->queue->minor == camera->node->minor &&
+		       stall_from_start(camera->queue, now_ns, stall);
+	return stall_going_on(queue, supply_needed(&camera->supply), gaps_stall_ns(&camera->gaps),
+			      now_ns, stall) ||
+	       stall_since_loss(camera, queue, now_ns, stall);
+}
+
+void camera_flush(struct camera *camera, int64_t now_ns, bool last)
+{
 	struct stall stall = { 0 };
 
 	release_frames(camera, last ? TIME_LIMIT : now_ns);
-	if (queue && stall_going_on(queue, supply_needed(&camera->supply),
-				    gaps_stall_ns(&camera->gaps), now_ns, &stall))
+	if (is_stalled(camera, now_ns, &stall))
 		emit_stall(camera, stall, camera->arrivals.last.owner, now_ns);
 }

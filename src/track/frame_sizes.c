@@ -1,15 +1,22 @@
 #include "track/frame_sizes.h"
 
 enum { MIN_FULL_FRAMES = 4, MAX_LAST_SHORT = 2 };
-
-void frame_sizes_add(struct frame_sizes *sizes, uint32_t size)
-{
-	sizes->sizes[sizes->count++ % SIZES_HISTORY] = size;
-}
+/* Lines are padded, so a raw picture has a round size. A compressed one seldom has. */
+enum { RAW_REPEATS = 32, RAW_MULTIPLE = 256 };
 
 static uint32_t size_at(const struct frame_sizes *sizes, size_t age)
 {
 	return sizes->sizes[(sizes->count - 1 - age) % SIZES_HISTORY];
+}
+
+void frame_sizes_add(struct frame_sizes *sizes, uint32_t size)
+{
+	sizes->repeats = sizes->count && size == size_at(sizes, 0) ? sizes->repeats + 1 : 1;
+	sizes->sizes[sizes->count++ % SIZES_HISTORY] = size;
+	if (sizes->repeats == RAW_REPEATS)
+		sizes->raw_size = size % RAW_MULTIPLE ? 0 : size;
+	else if (size > sizes->raw_size)
+		sizes->raw_size = 0;
 }
 
 /* The size that most frames have and none exceeds, or 0. */
@@ -29,6 +36,10 @@ enum size_verdict frame_sizes_judge(const struct frame_sizes *sizes, size_t late
 {
 	uint32_t full = full_size(sizes);
 
+	if (sizes->count < 2 * MIN_FULL_FRAMES && !due)
+		return SIZE_UNDECIDED;
+	if (size_at(sizes, later) < sizes->raw_size)
+		return SIZE_SHORT;
 	if (size_at(sizes, later) >= full)
 		return SIZE_WHOLE;
 	/* A still picture compresses to one size too, but that does not come back. */

@@ -11,6 +11,8 @@ enum { SIZES_HISTORY = 64, SIZES_MAX_WAITING = 16 };
 struct frame_sizes {
 	uint32_t sizes[SIZES_HISTORY];
 	uint64_t count;
+	uint32_t repeats;  /* of the latest size */
+	uint32_t raw_size; /* that of a whole picture, once the format is known to be raw; or 0 */
 };
 
 enum size_verdict { SIZE_WHOLE, SIZE_SHORT, SIZE_UNDECIDED };

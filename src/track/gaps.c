@@ -7,9 +7,12 @@
 /* An interval that differs from the period by less than this share is an ordinary one. */
 #define MIN_DEVIATION 0.15
 #define MAX_TOLERANCE 0.3
+/* Uneven intervals fit a grid this closely only by rare chance. */
+#define CLEAN_JITTER 0.03
 
 /* This many odd intervals in a row are a change of rate. */
 enum { RUN = 3, STALL_PERIODS = 8 };
+enum { FIRM_INTERVALS = 24, FRAMES_TO_OUTLIVE_A_PAUSE = 32, SKIPS_TO_TRUST = 8 };
 
 void gaps_reset(struct gap_counter *counter)
 {
@@ -87,7 +90,8 @@ static bool is_on_grid(const struct gap_counter *counter, const struct frame_int
 	const struct frame_period *period = &counter->period;
 	double periods = periods_in(counter, interval);
 	/* The error of the period itself adds up over a long interval. */
-	double tolerance = 0.05 + 3 * period->jitter * (1 + periods / period->count);
+	double tolerance = (periods < STALL_PERIODS ? 0.05 : 0.02) +
+			   3 * period->jitter * (1 + periods / period->count);
 
 	return fabs(periods - round(periods)) <= MIN(tolerance, MAX_TOLERANCE);
 }
@@ -116,13 +120,39 @@ static void change_rate(struct gap_counter *counter)
 		counter->period = (struct frame_period){ NAN };
 }
 
+/* A few triggers may fall near a grid by chance. */
+static bool is_firm(struct frame_period period)
+{
+	return !isnan(period.ns) &&
+	       (period.jitter <= CLEAN_JITTER || period.count >= FIRM_INTERVALS);
+}
+
+/* The usual period, from the intervals so far. Later ones may belong to another rate. */
+static void follow_period(struct gap_counter *counter)
+{
+	size_t seen = counter->count - counter->waiting + 1;
+	struct frame_period old = counter->period;
+
+	if (is_steady(counter))
+		counter->period =
+			period_refine(counter->intervals,
+				      MIN(MAX(seen, PERIOD_MIN_INTERVALS), counter->count), old.ns);
+	counter->period.proven |= !isnan(old.ns) && old.proven;
+	/* A rate may have changed again before there were enough intervals to refine it. */
+	if (!is_steady(counter) && is_firm(old) && old.proven && seen < PERIOD_MIN_INTERVALS)
+		counter->period = old;
+	if (!is_steady(counter) || !counter->period.proven)
+		counter->period = period_find(counter->intervals, counter->count);
+}
+
 /* Returns false if the period cannot be told without later intervals. */
 static bool update_period(struct gap_counter *counter, bool due)
 {
 	const struct frame_interval *oldest = gaps_waiting(counter);
-	bool proven = is_steady(counter) && counter->period.proven;
-	size_t seen = counter->count - counter->waiting + 1;
+	bool was_steady = is_steady(counter);
 
+	if (!was_steady)
+		follow_period(counter);
 	if (is_steady(counter) && oddity(counter, oldest)) {
 		if (counter->waiting < RUN && !due)
 			return false;
@@ -131,16 +161,16 @@ static bool update_period(struct gap_counter *counter, bool due)
 			return true;
 		}
 	}
-	/* Later intervals may belong to another rate, so they count only when nothing else does. */
-	if (is_steady(counter))
-		counter->period = period_refine(
-			counter->intervals, MIN(MAX(seen, PERIOD_MIN_INTERVALS), counter->count),
-			counter->period.ns);
-	counter->period.proven |= proven;
-	if (!is_steady(counter) || !counter->period.proven)
-		counter->period = period_find(counter->intervals, counter->count);
+	if (was_steady)
+		follow_period(counter);
 	/* Once waiting has proved useless, frames go straight through. */
 	return counter->period.proven || due || counter->count >= GAPS_MAX_WAITING;
+}
+
+static bool beat_is_firm(const struct gap_counter *counter)
+{
+	return is_firm(counter->period) ||
+	       is_firm(period_refine(counter->intervals, counter->count, counter->period.ns));
 }
 
 static struct gap_count counted(double missing, enum gap_evidence evidence)
@@ -189,16 +219,48 @@ static struct gap_count count_by_numbers(const struct gap_counter *counter,
 	return counted(0, GAP_BY_SEQUENCE);
 }
 
+static bool numbers_agree(const struct gap_counter *counter, const struct frame_interval *interval)
+{
+	return fabs(periods_in(counter, interval) - interval->step) <
+	       0.6 + 0.03 * (interval->step - 2);
+}
+
+/* The rate changed within the gap, if its numbers pass at a rate between the old and the next. */
+static bool spans_rate_change(const struct gap_counter *counter,
+			      const struct frame_interval *interval)
+{
+	double own = periods_in(counter, interval) / interval->step, next;
+
+	if (counter->waiting < 2 || interval[1].step != 1 || !oddity(counter, &interval[1]))
+		return false;
+	next = periods_in(counter, &interval[1]);
+	return own > 0.95 * fmin(next, 1) && own < 1.05 * fmax(next, 1);
+}
+
+static bool always_skips(const struct gap_counter *counter, uint32_t step)
+{
+	for (size_t i = 0; i < counter->count; i++)
+		if (counter->intervals[i].step <= 1 || counter->intervals[i].step % step)
+			return false;
+	return true;
+}
+
 /* The numbers skip. They are believed as far as the time has room for them. */
-static struct gap_count count_skip(const struct gap_counter *counter,
+static struct gap_count count_skip(struct gap_counter *counter,
 				   const struct frame_interval *interval)
 {
-	double periods = periods_in(counter, interval), whole = round(periods);
-	bool agree = fabs(periods - interval->step) < 0.6 + 0.03 * (interval->step - 2);
+	double whole = round(periods_in(counter, interval));
+	bool agree = numbers_agree(counter, interval);
+	bool confirmed = counter->confirmed_skips == SKIPS_TO_TRUST;
 
-	if (agree || (counter->numbering == NUMBERING_FRAMES && !interval->fed) ||
+	if (!confirmed)
+		counter->confirmed_skips = agree ? counter->confirmed_skips + 1 : 0;
+	if (agree || ((confirmed || counter->numbering == NUMBERING_FRAMES) && !interval->fed) ||
+	    spans_rate_change(counter, interval) ||
 	    (whole > interval->step && !interval->starved && !is_on_grid(counter, interval)))
 		return counted(interval->step - 1, GAP_BY_SEQUENCE);
+	if (whole == 1 && interval->fed && always_skips(counter, interval->step))
+		return uncounted(CONTINUITY_ALWAYS_SKIPPING);
 	return counted(whole - 1, GAP_BY_TIMESTAMP);
 }
 
@@ -212,8 +274,13 @@ static struct gap_count count_silence(struct gap_counter *counter,
 
 	if (whole <= 1 || made_up)
 		return counted(0, GAP_BY_SEQUENCE);
-	counter->pauses |= !is_on_grid(counter, interval);
-	if (!counter->pauses)
+	if (!is_on_grid(counter, interval)) {
+		counter->pauses = MIN(counter->pauses + 1, UINT16_MAX);
+		counter->since_pause = 0;
+	}
+	/* One pause may be an accident. The more there were, the longer they count. */
+	if (counter->since_pause / FRAMES_TO_OUTLIVE_A_PAUSE >= counter->pauses * counter->pauses &&
+	    beat_is_firm(counter))
 		return counted(whole - 1, GAP_BY_TIMESTAMP);
 	return interval->ns >= gaps_stall_ns(counter) ? uncounted(CONTINUITY_STALLED)
 						      : counted(0, GAP_BY_SEQUENCE);
@@ -222,6 +289,7 @@ static struct gap_count count_silence(struct gap_counter *counter,
 static struct gap_count count_oldest(struct gap_counter *counter)
 {
 	const struct frame_interval *interval = gaps_waiting(counter);
+	double periods = periods_in(counter, interval);
 
 	if (interval->over_loss)
 		return count_over_loss(counter, interval);
@@ -233,13 +301,30 @@ static struct gap_count count_oldest(struct gap_counter *counter)
 		return count_silence(counter, interval);
 	if (!counter->period.proven)
 		return uncounted(CONTINUITY_ALWAYS_STARVED);
-	return counted(round(periods_in(counter, interval)) - 1, GAP_BY_TIMESTAMP);
+	/* The rate has changed unseen. After a long gap, though, a device may start a new beat. */
+	if (periods < STALL_PERIODS && counter->period.jitter <= CLEAN_JITTER &&
+	    fabs(periods - round(periods)) > 0.4)
+		return uncounted(CONTINUITY_STARVED);
+	return counted(round(periods) - 1, GAP_BY_TIMESTAMP);
+}
+
+static bool needs_later_intervals(struct gap_counter *counter)
+{
+	const struct frame_interval *oldest = gaps_waiting(counter);
+
+	if (!is_steady(counter) || oldest->ns == TIME_UNKNOWN)
+		return false;
+	if (oldest->step > 1)
+		return counter->waiting < 2 && !numbers_agree(counter, oldest);
+	return oddity(counter, oldest) > 0 && !beat_is_firm(counter);
 }
 
 bool gaps_count(struct gap_counter *counter, bool due, struct gap_count *count)
 {
-	if (!update_period(counter, due || counter->waiting >= GAPS_MAX_WAITING))
+	due |= counter->waiting >= GAPS_MAX_WAITING;
+	if (!update_period(counter, due) || (!due && needs_later_intervals(counter)))
 		return false;
+	counter->since_pause++;
 	*count = count_oldest(counter);
 	counter->waiting--;
 	return true;

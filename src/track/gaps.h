@@ -16,8 +16,12 @@ struct gap_counter {
 	struct frame_period period;
 	struct frame_interval intervals[PERIOD_MAX_INTERVALS];
 	size_t count;
-	size_t waiting;	   /* the last of them */
-	bool pauses;	   /* off the beat, as a triggered camera does */
+	size_t waiting;	      /* the last of them */
+	uint32_t pauses;      /* off the beat, as a triggered camera's are */
+	uint64_t since_pause; /* in frames */
+	/* Skips in a row that the time agreed with; enough of them show that numbers count frames.
+	 */
+	uint32_t confirmed_skips;
 	bool numbers_move; /* some drivers leave them all 0 */
 };
 

@@ -3,6 +3,8 @@
 /* Switching off takes a driver time, and an application may first finish its other work. */
 #define DRIVER_SHUTDOWN_NS NS_PER_S
 #define APPLICATION_SHUTDOWN_NS (3 * NS_PER_S)
+/* A sensor may take this long to power up and settle. */
+#define START_UP_NS (3 * NS_PER_S)
 
 /* The first frame that never reached the application; `last` if all did. */
 static const struct trip *first_uncollected(const struct buffer_queue *queue,
@@ -68,4 +70,20 @@ bool stall_until_switch_off(const struct buffer_queue *queue, uint32_t needed, i
 		return false;
 	stall->supply.uncollected -= MIN(stall->supply.uncollected, in_driver);
 	return outlasts_shutdown(stall, least_ns);
+}
+
+bool stall_from_start(const struct buffer_queue *queue, int64_t now_ns, struct stall *stall)
+{
+	if (queue->trip_count >= queue->first_known_trip || queue->joined ||
+	    time_between(queue->started_ns, now_ns) < START_UP_NS)
+		return false;
+	stall->begin_ns = queue->started_ns;
+	/* Some drivers do not start with a single buffer. */
+	stall->supply = (struct supply){ queue->in_driver > 1 ? SUPPLY_AMPLE : SUPPLY_DOUBTFUL,
+					 queue->in_driver,
+					 0,
+					 queue->started_ns,
+					 now_ns,
+					 queue->queuer };
+	return true;
 }

@@ -14,3 +14,5 @@ bool stall_until_exit(const struct buffer_queue *queue, uint32_t needed, int64_t
 		      int64_t now_ns, struct stall *stall);
 bool stall_until_switch_off(const struct buffer_queue *queue, uint32_t needed, int64_t least_ns,
 			    struct stall *stall);
+/* The stream was switched on, and the driver has not finished one frame. */
+bool stall_from_start(const struct buffer_queue *queue, int64_t now_ns, struct stall *stall);

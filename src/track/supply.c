@@ -37,7 +37,8 @@ static enum supply_state state_of_shortage(const struct supply_judge *judge,
 {
 	int64_t length_ns = length_of(supply), survived_ns = judge->survived_ns[supply->spare];
 
-	if (!supply->spare || length_ns == TIME_UNKNOWN || length_ns > 0.9 * period_ns)
+	if ((!supply->spare && !survived_ns) || length_ns == TIME_UNKNOWN ||
+	    length_ns > 0.9 * period_ns)
 		return SUPPLY_SHORT;
 	if (survived_ns && length_ns <= 1.05 * survived_ns)
 		return SUPPLY_AMPLE;
@@ -115,6 +116,11 @@ void supply_learn(struct supply_judge *judge, const struct recent_supply *recent
 	judge->clean_frames = clean ? judge->clean_frames + 1 : 0;
 	if (recent->count && recent->after[0].begin_ns != TIME_UNKNOWN)
 		judge->most_spare = MAX(judge->most_spare, recent->after[0].spare);
+	/* With none spare, any of the next few frames is at risk. */
+	if (MIN(recent->count, judge->clean_frames) >= CAMERA_MAX_AHEAD &&
+	    !recent->after[CAMERA_MAX_AHEAD - 1].spare)
+		judge->survived_ns[0] =
+			MAX(judge->survived_ns[0], length_of(&recent->after[CAMERA_MAX_AHEAD - 1]));
 	/* With N spare, the frame at risk comes N frames later. */
 	for (size_t spare = 1; spare < MIN(recent->count, judge->clean_frames); spare++)
 		if (recent->after[spare].spare == spare)

@@ -4,6 +4,7 @@
 #include "timeline/outlet.h"
 #include "track/camera.h"
 #include "track/codec.h"
+#include "track/stalls.h"
 #include "track/video.h"
 
 struct video_device {
@@ -19,6 +20,7 @@ struct video_tracker {
 	struct trace_losses losses;
 	const struct outlet *step_outlet; /* NULL until a buffer was seen */
 	bool dequeued;
+	bool filled;
 };
 
 struct video_tracker *video_new(void)
@@ -50,6 +52,7 @@ void video_step(struct video_tracker *video, const struct system_event *event)
 	const struct buffer_queue *queue = buffers_step(&video->buffers, event);
 
 	video->step_outlet = event->outlet;
+	video->filled |= event->buffer.kind != BUFFER_QUEUED;
 	/* While events are being lost, no step says where the other buffers are. */
 	if (event->time_ns < video->losses.until_ns)
 		buffers_lose(&video->buffers);
@@ -70,14 +73,18 @@ static struct video_device *device_of(struct video_tracker *video, const struct 
 	return device;
 }
 
+static bool is_capture(uint32_t type)
+{
+	return type == V4L2_BUF_TYPE_VIDEO_CAPTURE || type == V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
+}
+
 void video_dequeue(struct video_tracker *video, const struct system_event *event)
 {
 	struct delivery delivery = { event };
 	struct video_device *device;
 
 	video->dequeued = true;
-	if (event->dequeue.type != V4L2_BUF_TYPE_VIDEO_CAPTURE &&
-	    event->dequeue.type != V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE)
+	if (!is_capture(event->dequeue.type))
 		return;
 	device = device_of(video, event);
 	delivery.queue = buffers_claim(&video->buffers, event, &delivery.trip);
@@ -116,11 +123,33 @@ void video_end_thread(struct video_tracker *video, int64_t tid, int64_t time_ns)
 		camera_end_thread(*camera, tid, time_ns);
 }
 
+/* Only a frame ties a queue to its device, so a camera that never gave one has no name. */
+static void tell_of_silent_queue(const struct video_tracker *video,
+				 const struct buffer_queue *queue, int64_t now_ns)
+{
+	struct frame_stream template = { .name = "unnamed camera", .kind = "camera" };
+	struct stall stall = { 0 };
+	struct event event = { EVENT_STALL, now_ns, .owner = queue->queuer, .stall = &stall };
+
+	/* A codec has a queue of inputs too. */
+	if (queue->minor >= 0 || queue->trip_count || !is_capture(queue->type) ||
+	    buffers_find(&video->buffers, queue->handle, queue->type + 1) ||
+	    !stall_from_start(queue, now_ns, &stall))
+		return;
+	stall.stream = outlet_frame_stream(video->step_outlet, template);
+	if (stall.stream)
+		outlet_emit(video->step_outlet, &event);
+}
+
 void video_flush(struct video_tracker *video, int64_t now_ns, bool last)
 {
 	array_each(camera, video->cameras)
 		camera_flush(*camera, now_ns, last);
-	if (last && video->step_outlet && !video->dequeued)
+	if (!last)
+		return;
+	array_each(queue, video->buffers.queues)
+		tell_of_silent_queue(video, *queue, now_ns);
+	if (video->filled && !video->dequeued)
 		outlet_note(video->step_outlet, "there are vb2 events, but frames can be counted "
 						"only with v4l2:v4l2_dqbuf too");
 }

@@ -130,6 +130,11 @@ def test_exposure_changes_the_rate_and_drops_nothing(intervals, words, buffers):
     assert words in re.sub(r"\.\d fps", " fps", finding["text"])
 
 
+def test_a_long_exposure_at_the_start_drops_nothing():
+    stream, findings = camera(Board(JETSON, spaced([2 * PERIOD] * 4 + [PERIOD] * 60)).text())
+    assert (stream["dropped"], findings) == (0, ["rate_change"])
+
+
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("interval", [
     lambda rng, n: rng.randrange(40 * MS, 400 * MS),
@@ -140,6 +145,33 @@ def test_triggers_drop_nothing(interval, seed):
     rng = random.Random(seed)
     stream, findings = camera(Board(JETSON, spaced([interval(rng, n) for n in range(150)])).text())
     assert (stream["dropped"], findings) == (0, [])
+
+
+def test_a_few_triggers_that_fall_near_a_beat_drop_nothing():
+    for seed in range(40):
+        rng = random.Random(seed)
+        starts = spaced([int(rng.expovariate(1 / 200) * MS) + 30 * MS for _ in range(30)])
+        assert camera(Board(JETSON, starts).text())[0]["dropped"] == 0, seed
+
+
+def test_one_pause_off_the_beat_does_not_end_the_counting():
+    starts = spaced([PERIOD] * 20 + [PERIOD * 8 // 5] + [PERIOD] * 120)
+    assert camera(Board(JETSON, starts, unseen={70, 100, 130}).text())[0]["dropped"] == 3
+
+
+@pytest.mark.parametrize("work", [stall_at(55, 1000), lambda n: 110 * MS], ids=["stall", "slow"])
+@pytest.mark.parametrize("before, after", [(PERIOD, 50 * MS), (2 * PERIOD, PERIOD)])
+def test_true_numbers_hold_through_a_change_of_rate(work, before, after):
+    board = Board(UVC, spaced([before] * 62 + [after] * 90), work)
+    assert camera(board.text())[0]["dropped"] == board.dropped()
+
+
+def test_numbers_that_always_skip_need_the_drivers_name(tmp_path):
+    text = Board(UVC, steady(80)).text()
+    text = re.sub(rb"sequence = (\d+)", lambda match: b"sequence = %d" % (2 * int(match[1])), text)
+    assert camera(text)[0]["dropped"] is None
+    root = video_nodes(tmp_path, (0, "video0", "vvcam-video"))
+    assert camera(text, "--root", root)[0]["dropped"] == 0
 
 
 def test_an_uneven_stream_that_runs_out_has_an_unknown_count():
@@ -165,6 +197,12 @@ def test_damaged_frames_are_counted_apart():
     assert [(each["kind"], each["evidence"][0]["value"]) for each in result["findings"]] == [
         ("damaged_frames", 5), ("damaged_frames", 3)]
     run("report", "--budget", "video0.damaged < 1", "-", stdin=text, status=3)
+
+
+@pytest.mark.parametrize("short", [{0}, set(range(50, 90)) - {70}, set(range(111, 120))],
+                         ids=["first", "run", "last"])
+def test_short_frames_count_wherever_they_come(short):
+    assert camera(Board(UVC, steady(120), short=short).text())[0]["damaged"] == len(short)
 
 
 @pytest.mark.parametrize("size", [lambda n: 90000 + n * 7919 % 5000,
@@ -205,6 +243,24 @@ def test_a_sensor_that_stops_is_a_stall_unless_the_stream_was_switched_off():
         stream, findings = camera(text + until(4000))
         assert [(stall["cause"], stall["over"]) for stall in stream["stalls"]] == [("driver", over)]
         assert (stream["dropped"], findings) == (None, ["stalled_stream"])
+
+
+def test_a_camera_that_never_gives_a_frame_is_a_stall():
+    dead = Board(JETSON, steady(30), unseen=range(30)).text()
+    assert not report("-", stdin=dead + until(2000))["frame_streams"]
+    stream, findings = camera(dead + until(6000))
+    assert (stream["frames"], stream["dropped"], findings) == (0, None, ["stalled_stream"])
+    restarted = (switch_off(Board(JETSON, steady(30)), 1020).text()
+                 + dead.replace(b" 100.000000", b" 102.000000"))
+    stream, _ = camera(restarted + until(8000))
+    assert [stall["time_ns"] for stall in stream["stalls"]] == [2000 * MS]
+
+
+def test_lost_events_do_not_hide_a_stall():
+    text = (Board(JETSON, steady(60), stall_at(30, 10**6)).text() + until(2000)
+            + b"CPU:0 [LOST 5 EVENTS]\n" + until(2100) + until(6000))
+    stream, findings = camera(text)
+    assert (stream["dropped"], findings) == (None, ["stalled_stream"])
 
 
 def test_a_pause_off_the_beat_is_a_stall_that_ended():

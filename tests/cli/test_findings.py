@@ -3,7 +3,7 @@ import json
 import pytest
 
 from harness import DATA, EXAMPLES, report, shared
-from made_traces import DLA0, MS, ONE_GHZ, PVA0, Camera, ring_image, task
+from made_traces import DLA0, MS, ONE_GHZ, PVA0, Camera, ring_image, task, trace_line
 
 PIPELINE = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
 
@@ -161,3 +161,20 @@ def test_a_peak_of_load_coincides_only_if_it_is_the_memorys(rule, count, tmp_pat
          "value": "load", **rule}]}))
     loads = [(ms, "acme_load", f"load={90 if ms == 440 else 20}") for ms in range(0, 2300, 40)]
     assert len(with_changes(*loads, options=["--describe", board])) == count
+
+
+def test_the_heaviest_master_is_found_by_reads_and_writes_together(tmp_path):
+    rates = {"read.lcd": ("Display", 500), "read.gpu": ("GPU", 400), "write.gpu": ("GPU", 200)}
+    board = tmp_path / "board.json"
+    board.write_text(json.dumps({"socscope_board": 1, "tracepoints": [
+        {"event": "acme:" + name.replace(".", "_"), "role": "sample", "name": name,
+         "engine": engine, "quantity": "bandwidth", "kind": "amount", "value": "bytes"}
+        for name, (engine, _) in rates.items()]}))
+    text = trace_line(0, "tick", "n=1") + "".join(
+        trace_line(1000 * MS, name.replace(".", "_"), f"bytes={rate}000000")
+        for name, (_, rate) in rates.items())
+    lines = run("report", "--describe", board, "-", stdin=text.encode()).stdout.splitlines()
+    assert lines[0] == "The heaviest memory traffic was GPU's, 600 MB/s."
+    assert [" ".join(line.split()) for line in lines[2:6]] == [
+        "Memory traffic", "Master Read Write Total", "GPU 400 MB/s 200 MB/s 600 MB/s",
+        "Display 500 MB/s - at least 500 MB/s"]

@@ -160,8 +160,8 @@ def test_many_span_names():
                    for number in range(5000)
                    for event in ("dma_fence_wait_start", "dma_fence_wait_end"))
     result = report(text.encode())
-    assert len(result["spans"]) == 4096
-    assert "limit of 4096 names" in "".join(losses(result))
+    ((reason, left_out),) = losses(result).items()
+    assert len(result["spans"]) + left_out == 5000 and "more than 4096 names" in reason
 
 
 def test_many_streams_and_clocks():

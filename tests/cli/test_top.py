@@ -9,6 +9,7 @@ import subprocess
 
 import pytest
 
+from cameras import BY_NAME, Board, steady
 from harness import DATA, EXAMPLES, PROGRAM, named, report, run, shared
 from live import wait_for
 from watching import GPU_LOAD, overwrite, write_tree
@@ -114,6 +115,11 @@ def test_a_closed_pipe_ends_it(board):
 def test_a_camera_does_not_seem_to_stop_where_a_file_comes_in_large_pieces():
     text = run("top", shared("vectors/v4l2/stall3.trace.txt")).stdout
     assert min(map(float, re.findall(r"^video0 .* ([\d.]+) fps", text, re.M))) > 10
+
+
+def test_a_long_text_trace_gives_a_picture_for_each_second():
+    text = Board(BY_NAME["unicam"], steady(1800)).text()
+    assert run("top", "-", stdin=text).stdout.count("CAMERA") in (60, 61)
 
 
 def test_a_replay_counts_the_drops_that_the_report_does():

@@ -7,8 +7,11 @@ static void push_wait(struct router *router, const struct hit *hit, bool begins)
 {
 	struct fence_wait wait = { begins, outlet_intern(router->outlet, hit_text(hit, DRIVER)),
 				   hit_number(hit, CONTEXT), hit_number(hit, SEQNO) };
+	struct system_event *event = router_push(router, SYSTEM_FENCE_WAIT, hit);
 
-	router_push(router, SYSTEM_FENCE_WAIT, hit)->fence_wait = wait;
+	event->fence_wait = wait;
+	event->current.started_ns =
+		timeline_owner(router->outlet->timeline, hit->current).started_ns;
 }
 
 static void on_wait_start(void *router, const struct hit *hit)

@@ -186,7 +186,7 @@ static void advance_task(const struct step *step, struct task_key key)
 	update_alias(step, key);
 	if (role->kind == ROLE_SUBMIT) {
 		task->submit_ns = step->hit->time_ns;
-		task->owner = hit_owner(step->hit);
+		task->owner = timeline_owner(step->tasks->outlet->timeline, step->hit->current);
 	} else if (role->kind == ROLE_BEGIN) {
 		task->begin_ns = step->hit->time_ns;
 	} else {

@@ -62,8 +62,9 @@ static void read_thread(const struct hit *hit, size_t first, struct named_thread
 	memcpy(thread->name, name.data, name.size);
 }
 
-static void on_switch(void *router, const struct hit *hit)
+static void on_switch(void *state, const struct hit *hit)
 {
+	struct router *router = state;
 	struct cpu_switch *change;
 
 	if (!has_thread(hit, PREVIOUS) || !has_thread(hit, NEXT)) {
@@ -77,6 +78,8 @@ static void on_switch(void *router, const struct hit *hit)
 		hit_has_number(hit, PREVIOUS_STATE)
 			? state_of_bits(hit_number(hit, PREVIOUS_STATE), hit->format)
 			: state_of_letters(hit_text(hit, PREVIOUS_STATE));
+	if (change->previous_state == THREAD_ENDED)
+		timeline_end_process(router->outlet->timeline, change->previous.tid, hit->time_ns);
 }
 
 static void push_wakeup(struct router *router, const struct hit *hit, bool by_waker,

@@ -157,7 +157,7 @@ static void on_submit(void *state, const struct hit *hit)
 		jobs->serial ? jobs->serial + 1 : outlet_new_id(jobs->hits.router->outlet) << 32;
 	task = task_open(jobs->hits.router->outlet, class->engine,
 			 (struct task_key){ JOB_SPACE, jobs->serial });
-	task->owner = hit_owner(hit);
+	task->owner = timeline_owner(jobs->hits.router->outlet->timeline, hit->current);
 	task->submit_ns = tegra_hit_time(&jobs->hits, hit, SUBMIT_TICKS);
 	if (task->submit_ns == TIME_UNKNOWN)
 		task->submit_ns = hit->time_ns;
