@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness import DATA, EXAMPLES, report, shared
+from harness import DATA, EXAMPLES, report, run, shared
 from made_traces import DLA0, MS, ONE_GHZ, PVA0, Camera, ring_image, task, trace_line
 
 PIPELINE = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
