@@ -190,6 +190,7 @@ static void put_tables(const struct report *report, struct json_out *json)
 {
 	struct writer text = { .fd = -1 };
 
+	write_traffic_table(report, &text);
 	write_frame_tables(report, &text);
 	write_engine_tables(report, &text);
 	write_thread_tables(report, &text);
