@@ -103,25 +103,93 @@ struct formatted format_quantity(double value, const char *unit)
 	return formatted("%.*f%s%s", decimals_for(value), value, gap, unit);
 }
 
-bool parse_duration(struct text text, int64_t bare_unit_ns, int64_t *ns)
+static bool scale_of_prefix(struct text prefix, double *scale)
 {
-	const struct {
+	static const struct {
 		const char *name;
-		int64_t ns;
-	} units[] = {
-		{ "", bare_unit_ns },	  { "ns", 1 },	     { "us", NS_PER_US },
-		{ "ms", NS_PER_MS },	  { "s", NS_PER_S }, { "m", 60 * NS_PER_S },
-		{ "h", 3600 * NS_PER_S },
+		double scale;
+	} prefixes[] = {
+		{ "", 1 },	  { "n", 1e-9 },    { "u", 1e-6 },    { "\u00b5", 1e-6 },
+		{ "m", 1e-3 },	  { "k", 1e3 },	    { "K", 1e3 },     { "M", 1e6 },
+		{ "G", 1e9 },	  { "T", 1e12 },    { "Ki", 0x1p10 }, { "Mi", 0x1p20 },
+		{ "Gi", 0x1p30 }, { "Ti", 0x1p40 },
 	};
-	double value;
 
-	if (!text_take_real(&text, &value) || value < 0)
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (text_is(text_trim(text), units[i].name) && value * units[i].ns < 1e18) {
-			*ns = llround(value * units[i].ns);
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text_is(prefix, prefixes[i].name)) {
+			*scale = prefixes[i].scale;
 			return true;
 		}
 	}
 	return false;
+}
+
+bool parse_unit(struct text name, struct unit *unit)
+{
+	static const struct {
+		const char *symbol;
+		const char *base;
+		double scale;
+		double least_prefix; /* "5mB" is a slip, and "5m" may be minutes */
+	} symbols[] = {
+		{ "s", "s", 1, 0 },    { "sec", "s", 1, 0 },	 { "min", "s", 60, 1 },
+		{ "h", "s", 3600, 1 }, { "B", "bytes", 1, 1 },	 { "bytes", "bytes", 1, 1 },
+		{ "Hz", "Hz", 1, 1 },  { "W", "W", 1, 0 },	 { "V", "V", 1, 0 },
+		{ "A", "A", 1, 0 },    { "J", "J", 1, 0 },	 { "C", "C", 1, 0 },
+		{ "%", "%", 1, 1 },    { "percent", "%", 1, 1 }, { "fps", "fps", 1, 1 },
+		{ "", "", 1, 1 },
+	};
+	bool per_second = text_ends(name, "/s");
+	double scale;
+
+	name.size -= per_second ? strlen("/s") : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(symbols); i++) {
+		if (text_ends(name, symbols[i].symbol) &&
+		    scale_of_prefix(text_head(name, name.size - strlen(symbols[i].symbol)),
+				    &scale) &&
+		    scale >= symbols[i].least_prefix) {
+			*unit = (struct unit){ symbols[i].base, scale * symbols[i].scale,
+					       per_second };
+			return true;
+		}
+	}
+	return false;
+}
+
+bool parse_duration(struct text text, int64_t bare_unit_ns, int64_t *ns)
+{
+	double value, unit_ns = bare_unit_ns;
+	struct unit unit;
+
+	if (!text_take_real(&text, &value) || value < 0)
+		return false;
+	text = text_trim(text);
+	if (text.size) {
+		if (!parse_unit(text_is(text, "m") ? text_of("min") : text, &unit) ||
+		    strcmp(unit.base, "s") != 0 || unit.per_second)
+			return false;
+		unit_ns = round(unit.scale * NS_PER_S);
+	}
+	if (!unit_ns || value * unit_ns >= 1e18)
+		return false;
+	*ns = llround(value * unit_ns);
+	return true;
+}
+
+bool parse_bytes(struct text text, double *bytes)
+{
+	static const char *const letters[] = { "K", "M", "G", "T" };
+
+	if (!text_take_real(&text, bytes))
+		return false;
+	text = text_trim(text);
+	for (size_t i = 0; i < ARRAY_SIZE(letters); i++) {
+		struct text rest = text_after(text, 1);
+
+		if (!text_starts_any_case(text, letters[i]))
+			continue;
+		*bytes *= pow(text_is_any_case(rest, "B") ? 1000 : 1024, i + 1);
+		return !rest.size || text_is_any_case(rest, "B") || text_is_any_case(rest, "iB");
+	}
+	return !text.size || text_is_any_case(text, "B");
 }

@@ -22,5 +22,17 @@ static inline const char *plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
-/* A number and one of ns, us, ms, s, m or h; with no unit it counts `bare_unit_ns`. */
+/* A number and ns, us, ms, s, m or h. With no unit it counts `bare_unit_ns`, unless that is 0. */
 bool parse_duration(struct text text, int64_t bare_unit_ns, int64_t *ns);
+/* A number of bytes, in any case. As for dd(1), "16M" and "16MiB" are binary and "16MB" decimal. */
+bool parse_bytes(struct text text, double *bytes);
+
+/* A unit as a multiple of a base unit, such as "bytes", "s" or "Hz"; "" for a plain number. */
+struct unit {
+	const char *base;
+	double scale;
+	bool per_second;
+};
+
+/* Knows what format_quantity() writes, binary multiples of bytes, and a bare k, M or G. */
+bool parse_unit(struct text name, struct unit *unit);
