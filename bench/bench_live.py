@@ -33,10 +33,10 @@ def output(*command: str | Path) -> str:
 def stat(folder: Path) -> list[Result]:
     has_tsc = Path("/sys/bus/event_source/devices/msr/events/tsc").exists()
     events = "{cpu-clock,cs,faults" + ",msr/tsc/" * has_tsc + "}"
-    common = ("stat", "-a", "-I", str(INTERVAL_MS), "-e", events, "-o", folder / "stat.csv")
+    common = ("stat", "-a", "-I", str(INTERVAL_MS), "-e", events)
     workload = ("--", "sleep", str(STAT_SECONDS))
-    peer = cost("perf", *common, "-x,", *workload, runs=2)
-    ours = cost(SOCSCOPE, *common, "-f", "csv", *workload, runs=2)
+    peer = cost("perf", *common, "-x,", "-o", folder / "perf.csv", *workload, runs=2)
+    ours = cost(SOCSCOPE, *common, "-o", folder / "stat.csv", *workload, runs=2)
     with open(folder / "stat.csv") as rows:
         ends = [int(row["time_ns"]) for row in csv.DictReader(rows) if row["name"] == "cs"]
     due = STAT_SECONDS * 1000 // INTERVAL_MS

@@ -19,19 +19,36 @@ int trigger_add(struct trigger *trigger, const char *condition, struct error *er
 	expression = condition_compile(&trigger->arena, condition, error);
 	if (!expression)
 		return error_place(error, "expected drop, late, signal or a condition");
-	arrput(trigger->expressions, expression);
+	arrput(trigger->conditions, (struct trigger_condition){ expression });
 	return 0;
 }
 
 void trigger_free(struct trigger *trigger)
 {
-	arrfree(trigger->expressions);
+	arrfree(trigger->conditions);
+	arrfree(trigger->stalls_ns);
 	arena_free(&trigger->arena);
 }
 
-static bool frames_fire(const struct trigger *trigger, const struct report_frame_stream *frames,
+static const struct report_stall *new_stall(struct trigger *trigger,
+					    const struct report_frame_stream *frames)
+{
+	int64_t *known_ns = array_slot(trigger->stalls_ns, frames->stream->subject.id);
+	const struct report_stall *first = NULL;
+
+	array_each(stall, frames->stalls) {
+		if (!first && stall->time_ns + 1 != *known_ns)
+			first = stall;
+		*known_ns = stall->time_ns + 1;
+	}
+	return first;
+}
+
+static bool frames_fire(struct trigger *trigger, const struct report_frame_stream *frames,
 			struct firing *firing)
 {
+	const struct report_stall *stall = new_stall(trigger, frames);
+
 	if (trigger->on_drop && arrlen(frames->gaps)) {
 		const struct report_gap *gap = &frames->gaps[0];
 
@@ -41,8 +58,8 @@ static bool frames_fire(const struct trigger *trigger, const struct report_frame
 			 plural(gap->missing), gap->after_sequence);
 		return true;
 	}
-	if (trigger->on_drop && arrlen(frames->stalls)) {
-		firing->time_ns = frames->stalls[0].time_ns;
+	if (trigger->on_drop && stall) {
+		firing->time_ns = stall->time_ns;
 		snprintf(firing->cause, sizeof(firing->cause), "%s stopped delivering frames",
 			 frames->stream->name);
 		return true;
@@ -59,37 +76,47 @@ static bool frames_fire(const struct trigger *trigger, const struct report_frame
 	return false;
 }
 
-/* The first expression with that outcome, or NULL. */
-static const struct expression *find_outcome(const struct trigger *trigger, struct report *report,
-					     enum outcome outcome, struct error *why)
+static bool condition_fires(struct trigger_condition *condition, const struct named_figure *figures,
+			    struct firing *firing)
 {
-	struct named_figure *figures = trigger->expressions ? figures_of(report) : NULL;
-	const struct expression *found = NULL;
+	struct error why;
+	enum outcome outcome = condition_judge(condition->expression, NULL, figures, &why);
+	bool held = condition->holds;
 
-	array_each(expression, trigger->expressions)
-		if (!found && condition_judge(*expression, NULL, figures, why) == outcome)
-			found = *expression;
-	arrfree(figures);
-	return found;
+	if (outcome == OUTCOME_TRUE || outcome == OUTCOME_FALSE)
+		condition->holds = outcome == OUTCOME_TRUE;
+	if (held || !condition->holds)
+		return false;
+	snprintf(firing->cause, sizeof(firing->cause), "'%s' held: %s", condition->expression->text,
+		 why.text);
+	return true;
 }
 
-bool trigger_fires(const struct trigger *trigger, struct report *report, struct firing *firing)
+/* Each is judged even after one has fired, so that none fires later for the same fault. */
+bool trigger_fires(struct trigger *trigger, struct report *report, struct firing *firing)
 {
-	const struct expression *held;
-	struct error why;
+	struct named_figure *figures = trigger->conditions ? figures_of(report) : NULL;
+	struct firing further;
+	bool fired = false;
 
-	array_each(frames, report->frame_streams)
-		if (frames_fire(trigger, frames, firing))
-			return true;
-	held = find_outcome(trigger, report, OUTCOME_TRUE, &why);
-	if (!held)
-		return false;
 	firing->time_ns = report->from_ns + report->duration_ns;
-	snprintf(firing->cause, sizeof(firing->cause), "'%s' held: %s", held->text, why.text);
-	return true;
+	array_each(frames, report->frame_streams)
+		fired |= frames_fire(trigger, frames, fired ? &further : firing);
+	array_each(condition, trigger->conditions)
+		fired |= condition_fires(condition, figures, fired ? &further : firing);
+	arrfree(figures);
+	return fired;
 }
 
 int trigger_check_names(const struct trigger *trigger, struct report *report, struct error *error)
 {
-	return find_outcome(trigger, report, OUTCOME_MISNAMED, error) ? -1 : 0;
+	struct named_figure *figures = trigger->conditions ? figures_of(report) : NULL;
+	int result = 0;
+
+	array_each(condition, trigger->conditions)
+		if (!result && condition_judge(condition->expression, NULL, figures, error) ==
+				       OUTCOME_MISNAMED)
+			result = -1;
+	arrfree(figures);
+	return result;
 }

@@ -1,4 +1,4 @@
-/* Conditions that end a flight recording, judged on the report of each short interval. */
+/* Conditions that set off a flight recording, judged on the report of each short interval. */
 #pragma once
 
 #include "analysis/report.h"
@@ -8,7 +8,11 @@
 struct trigger {
 	bool on_drop;
 	bool on_late;
-	const struct expression **expressions;
+	struct trigger_condition {
+		const struct expression *expression;
+		bool holds; /* when it was last known */
+	} * conditions;
+	int64_t *stalls_ns; /* by stream id: the start of its latest stall, plus one */
 	struct arena arena;
 };
 
@@ -23,9 +27,10 @@ void trigger_free(struct trigger *trigger);
 
 static inline bool trigger_is_set(const struct trigger *trigger)
 {
-	return trigger->on_drop || trigger->on_late || trigger->expressions;
+	return trigger->on_drop || trigger->on_late || trigger->conditions;
 }
 
-bool trigger_fires(const struct trigger *trigger, struct report *report, struct firing *firing);
+/* A stall, or a condition that goes on holding, fires only in the first report that has it. */
+bool trigger_fires(struct trigger *trigger, struct report *report, struct firing *firing);
 /* Fails, with the nearest name, if an expression names a figure that the report lacks. */
 int trigger_check_names(const struct trigger *trigger, struct report *report, struct error *error);

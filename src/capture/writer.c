@@ -29,6 +29,7 @@ struct capture_writer {
 	int failure;
 	struct buffer out; /* not yet written */
 	uint64_t written;
+	uint64_t limit;
 	uint32_t crc; /* of all that was written */
 
 	struct written_channel *channels;
@@ -53,6 +54,8 @@ static uint64_t position(const struct capture_writer *writer)
 
 static int write_out(struct capture_writer *writer)
 {
+	if (!writer->failure && position(writer) > writer->limit)
+		writer->failure = ERANGE;
 	if (!writer->failure && write_all(writer->fd, buffer_text(&writer->out)) < 0)
 		writer->failure = errno;
 	writer->crc = mcap_crc(writer->crc, buffer_text(&writer->out));
@@ -67,6 +70,7 @@ struct capture_writer *capture_writer_new(int fd)
 	size_t record;
 
 	writer->fd = fd;
+	writer->limit = UINT64_MAX;
 	writer->times = writer->chunk_times = NO_TIMES;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
@@ -91,6 +95,11 @@ void capture_writer_free(struct capture_writer *writer)
 	buffer_free(&writer->chunk);
 	buffer_free(&writer->chunk_indexes);
 	free(writer);
+}
+
+void capture_writer_limit(struct capture_writer *writer, uint64_t size)
+{
+	writer->limit = size;
 }
 
 static bool carries(const struct written_channel *channel, const struct packet *packet)

@@ -28,6 +28,7 @@ struct catalog {
 	struct provider **providers;
 	struct symbol *symbols;
 	struct section *sections;
+	const char **files;
 	struct arena arena;
 };
 
@@ -53,6 +54,7 @@ void catalog_free(struct catalog *catalog)
 	shfree(catalog->names);
 	arrfree(catalog->blocks);
 	arrfree(catalog->sections);
+	arrfree(catalog->files);
 	arrfree(catalog->providers);
 	shfree(catalog->symbols);
 	arena_free(&catalog->arena);
@@ -62,6 +64,16 @@ void catalog_free(struct catalog *catalog)
 struct arena *catalog_arena(struct catalog *catalog)
 {
 	return &catalog->arena;
+}
+
+void catalog_add_file(struct catalog *catalog, const char *path)
+{
+	arrput(catalog->files, path);
+}
+
+const char **catalog_files(const struct catalog *catalog)
+{
+	return catalog->files;
 }
 
 static char *name_key(char key[KEY_SIZE], const char *name)

@@ -12,6 +12,10 @@ void catalog_free(struct catalog *catalog);
 /* For whatever must live as long as the catalog. */
 struct arena *catalog_arena(struct catalog *catalog);
 
+/* The user's files that it was loaded from, as an stb_ds array. A path must live as long as it. */
+void catalog_add_file(struct catalog *catalog, const char *path);
+const char **catalog_files(const struct catalog *catalog);
+
 enum { CATALOG_MAX_ITEMS = 200000 };
 
 /*

@@ -1,4 +1,4 @@
-/* The capture that a command writes: where it goes, how it reaches the disk, and what failed. */
+/* The capture that a command writes: how it reaches the disk, and what failed. */
 #pragma once
 
 #include "capture/writer.h"
@@ -6,26 +6,29 @@
 
 struct capture_file {
 	struct invocation *invocation;
-	const char *name; /* for messages */
-	int fd;
+	struct output_file output;
 	bool on_disk;
 	int64_t synced_ns;
-	int failure; /* errno */
-	struct capture_writer *writer;
+	int failure;		       /* errno */
+	struct error refusal;	       /* why it could not be published; or empty */
+	struct capture_writer *writer; /* NULL unless it is open */
+	uint64_t size;		       /* once it is closed */
 };
 
-/* Exits if the capture would go to a terminal. */
-void capture_file_check_usage(const struct invocation *invocation, const char *path);
 /*
- * "-" is standard output. A file that is there already becomes PATH.old, unless it is still being
- * written. Returns 0, -1 or CAPTURE_FILE_IN_USE.
+ * Before any work. Exits on wrong usage, and returns as output_file_check() does. Call
+ * capture_file_close() in any case.
  */
-enum { CAPTURE_FILE_IN_USE = -2 };
-int capture_file_open(struct capture_file *file, struct invocation *invocation, const char *path,
-		      struct error *error);
+int capture_file_check(struct capture_file *file, struct invocation *invocation, const char *path,
+		       enum output_kind kind, struct error *error);
+/* With `live`, others may follow it as it grows. */
+int capture_file_open(struct capture_file *file, bool live, struct error *error);
 /* These return whether the file still takes packets. */
 bool capture_file_put(struct capture_file *file, const struct packet *packet);
-/* Makes the packets so far survive a kill, or a power cut. */
+/* Publishes the file, and makes the packets so far survive a kill, or a power cut. */
 bool capture_file_commit(struct capture_file *file);
-/* Fails if any write has. Unless `whole`, the capture is left marked as cut. */
+/*
+ * Fails if any write has. Unless `whole`, the capture is left marked as cut if it was committed,
+ * and is otherwise discarded.
+ */
 int capture_file_close(struct capture_file *file, bool whole, struct error *error);

@@ -1,6 +1,7 @@
 /* What all commands share: their table entry, option parsing, output, and fatal errors. */
 #pragma once
 
+#include "cli/output_file.h"
 #include "output/encode/writer.h"
 #include "source/source.h"
 
@@ -46,12 +47,13 @@ struct option_spec {
 	void *target;
 };
 
-option_parser parse_flag;     /* bool */
-option_parser parse_string;   /* const char * */
-option_parser parse_list;     /* an stb_ds array of const char *, for a repeatable option */
-option_parser parse_period;   /* int64_t ns, above 0; a bare number counts seconds */
-option_parser parse_interval; /* int64_t ns; a bare number counts milliseconds, as for perf */
-option_parser parse_size;     /* size_t bytes */
+option_parser parse_flag;      /* bool */
+option_parser parse_string;    /* const char * */
+option_parser parse_list;      /* an stb_ds array of const char *, for a repeatable option */
+option_parser parse_period;    /* int64_t ns, above 0; a bare number counts seconds */
+option_parser parse_interval;  /* int64_t ns; a bare number counts milliseconds, as for perf */
+option_parser parse_size;      /* size_t bytes of memory */
+option_parser parse_disk_size; /* uint64_t bytes */
 
 struct invocation {
 	const struct command *command;
@@ -68,7 +70,10 @@ struct invocation {
 	const char *output_path; /* or NULL */
 	const char **descriptions;
 	struct context context; /* its catalog holds what --describe named */
+	struct output_file output;
 	struct writer writer;
+	/* Set if the results broke off, so that they do not replace an earlier file. */
+	bool incomplete;
 };
 
 void invocation_add_options(struct invocation *invocation, const struct option_spec *options,
@@ -77,11 +82,20 @@ void invocation_add_options(struct invocation *invocation, const struct option_s
 void invocation_add_selection(struct invocation *invocation, struct selection *selection);
 void invocation_add_deadline(struct invocation *invocation, int64_t *deadline_ns);
 void invocation_add_board(struct invocation *invocation, const char **board);
-/* Adds the options that every command has. Exits after --help or wrong usage. */
+/*
+ * Adds the options that every command has. Exits after --help, on wrong usage, or if the results
+ * could not be written.
+ */
 void invocation_parse(struct invocation *invocation);
 bool invocation_format_is(const struct invocation *invocation, const char *format);
-/* Opens -o, or standard output. It is flushed and checked when the command returns. */
+/* Exits if writing to `path`, where "-" is standard output, would destroy one of the inputs. */
+void invocation_protect_inputs(const struct invocation *invocation, const char *path);
+/* Exits unless -o, or standard output, can take the results. */
+void invocation_check_output(struct invocation *invocation);
+/* Opens it. It is flushed, checked and published when the command returns. */
 struct writer *invocation_output(struct invocation *invocation);
+/* Likewise, for results that are read as they come: it is published with the first of them. */
+struct writer *invocation_live_output(struct invocation *invocation);
 /* Returns the exit status, which a failed write turns into STATUS_FAILED. */
 int invocation_finish(struct invocation *invocation, int status);
 

@@ -227,6 +227,28 @@ static int save(struct bundle *bundle, const char *place, struct text summary)
 	return STATUS_DONE;
 }
 
+static bool is_also_the_output(const struct output_file *output, const char *path)
+{
+	struct stat folders[2];
+	struct error ignored;
+	struct place place;
+	bool same = place_find(&place, path, &ignored) == 0 && output->way >= OUTPUT_STAGED &&
+		    strcmp(place.name, output->place.name) == 0 &&
+		    fstat(place.folder, &folders[0]) == 0 &&
+		    fstat(output->place.folder, &folders[1]) == 0 &&
+		    is_same_file(&folders[0], &folders[1]);
+
+	place_close(&place);
+	return same;
+}
+
+static void check_bundle_name(const struct invocation *invocation, const char *path)
+{
+	invocation_protect_inputs(invocation, path);
+	if (is_also_the_output(&invocation->output, path))
+		die_usage(invocation, "-o and --bundle both name %s; give each a file", path);
+}
+
 static int run_doctor(struct invocation *invocation)
 {
 	struct writer summary = { .fd = -1 }, *writer;
@@ -250,12 +272,14 @@ static int run_doctor(struct invocation *invocation)
 	if (invocation->operand_count)
 		die_usage(invocation, "unexpected '%s'; a bundle is named with --bundle",
 			  invocation->operands[0]);
-	piped = path && strcmp(path, "-") == 0;
+	if (path)
+		check_bundle_name(invocation, path);
+	if (path && !(bundle = bundle_open(path, &invocation->context.root, &error)))
+		return measuring_close(&measuring, fail(&error));
+	piped = bundle && bundle_is_standard_output(bundle);
 	if (piped && isatty(STDOUT_FILENO))
 		die_usage(invocation, "a bundle is not for a terminal: name a file, or use a pipe");
 	writer = invocation_output(invocation);
-	if (path && !(bundle = bundle_open(path, &invocation->context.root, &error)))
-		return measuring_close(&measuring, fail(&error));
 	status =
 		examine(&measuring, piped && writer->fd == STDOUT_FILENO ? NULL : writer, &summary);
 	/* Close before saving, so that the sources' temporary files are not in the bundle. */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/doctor_bundle.h"
+#include "cli/output_file.h"
 #include "output/encode/tar.h"
 
 #define MAX_FILE_SIZE (4 * MIB)
@@ -21,13 +22,15 @@ struct path_use {
 
 struct bundle {
 	const char *path;
-	int fd;
-	bool is_directory;
 	struct root *root;
 	pthread_mutex_t lock;
+	int directory; /* -1 for a tar file */
+	bool made_directory;
+	struct output_file archive;
 	struct path_use *observed;
 
 	struct path_use *resolved; /* with no link in them, each after its folder */
+	const char **entries;	   /* made in the directory */
 	struct buffer omissions;
 	int failure; /* errno of the first failed write */
 };
@@ -44,17 +47,41 @@ static void observe(void *observer, const char *path, bool opened)
 	errno = saved;
 }
 
-static int open_directory(const char *path)
+static int make_directory(struct bundle *bundle, const struct place *place)
 {
-	char **contents = root_glob(&(struct root){ path }, "/*");
+	char **contents = root_glob(&(struct root){ bundle->path }, "/*");
 	bool empty = !contents;
 
 	paths_free(contents);
-	if (!empty)
-		errno = ENOTEMPTY;
-	if (!empty || (mkdir(path, 0777) < 0 && errno != EEXIST))
+	if (!empty || place_is_planted(place)) {
+		errno = empty ? EACCES : ENOTEMPTY;
 		return -1;
-	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	}
+	bundle->made_directory = !place->exists;
+	if (!place->exists && mkdirat(place->folder, place->name, 0700) < 0)
+		return -1;
+	bundle->directory = place_open(place, O_RDONLY | O_DIRECTORY, 0);
+	return bundle->directory < 0 ? -1 : faccessat(bundle->directory, ".", W_OK, 0);
+}
+
+static int open_directory(struct bundle *bundle, struct error *error)
+{
+	struct place place;
+	int result = place_find(&place, bundle->path, error);
+
+	if (result < 0)
+		error_format_place(error, "cannot write %s", bundle->path);
+	else if (make_directory(bundle, &place) < 0)
+		result = error_errno(error, "cannot write %s", bundle->path);
+	place_close(&place);
+	return result;
+}
+
+static int open_archive(struct bundle *bundle, struct error *error)
+{
+	if (output_file_check(&bundle->archive, bundle->path, OUTPUT_BUNDLE, error) < 0)
+		return -1;
+	return output_file_open(&bundle->archive, error);
 }
 
 struct bundle *bundle_open(const char *path, struct root *root, struct error *error)
@@ -62,21 +89,13 @@ struct bundle *bundle_open(const char *path, struct root *root, struct error *er
 	struct stat status;
 	bool is_directory = text_ends(text_of(path), "/") ||
 			    (stat(path, &status) == 0 && S_ISDIR(status.st_mode));
-	struct bundle *bundle;
-	int fd;
+	struct bundle *bundle = xcalloc(1, sizeof(*bundle));
 
-	if (is_directory)
-		fd = open_directory(path);
-	else if (strcmp(path, "-") == 0)
-		fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	else
-		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-	if (fd < 0) {
-		error_errno(error, "cannot write %s", path);
+	*bundle = (struct bundle){ path, root, PTHREAD_MUTEX_INITIALIZER, .directory = -1 };
+	if ((is_directory ? open_directory : open_archive)(bundle, error) < 0) {
+		bundle_close(bundle);
 		return NULL;
 	}
-	bundle = xcalloc(1, sizeof(*bundle));
-	*bundle = (struct bundle){ path, fd, is_directory, root, PTHREAD_MUTEX_INITIALIZER };
 	sh_new_arena(bundle->observed);
 	sh_new_arena(bundle->resolved);
 	root->observe = observe;
@@ -84,14 +103,22 @@ struct bundle *bundle_open(const char *path, struct root *root, struct error *er
 	return bundle;
 }
 
+bool bundle_is_standard_output(const struct bundle *bundle)
+{
+	return bundle->directory < 0 && bundle->archive.way == OUTPUT_STANDARD;
+}
+
 void bundle_close(struct bundle *bundle)
 {
 	if (!bundle)
 		return;
 	bundle->root->observe = NULL;
-	close(bundle->fd);
+	if (bundle->directory >= 0)
+		close(bundle->directory);
+	output_file_close(&bundle->archive);
 	shfree(bundle->observed);
 	shfree(bundle->resolved);
+	arrfree(bundle->entries);
 	buffer_free(&bundle->omissions);
 	free(bundle);
 }
@@ -152,10 +179,10 @@ static int write_to_directory(int directory, enum tar_type type, const char *pat
 	int fd, result;
 
 	if (type == TAR_DIRECTORY)
-		return mkdirat(directory, path, 0777);
+		return mkdirat(directory, path, 0700);
 	if (type == TAR_LINK)
 		return symlinkat(buffer_string(data), directory, path);
-	fd = openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	fd = openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return -1;
 	result = write_all(fd, buffer_text(data));
@@ -168,11 +195,13 @@ static void write_entry(struct bundle *bundle, enum tar_type type, const char *p
 	struct buffer entry = { 0 };
 	int result;
 
-	if (bundle->is_directory) {
-		result = write_to_directory(bundle->fd, type, path + 1, data);
+	if (bundle->directory >= 0) {
+		result = write_to_directory(bundle->directory, type, path + 1, data);
+		if (result == 0)
+			arrput(bundle->entries, path + 1);
 	} else {
 		tar_put(&entry, type, path + 1, buffer_text(data));
-		result = write_all(bundle->fd, buffer_text(&entry));
+		result = write_all(bundle->archive.fd, buffer_text(&entry));
 	}
 	if (result < 0)
 		bundle->failure = errno;
@@ -275,12 +304,24 @@ static void save_path(struct bundle *bundle, const char *path, bool opened)
 	buffer_free(&data);
 }
 
+/* Innermost first, so that no folder is the caller's while root still works below it. */
+static void hand_over(struct bundle *bundle)
+{
+	while (arrlen(bundle->entries))
+		give_to_caller(bundle->directory, arrpop(bundle->entries));
+	if (bundle->made_directory)
+		give_to_caller(bundle->directory, "");
+}
+
 int bundle_save(struct bundle *bundle, struct text summary, struct error *error)
 {
 	struct buffer text = { 0 };
 	int files = 0;
 
 	bundle->root->observe = NULL;
+	if (bundle->archive.way == OUTPUT_IN_PLACE &&
+	    output_file_publish(&bundle->archive, error) < 0)
+		return -1;
 	for (ptrdiff_t i = 0; i < shlen(bundle->observed); i++) {
 		int links = 0;
 
@@ -301,12 +342,14 @@ int bundle_save(struct bundle *bundle, struct text summary, struct error *error)
 		write_entry(bundle, TAR_FILE, "/doctor.txt", &text);
 	text.size = 0;
 	tar_end(&text);
-	if (!bundle->failure && !bundle->is_directory &&
-	    write_all(bundle->fd, buffer_text(&text)) < 0)
+	if (!bundle->failure && bundle->directory < 0 &&
+	    write_all(bundle->archive.fd, buffer_text(&text)) < 0)
 		bundle->failure = errno;
 	buffer_free(&text);
+	if (bundle->directory >= 0)
+		hand_over(bundle);
 	if (bundle->failure)
 		return error_set(error, "cannot write %s: %s", bundle->path,
 				 strerror(bundle->failure));
-	return files;
+	return output_file_publish(&bundle->archive, error) < 0 ? -1 : files;
 }

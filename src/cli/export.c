@@ -7,7 +7,7 @@
 
 struct export_format {
 	const char *name;
-	/* The files are open. Returns -1 with the error set. */
+	/* Returns -1 with the error set. */
 	int (*write)(struct reading *reading, struct error *error);
 };
 
@@ -16,9 +16,21 @@ struct copied_input {
 	bool seen;
 };
 
+static int open_files(struct reading *reading, struct error *error)
+{
+	const struct invocation *invocation = reading->invocation;
+
+	return reading_open(reading, invocation->operands, invocation->operand_count, error);
+}
+
+static struct pipeline *begin(struct reading *reading, struct error *error)
+{
+	return open_files(reading, error) < 0 ? NULL : reading_begin(reading, error);
+}
+
 static int write_perfetto(struct reading *reading, struct error *error)
 {
-	struct pipeline *pipeline = reading_begin(reading, error);
+	struct pipeline *pipeline = begin(reading, error);
 	struct perfetto *perfetto;
 	struct writer *writer;
 	int result;
@@ -37,7 +49,7 @@ static int write_perfetto(struct reading *reading, struct error *error)
 
 static int write_csv(struct reading *reading, struct error *error)
 {
-	struct pipeline *pipeline = reading_begin(reading, error);
+	struct pipeline *pipeline = begin(reading, error);
 	struct events_csv csv;
 	int result;
 
@@ -87,28 +99,40 @@ static int copy_packets(struct reading *reading, struct copied_input *inputs,
 	return result;
 }
 
+static int copy_files(struct reading *reading, struct capture_file *file, struct error *error)
+{
+	struct copied_input *inputs = NULL;
+	struct error closing;
+	int result;
+
+	if (!reading_begin(reading, error) || capture_file_open(file, false, error) < 0)
+		return -1;
+	array_each(from, reading->files)
+		arrput(inputs,
+		       ((struct copied_input){ { input_name(from->input), from->source->name } }));
+	result = copy_packets(reading, inputs, file, error);
+	if (capture_file_close(file, result == 0, result == 0 ? error : &closing) < 0)
+		result = -1;
+	arrfree(inputs);
+	return result;
+}
+
 static int write_mcap(struct reading *reading, struct error *error)
 {
 	struct invocation *invocation = reading->invocation;
 	const char *path = invocation->output_path ? invocation->output_path : "-";
-	struct copied_input *inputs = NULL;
 	struct capture_file file;
-	struct error closing;
 	int result;
 
 	if (memcmp(&reading->filter, &FILTER_NONE, sizeof(reading->filter)) != 0)
 		die_usage(invocation, "a capture holds its inputs whole: give --time and --pid to "
 				      "the command that reads it");
-	capture_file_check_usage(invocation, path);
-	if (!reading_begin(reading, error) || capture_file_open(&file, invocation, path, error) < 0)
-		return -1;
-	array_each(from, reading->files)
-		arrput(inputs,
-		       ((struct copied_input){ { input_name(from->input), from->source->name } }));
-	result = copy_packets(reading, inputs, &file, error);
-	if (capture_file_close(&file, result == 0, result == 0 ? error : &closing) < 0)
-		result = -1;
-	arrfree(inputs);
+	result = capture_file_check(&file, invocation, path, OUTPUT_CAPTURE, error);
+	if (result == 0)
+		result = open_files(reading, error);
+	if (result == 0)
+		result = copy_files(reading, &file, error);
+	capture_file_close(&file, false, error);
 	return result;
 }
 
@@ -129,8 +153,7 @@ static int run_export(struct invocation *invocation)
 	invocation_parse(invocation);
 	while (!invocation_format_is(invocation, format->name))
 		format++;
-	if (reading_open(&reading, invocation->operands, invocation->operand_count, &error) < 0 ||
-	    format->write(&reading, &error) < 0)
+	if (format->write(&reading, &error) < 0)
 		status = fail(&error);
 	else
 		status = reading_status(&reading);

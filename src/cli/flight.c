@@ -10,6 +10,7 @@
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
 /* A stall is known only once it is over, so the time before it must be kept for longer. */
 #define HINDSIGHT_NS (10 * NS_PER_S)
+#define DEFAULT_DISK_LIMIT (256 * MIB)
 /* By then, every counter has given a sample. */
 #define WARM_UP_NS (2 * NS_PER_S)
 
@@ -35,6 +36,10 @@ void flight_init(struct flight *flight, struct measuring *measuring)
 		  &flight->after_ns },
 		{ "ring", 0, "SIZE", "the most memory that --last may take (64M)", parse_size,
 		  &flight->history.size_limit },
+		{ "repeat", 0, NULL, "go on after each trigger, into numbered files", parse_flag,
+		  &flight->repeats },
+		{ "max-disk", 0, "SIZE", "end before the files of --repeat take more (256M)",
+		  parse_disk_size, &flight->disk_limit },
 	};
 
 	*flight = (struct flight){ measuring };
@@ -46,10 +51,14 @@ bool flight_configure(struct flight *flight)
 {
 	if (!flight->last_ns && flight->awaits_trigger)
 		flight->last_ns = DEFAULT_LAST_NS;
-	if (!flight->last_ns &&
-	    (flight->after_ns || flight->deadline_ns || flight->history.size_limit))
+	if (!flight->last_ns && (flight->after_ns || flight->deadline_ns ||
+				 flight->history.size_limit || flight->repeats))
 		die_usage(flight->measuring->invocation,
-			  "--after, --deadline and --ring go with --last or --trigger");
+			  "--after, --deadline, --ring and --repeat go with --last or --trigger");
+	if (flight->disk_limit && !flight->repeats)
+		die_usage(flight->measuring->invocation, "--max-disk goes with --repeat");
+	if (flight->repeats && !flight->disk_limit)
+		flight->disk_limit = DEFAULT_DISK_LIMIT;
 	if (!flight->after_ns)
 		flight->after_ns = MIN(NS_PER_S, flight->last_ns / 2);
 	if (!flight->history.size_limit)
@@ -112,15 +121,16 @@ static int judge_interval(struct flight *flight, bool ended, struct error *error
 {
 	struct report *report = analysis_report(flight->analysis);
 	bool warm = ended || report->from_ns >= WARM_UP_NS;
+	struct firing firing;
+	bool fires = trigger_fires(&flight->trigger, report, &firing);
 	int result = 0;
 
-	flight->fired = trigger_fires(&flight->trigger, report, &flight->firing);
 	/* A slow counter is absent from most intervals. */
 	if (!flight->names_seen)
 		flight->names_seen = trigger_check_names(&flight->trigger, report, error) == 0;
-	if (flight->fired)
-		flight->firing.time_ns = report->start_ns + MAX(flight->firing.time_ns, 0);
-	else if (warm && !flight->names_checked)
+	if (fires)
+		fire(flight, report->start_ns + MAX(firing.time_ns, 0), firing.cause);
+	else if (warm && !flight->fired && !flight->names_checked)
 		result = check_names(flight, report, error);
 	report_free(report);
 	analysis_restart(flight->analysis);
@@ -131,7 +141,7 @@ int flight_check(struct flight *flight, bool ended, struct error *error)
 {
 	if (ended && !flight->awaits_trigger)
 		fire(flight, flight->history.latest_ns, "the run ended");
-	return flight->analysis && !flight->fired ? judge_interval(flight, ended, error) : 0;
+	return flight->analysis ? judge_interval(flight, ended, error) : 0;
 }
 
 void flight_replay(struct flight *flight, struct packet_sink *sink)
@@ -148,5 +158,11 @@ void flight_replay(struct flight *flight, struct packet_sink *sink)
 	packet_put(sink, packet_note(NULL, note));
 	complain("%s", note);
 	free(note);
-	history_free(&flight->history);
+	if (!flight->repeats)
+		history_free(&flight->history);
+}
+
+void flight_rearm(struct flight *flight)
+{
+	flight->fired = false;
 }

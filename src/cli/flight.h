@@ -12,6 +12,8 @@ struct flight {
 	int64_t deadline_ns;
 	struct trigger trigger;
 	bool awaits_trigger; /* otherwise the end of the run is one */
+	bool repeats;
+	uint64_t disk_limit; /* 0 unless it repeats */
 
 	struct history history;
 	struct analysis *analysis;
@@ -31,7 +33,9 @@ void flight_arm(struct flight *flight);
 /* Before measuring_close(). */
 void flight_close(struct flight *flight);
 
-/* After each interval and at the end, until it has set `fired`. */
+/* After each interval and at the end. Sets `fired`. */
 int flight_check(struct flight *flight, bool ended, struct error *error);
 /* Hands over the time before the trigger, and a note on what that was. */
 void flight_replay(struct flight *flight, struct packet_sink *sink);
+/* Waits for the next trigger. Those since flight_replay() count as recorded. */
+void flight_rearm(struct flight *flight);

@@ -8,6 +8,7 @@
 #include "dialect/dialect.h"
 
 #define MIN_PERIOD_NS (100 * NS_PER_US)
+#define MIN_SIZE 4000 /* so that 4kB will do */
 
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28 };
 
@@ -50,17 +51,22 @@ int parse_interval(void *target, const char *argument, struct error *error)
 
 int parse_size(void *target, const char *argument, struct error *error)
 {
-	struct text rest = text_of(argument);
-	double size = 0;
+	double size;
 
-	text_take_real(&rest, &size);
-	if (text_take(&rest, "K") || text_take(&rest, "k"))
-		size *= KIB;
-	else if (text_take(&rest, "M"))
-		size *= MIB;
-	if (rest.size || size < 4 * KIB || size > 512 * MIB)
+	if (!parse_bytes(text_of(argument), &size) || size < MIN_SIZE || size > 512 * MIB)
 		return error_set(error, "'%s' is not a size from 4K to 512M", argument);
 	*(size_t *)target = size;
+	return 0;
+}
+
+int parse_disk_size(void *target, const char *argument, struct error *error)
+{
+	double size;
+
+	if (!parse_bytes(text_of(argument), &size) || size < MIN_SIZE || size > 1e18)
+		return error_set(error, "'%s' is not a size of at least 4K, such as 500M",
+				 argument);
+	*(uint64_t *)target = size;
 	return 0;
 }
 
@@ -94,6 +100,7 @@ static int show_help(void *target, const char *argument, struct error *error)
 	struct writer *writer;
 
 	invocation->output_path = NULL;
+	invocation->operands = invocation->argv + invocation->argc;
 	writer = invocation_output(invocation);
 	buffer_printf(&writer->buffer, "Usage: socscope %s [OPTION...]%s%s\n\n%s\nOptions:\n",
 		      command->name, *command->operands ? " " : "", command->operands,
@@ -218,6 +225,9 @@ void invocation_parse(struct invocation *invocation)
 	array_each(path, invocation->descriptions)
 		if (dialect_load(invocation->context.catalog, *path, &error) < 0)
 			exit(fail(&error));
+	/* A capture is not opened as results are: see capture_file.h. */
+	if (!invocation_format_is(invocation, "mcap"))
+		invocation_check_output(invocation);
 }
 
 bool invocation_format_is(const struct invocation *invocation, const char *format)

@@ -192,6 +192,7 @@ int reading_run(struct reading *reading, struct error *error)
 		fputs("\r\033[K", stderr);
 	if (result == 0)
 		pipeline_finish(pass.pipeline);
+	reading->invocation->incomplete = result < 0;
 	return result;
 }
 

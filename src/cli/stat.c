@@ -124,7 +124,8 @@ static int run_stat(struct invocation *invocation)
 	invocation_parse(invocation);
 	while (!invocation_format_is(invocation, run.format->name))
 		run.format++;
-	run.writer = invocation_output(invocation);
+	run.writer = measuring->interval_ns ? invocation_live_output(invocation)
+					    : invocation_output(invocation);
 	measuring->activity = "measuring";
 	measuring->owns_stdout = run.writer->fd == STDOUT_FILENO && run.format->write != write_text;
 	measuring->unwatched = !isatty(run.writer->fd);

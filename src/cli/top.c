@@ -140,7 +140,7 @@ static int run_top(struct invocation *invocation)
 	int status;
 
 	parse(&top, invocation);
-	top.display.writer = invocation_output(invocation);
+	top.display.writer = invocation_live_output(invocation);
 	if (invocation->operand_count) {
 		int result =
 			top_replay(&top.display, &top.reading, top.measuring.duration_ns, &error);

@@ -115,6 +115,8 @@ static bool load_text(struct description *file)
 	} else {
 		known = false;
 	}
+	if (known && file->named_path)
+		catalog_add_file(file->catalog, file->path);
 	return known;
 }
 

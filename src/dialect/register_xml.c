@@ -64,6 +64,7 @@ static void load_once(struct register_database *database, const char *path)
 		if (strcmp(*loaded, path) == 0)
 			return;
 	arrput(database->loaded, path);
+	catalog_add_file(file.catalog, arena_string(catalog_arena(file.catalog), path));
 	if (arrlen(database->loaded) > REGISTER_MAX_FILES) {
 		error_at(database->file, 1, "imports more than the limit of %d files",
 			 REGISTER_MAX_FILES);

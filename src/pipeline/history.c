@@ -84,9 +84,12 @@ static void replay_batch(const struct buffer *packets, struct packet_sink *sink)
 
 int64_t history_replay(struct history *history, int64_t from_ns, struct packet_sink *sink)
 {
-	drop_before(history, from_ns);
-	for (struct history_segment *segment = history->oldest; segment; segment = segment->next)
+	struct history_segment *first = history->oldest;
+
+	while (first->next && first->next->begin_ns <= from_ns)
+		first = first->next;
+	for (struct history_segment *segment = first; segment; segment = segment->next)
 		replay_batch(&segment->packets, sink);
 	replay_batch(&history->notes, sink);
-	return history->oldest->begin_ns;
+	return first->begin_ns;
 }

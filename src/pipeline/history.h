@@ -22,5 +22,5 @@ struct history {
 void history_free(struct history *history);
 /* The first packet's stream is taken to be the clocks'. */
 void history_put(struct history *history, const struct packet *packet);
-/* Hands over the packets from about `from_ns` on. Returns the time of the first. */
+/* Hands over the packets from about `from_ns` on, and keeps them. Returns the time of the first. */
 int64_t history_replay(struct history *history, int64_t from_ns, struct packet_sink *sink);

@@ -146,8 +146,8 @@ def test_a_capture_that_is_being_written_is_left_alone(board, tmp_path):
             "sleep 0.3; kill -USR1 $PPID; sleep 0.3")
         process.terminate()
         finish(process)
-    first, spare = sorted(path.parent.iterdir())
-    assert first == path and spare.suffix[1:].isdigit()
+    spare, first = sorted(path.parent.iterdir())
+    assert first == path and spare.name == "a.001.mcap"
     for capture in (first, spare):
         assert data_losses(report(capture)) == [] and temperature(report(capture))["max"] == 45
 

@@ -9,6 +9,10 @@ int writer_flush(struct writer *writer)
 {
 	if (writer->fd < 0)
 		return 0;
+	if (writer->begin && writer->buffer.size) {
+		writer->failure = writer->begin(writer);
+		writer->begin = NULL;
+	}
 	if (!writer->failure && write_all(writer->fd, buffer_text(&writer->buffer)) < 0)
 		writer->failure = errno;
 	writer->buffer.size = 0;

@@ -8,6 +8,8 @@ struct writer {
 	int fd;	     /* -1 keeps everything in the buffer */
 	int failure; /* errno of the first failed write */
 	bool colour;
+	/* If set, is called once, before the first bytes are written. Returns 0 or an errno. */
+	int (*begin)(struct writer *writer);
 };
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
