@@ -5,8 +5,8 @@ _socscope() {
 	local program=${1/#\~/$HOME} word=$2 previous=$3 words i
 
 	COMPREPLY=()
-	if ((COMP_CWORD == 1)); then
-		words="$("$program" --help | sed -nE 's/^  ([a-z]+) .*/\1/p') --help --version"
+	if ((COMP_CWORD == 1)) || [[ $COMP_CWORD == 2 && $previous == help ]]; then
+		words="$("$program" --help | sed -nE 's/^  ([a-z]+) .*/\1/p') help --help --version"
 	else
 		for ((i = 2; i < COMP_CWORD; i++)); do
 			if [[ ${COMP_WORDS[i]} == -- ]]; then

@@ -4,11 +4,11 @@
 local program=${~words[1]} line letter name value meaning action
 local -a verbs specs match mbegin mend
 
-if ((CURRENT == 2)); then
+if ((CURRENT == 2)) || [[ $CURRENT == 3 && $words[2] == help ]]; then
 	for line in ${(f)"$($program --help)"}; do
 		[[ $line == (#b)'  '([a-z]##)' '##([^ ]*) ]] && verbs+=("$match[1]:$match[2]")
 	done
-	verbs+=('--help:list the commands' '--version:show the version')
+	verbs+=('help:explain a command' '--help:list the commands' '--version:show the version')
 	_describe command verbs
 	return
 fi

@@ -47,11 +47,14 @@ struct option_spec {
 	void *target;
 };
 
-option_parser parse_flag;      /* bool */
-option_parser parse_string;    /* const char * */
-option_parser parse_list;      /* an stb_ds array of const char *, for a repeatable option */
-option_parser parse_period;    /* int64_t ns, above 0; a bare number counts seconds */
-option_parser parse_interval;  /* int64_t ns; a bare number counts milliseconds, as for perf */
+option_parser parse_flag;   /* bool */
+option_parser parse_string; /* const char * */
+option_parser parse_list;   /* an stb_ds array of const char *, for a repeatable option */
+/* Each of these four gives int64_t ns, above 0. */
+option_parser parse_seconds;	    /* a bare number counts seconds */
+option_parser parse_time_with_unit; /* where a bare number might mean seconds or milliseconds */
+option_parser parse_period;	    /* likewise, and no shorter than can be sampled */
+option_parser parse_interval;  /* as short, but a bare number counts milliseconds, as for perf */
 option_parser parse_size;      /* size_t bytes of memory */
 option_parser parse_disk_size; /* uint64_t bytes */
 

@@ -7,6 +7,7 @@
 #include "cli/doctor_bundle.h"
 #include "cli/identity.h"
 #include "cli/measuring.h"
+#include "cli/suffixes.h"
 #include "output/report/json.h"
 #include "output/report/tables.h"
 #include "output/report/text.h"
@@ -244,6 +245,11 @@ static bool is_also_the_output(const struct output_file *output, const char *pat
 
 static void check_bundle_name(const struct invocation *invocation, const char *path)
 {
+	const char *format = format_of_name(path);
+
+	if (format && strcmp(format, "tar") != 0)
+		die_usage(invocation, "%s is a name for %s, but a bundle is a plain tar file", path,
+			  format);
 	invocation_protect_inputs(invocation, path);
 	if (is_also_the_output(&invocation->output, path))
 		die_usage(invocation, "-o and --bundle both name %s; give each a file", path);

@@ -28,11 +28,11 @@ void flight_init(struct flight *flight, struct measuring *measuring)
 {
 	const struct option_spec options[] = {
 		{ "last", 0, "TIME", "keep only this much, in memory, until a trigger or SIGUSR1",
-		  parse_period, &flight->last_ns },
+		  parse_seconds, &flight->last_ns },
 		{ "trigger", 0, "WHEN",
 		  "drop, late, signal, or a comparison of counters; repeatable", parse_trigger,
 		  flight },
-		{ "after", 0, "TIME", "go on for this long after the trigger (1s)", parse_period,
+		{ "after", 0, "TIME", "go on for this long after the trigger (1s)", parse_seconds,
 		  &flight->after_ns },
 		{ "ring", 0, "SIZE", "the most memory that --last may take (64M)", parse_size,
 		  &flight->history.size_limit },

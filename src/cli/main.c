@@ -18,7 +18,7 @@ static int show_usage(FILE *to, int status)
 	      to);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(to, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\n'socscope COMMAND --help' gives a command's options, with examples.\n", to);
+	fputs("\n'socscope help COMMAND' gives a command's options, with examples.\n", to);
 	return status;
 }
 
@@ -38,29 +38,52 @@ static int run(const struct command *command, int argc, char **argv)
 	return invocation_finish(&invocation, command->run(&invocation));
 }
 
+static const struct command *command_named(const char *name)
+{
+	struct nearest nearest = { name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (strcmp(name, commands[i]->name) == 0)
+			return commands[i];
+		nearest_offer(&nearest, commands[i]->name);
+	}
+	if (*name == '-')
+		complain("options such as '%s' follow the command: socscope COMMAND [OPTION...]",
+			 name);
+	else if (nearest.best)
+		complain("unknown command '%s'; did you mean '%s'?", name, nearest.best);
+	else
+		complain("unknown command '%s'; 'socscope --help' lists them", name);
+	return NULL;
+}
+
+static bool asks_for_help(const char *word)
+{
+	return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
+static int help(char *topic)
+{
+	const struct command *command;
+
+	if (!topic || asks_for_help(topic))
+		return show_usage(stdout, STATUS_DONE);
+	command = command_named(topic);
+	return command ? run(command, 2, (char *[]){ topic, "--help", NULL }) : STATUS_USAGE;
+}
+
 int main(int argc, char **argv)
 {
-	struct nearest nearest = { argv[1] };
+	const struct command *command;
 
 	if (argc < 2)
 		return show_usage(stderr, STATUS_USAGE);
-	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help"))
-		return show_usage(stdout, STATUS_DONE);
+	if (asks_for_help(argv[1]))
+		return help(argv[2]);
 	if (!strcmp(argv[1], "--version")) {
 		puts("socscope " SOCSCOPE_VERSION);
 		return STATUS_DONE;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (strcmp(argv[1], commands[i]->name) == 0)
-			return run(commands[i], argc - 1, argv + 1);
-		nearest_offer(&nearest, commands[i]->name);
-	}
-	if (argv[1][0] == '-')
-		complain("options such as '%s' follow the command: socscope COMMAND [OPTION...]",
-			 argv[1]);
-	else if (nearest.best)
-		complain("unknown command '%s'; did you mean '%s'?", argv[1], nearest.best);
-	else
-		complain("unknown command '%s'; 'socscope --help' lists them", argv[1]);
-	return STATUS_USAGE;
+	command = command_named(argv[1]);
+	return command ? run(command, argc - 1, argv + 1) : STATUS_USAGE;
 }

@@ -52,6 +52,11 @@ struct measuring {
 
 /* Sets invocation->stop_at_operand. */
 void measuring_init(struct measuring *measuring, struct invocation *invocation);
+/*
+ * After invocation_parse(). Exits if COMMAND is no program, but a file or a value that has lost its
+ * option. `number_option` is the one that a word with a number in front would belong to.
+ */
+void measuring_check_command(const struct measuring *measuring, const char *number_option);
 /* Opens the devices. From here on the command must not exit without measuring_close(). */
 int measuring_open(struct measuring *measuring, struct error *error);
 /* Makes the run decode its packets. Subscribe to the result before the run. */

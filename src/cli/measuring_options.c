@@ -1,5 +1,9 @@
-/* The options that every command that measures has, and their defaults. */
+/* The options and operands that every command that measures has, and their defaults. */
+#include <unistd.h>
+
 #include "cli/measuring.h"
+#include "cli/suffixes.h"
+#include "pipeline/sources.h"
 
 static int parse_nothing(void *target, const char *argument, struct error *error)
 {
@@ -12,9 +16,9 @@ void measuring_init(struct measuring *measuring, struct invocation *invocation)
 	const struct option_spec options[] = {
 		{ "all-cpus", 'a', NULL, "measure the whole system, which is always so",
 		  parse_nothing },
-		{ "period", 0, "TIME", "between samples, such as 10ms", parse_interval,
+		{ "period", 0, "TIME", "between samples, such as 10ms", parse_period,
 		  &selection->period_ns },
-		{ "duration", 0, "TIME", "stop after this long, such as 5s", parse_period,
+		{ "duration", 0, "TIME", "stop after this long, such as 5s", parse_seconds,
 		  &measuring->duration_ns },
 		{ "enable", 0, NULL,
 		  "change the system settings that sources need, and put them back", parse_flag,
@@ -31,4 +35,57 @@ void measuring_init(struct measuring *measuring, struct invocation *invocation)
 	invocation->stop_at_operand = true;
 	invocation_add_selection(invocation, selection);
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
+}
+
+static bool is_plain_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_program(const char *name)
+{
+	struct text rest = text_of(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"), folder;
+	bool found = false;
+
+	/* On FAT, a trace is executable too. */
+	if (strchr(name, '/'))
+		return access(name, X_OK) == 0 && !(is_plain_file(name) && source_for_file(name) &&
+						    source_for_file(name)->magic);
+	while (!found && text_take_until(&rest, ':', &folder)) {
+		char *path = xasprintf("%.*s%s%s", TEXT_ARGS(folder), folder.size ? "/" : "", name);
+
+		found = access(path, X_OK) == 0 && is_plain_file(path);
+		free(path);
+	}
+	return found;
+}
+
+static bool starts_with_number(const char *word)
+{
+	return !strchr(word, '/') && (is_digit(*word) || *word == ':' || *word == '[' ||
+				      text_starts(text_of(word), "localhost"));
+}
+
+void measuring_check_command(const struct measuring *measuring, const char *number_option)
+{
+	const struct invocation *invocation = measuring->invocation;
+	const char *word = invocation->operands[0], *name = invocation->command->name;
+
+	if (!word || strcmp(invocation->operands[-1], "--") == 0 || is_program(word))
+		return;
+	if (is_plain_file(word) && source_for_file(word))
+		die_usage(invocation,
+			  "%s measures this system; to read a file: socscope report %s%s", name,
+			  word,
+			  invocation_format_is(invocation, "mcap") ? "; to write one, use -o" : "");
+	if (format_of_name(word) || text_ends(text_of(word), ".dat") || strcmp(word, "-") == 0)
+		die_usage(invocation,
+			  "'%s' is not a program to run; write a file with -o %s, or read one with "
+			  "'socscope report'",
+			  word, word);
+	if (starts_with_number(word))
+		die_usage(invocation, "'%s' is not a program to run; did you mean %s %s?", word,
+			  number_option, word);
 }

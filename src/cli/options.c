@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/suffixes.h"
 #include "dialect/dialect.h"
 
 #define MIN_PERIOD_NS (100 * NS_PER_US)
@@ -30,23 +31,42 @@ int parse_list(void *target, const char *argument, struct error *error)
 	return 0;
 }
 
-int parse_period(void *target, const char *argument, struct error *error)
+/* A bare number counts `bare_unit_ns`, or is refused if that is 0. */
+static int parse_length(int64_t *ns, const char *argument, int64_t bare_unit_ns, int64_t least_ns,
+			struct error *error)
 {
-	if (!parse_duration(text_of(argument), NS_PER_S, target) || !*(int64_t *)target)
+	bool valid = parse_duration(text_of(argument), bare_unit_ns, ns);
+
+	if (!valid && parse_duration(text_of(argument), 1, ns) && !bare_unit_ns)
+		return error_set(error, "'%s' needs a unit, as in %sms or %ss", argument, argument,
+				 argument);
+	if (!valid || !*ns)
 		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
 				 argument);
+	if (*ns < least_ns)
+		return error_set(error, "'%s' is below the limit of %s", argument,
+				 format_duration(least_ns).text);
 	return 0;
+}
+
+int parse_seconds(void *target, const char *argument, struct error *error)
+{
+	return parse_length(target, argument, NS_PER_S, 1, error);
+}
+
+int parse_time_with_unit(void *target, const char *argument, struct error *error)
+{
+	return parse_length(target, argument, 0, 1, error);
+}
+
+int parse_period(void *target, const char *argument, struct error *error)
+{
+	return parse_length(target, argument, 0, MIN_PERIOD_NS, error);
 }
 
 int parse_interval(void *target, const char *argument, struct error *error)
 {
-	if (!parse_duration(text_of(argument), NS_PER_MS, target))
-		return error_set(error, "'%s' is not a length of time such as 10ms or 5s",
-				 argument);
-	if (*(int64_t *)target < MIN_PERIOD_NS)
-		return error_set(error, "'%s' is below the limit of %s", argument,
-				 format_duration(MIN_PERIOD_NS).text);
-	return 0;
+	return parse_length(target, argument, NS_PER_MS, MIN_PERIOD_NS, error);
 }
 
 int parse_size(void *target, const char *argument, struct error *error)
@@ -176,11 +196,16 @@ static void apply_option(struct invocation *invocation, int code)
 /* Without -f, `-o run.html` means HTML. */
 static void infer_format(struct invocation *invocation)
 {
-	const char *dot = invocation->output_path ? strrchr(invocation->output_path, '.') : NULL;
+	const struct command *command = invocation->command;
+	const char *path = invocation->output_path, *format = path ? format_of_name(path) : NULL;
 	struct error ignored;
 
-	if (!invocation->format && dot && parse_format(invocation, dot + 1, &ignored) < 0)
-		invocation->format = NULL;
+	if (invocation->format || !format || parse_format(invocation, format, &ignored) == 0)
+		return;
+	die_usage(invocation,
+		  "%s is a name for %s, but %s writes %s%s; rename it, or choose with -f", path,
+		  format, command->name, command->formats,
+		  strcmp(format, "mcap") == 0 ? " ('record' writes captures)" : "");
 }
 
 static void check_standard_input(const struct invocation *invocation)

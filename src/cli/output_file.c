@@ -35,17 +35,6 @@ static bool is_locked(int fd, int wanted)
 	return flock(fd, wanted | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-/* The source that would read this file, or NULL. */
-static const struct source *reader_of(const char *path)
-{
-	struct error ignored;
-	struct input *input = input_open(path, &ignored);
-	const struct source *source = input ? source_for_input(input, &ignored) : NULL;
-
-	input_close(input);
-	return source;
-}
-
 static int refuse_evidence(const struct output_file *file, const struct source *source,
 			   struct error *error)
 {
@@ -59,7 +48,7 @@ static int check_descriptor(const struct output_file *file, const char *path,
 			    const struct stat *status, struct error *error)
 {
 	const struct source *source =
-		S_ISREG(status->st_mode) && status->st_size ? reader_of(path) : NULL;
+		S_ISREG(status->st_mode) && status->st_size ? source_for_file(path) : NULL;
 
 	return source && source->magic ? refuse_evidence(file, source, error) : 0;
 }
@@ -93,7 +82,7 @@ static int check_earlier(struct output_file *file, struct error *error)
 		error_format(error, "%s is there already; " ELSEWHERE, file->name);
 		return OUTPUT_TAKEN;
 	}
-	source = reader_of(file->name);
+	source = source_for_file(file->name);
 	return source ? refuse_evidence(file, source, error) : 0;
 }
 

@@ -88,8 +88,9 @@ void reading_init(struct reading *reading, struct invocation *invocation)
 		  parse_source, &reading->forced_source },
 		{ "clock-rate", 0, "RATE", "of ticks whose rate the file lacks, such as 19.2MHz",
 		  parse_rate, &invocation->context.clock_rate },
-		{ "log-interval", 0, "TIME", "between the lines of a log that has no times",
-		  parse_period, &invocation->context.log_interval_ns },
+		{ "log-interval", 0, "TIME",
+		  "between the lines of a log that has no times, such as 100ms",
+		  parse_time_with_unit, &invocation->context.log_interval_ns },
 	};
 
 	*reading = (struct reading){ .invocation = invocation, .filter = FILTER_NONE };

@@ -171,6 +171,7 @@ static int run_record(struct invocation *invocation)
 	measuring_init(measuring, invocation);
 	flight_init(&recording.flight, measuring);
 	invocation_parse(invocation);
+	measuring_check_command(measuring, "--duration");
 	recording.files =
 		(struct flight_files){ invocation, invocation->output_path ? invocation->output_path
 									   : "socscope.mcap" };

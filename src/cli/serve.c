@@ -223,6 +223,7 @@ static int run_serve(struct invocation *invocation)
 	invocation_add_deadline(invocation, &deadline_ns);
 	measuring_init(measuring, invocation);
 	invocation_parse(invocation);
+	measuring_check_command(measuring, "--listen");
 	if (invocation->output_path)
 		die_usage(invocation, "serve writes no file; 'stat -f prometheus -o FILE' does");
 	invocation->context.processes_by_name = true;

@@ -29,8 +29,8 @@ void invocation_add_deadline(struct invocation *invocation, int64_t *deadline_ns
 {
 	const struct option_spec options[] = {
 		{ "deadline", 0, "TIME",
-		  "a frame that waits longer is late; by default, its stream's period",
-		  parse_period, deadline_ns },
+		  "a frame that waits longer, such as 20ms, is late; by default, its period",
+		  parse_time_with_unit, deadline_ns },
 	};
 
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));

@@ -122,6 +122,7 @@ static int run_stat(struct invocation *invocation)
 	invocation_add_options(invocation, options, ARRAY_SIZE(options));
 	budgets_init(&run.budgets, invocation);
 	invocation_parse(invocation);
+	measuring_check_command(measuring, "--duration");
 	while (!invocation_format_is(invocation, run.format->name))
 		run.format++;
 	run.writer = measuring->interval_ns ? invocation_live_output(invocation)

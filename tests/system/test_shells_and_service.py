@@ -57,7 +57,8 @@ def complete(request, tmp_path_factory):
     ("rep", "report"), ("--ver", "--version"), ("stat -f pro", "stat -f prometheus"),
     ("dump --format js", "dump --format jsonl"), ("report cam", "report camera.mcap"),
     ("list --describe cam", "list --describe camera.mcap"), ("check cam", "check camera.mcap"),
-    ("stat -- sha256s", "stat -- sha256sum"), ("gen --dur", "gen --dur")])
+    ("stat -- sha256s", "stat -- sha256sum"), ("gen --dur", "gen --dur"),
+    ("help rep", "help report")])
 def test_completion(complete, typed, completed):
     assert complete(f"socscope {typed}") == f"socscope {completed}"
 

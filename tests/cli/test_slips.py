@@ -1,0 +1,89 @@
+"""What a new user mistypes is understood or refused, and never taken for something else."""
+
+import shutil
+
+import pytest
+
+from harness import EXAMPLES, report, run, write
+from live import made_up_board
+
+TRACE = EXAMPLES / "traces/stall3.dat"
+MEASURE = ["--root", "board", "--duration", "20ms"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    made_up_board(tmp_path / "board")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("line", ["report --deadline 20", "serve --deadline 0.02",
+                                  "record --trigger late --deadline 33", "top --period 2",
+                                  "dump --log-interval 100"])
+def test_a_time_that_could_be_in_either_unit_needs_one(line):
+    assert f"needs a unit, as in {line.split()[-1]}ms" in run(*line.split(), status=2).stderr
+
+
+def test_spellings_of_a_time():
+    expected = report("--deadline", "20ms", TRACE)
+    for spelling in "0.02s", "20 ms", "20msec", "20000us", "20000\u00b5s":
+        assert report("--deadline", spelling, TRACE) == expected
+    assert "not a length of time" in run("report", "--deadline", "20MB", status=2).stderr
+
+
+@pytest.mark.parametrize("size, status", [
+    ("16MB", 0), ("16MiB", 0), ("16m", 0), ("16 mb", 0), ("4kB", 0), ("0.25G", 0), ("8192B", 0),
+    ("536MB", 0), ("536MiB", 2), ("16", 2), ("16Mx", 2), ("M", 2)])
+def test_spellings_of_a_size(size, status):
+    errors = run("stat", *MEASURE, "--buffer", size, status=status).stderr
+    assert ("not a size" in errors) == bool(status)
+
+
+@pytest.mark.parametrize("command, name, start", [
+    (["stat", *MEASURE], "x.prom", "# HELP"), (["stat", *MEASURE], "x.CSV", "time_ns,"),
+    (["report", TRACE], "x.htm", "<!doctype"), (["dump", TRACE], "x.ndjson", "{"),
+    (["report", "-f", "json", TRACE], "x.csv", "{"), (["report", "-f", "json", TRACE], "x.1", "{"),
+])
+def test_a_suffix_chooses_the_format(command, name, start, folder):
+    run(*command, "-o", name)
+    assert (folder / name).read_text().lower().startswith(start.lower())
+
+
+@pytest.mark.parametrize("line", [
+    "report -o x.csv", "report -o x.prom", "report -o x.pdf", "report -o x.json.gz",
+    "export -o x.json", "export -o x.txt", "dump -o x.json", "diff -o x.html", "stat -o x.htm",
+    "stat -o x.mcap", "record -o x.json", "top -o x.csv", "doctor --bundle x.tar.gz",
+])
+def test_a_suffix_that_the_command_cannot_honour(line, folder):
+    name = line.split()[-1]
+    assert f"{name} is a name for" in run(*line.split(), status=2).stderr
+    assert not (folder / name).exists()
+
+
+@pytest.mark.parametrize("line, remedy", [
+    ("record out.mcap", "-o out.mcap"), ("record /tmp/out.mcap", "-o /tmp/out.mcap"),
+    ("stat out.json", "-o out.json"), ("stat trace.dat", "socscope report trace.dat"),
+    ("stat ./executable", "socscope report ./executable"), ("stat 5s", "--duration 5s"),
+    ("serve 9100", "--listen 9100"), ("serve 127.0.0.1:9100", "--listen 127.0.0.1:9100"),
+    ("serve :9100", "--listen :9100"), ("serve localhost:9100", "--listen localhost:9100"),
+])
+def test_an_operand_that_has_lost_its_option(line, remedy, folder):
+    shutil.copy(TRACE, "trace.dat")
+    shutil.copy(TRACE, "executable")
+    (folder / "executable").chmod(0o755)
+    assert remedy in run(*line.split(), status=2).stderr
+    assert not list(folder.glob("*.mcap"))
+
+
+def test_a_program_may_have_such_a_name(folder):
+    write(folder / "7.json", "#!/bin/sh\nexit 7\n").chmod(0o755)
+    run("stat", "--root", "board", "./7.json", status=7)
+    run("stat", "--root", "board", "7.json", env={"PATH": str(folder)}, status=7)
+    assert "cannot run" in run("stat", "--root", "board", "--", "8.json", status=127).stderr
+
+
+@pytest.mark.parametrize("word", ["help", "--help", "-h"])
+def test_help_on_a_command(word):
+    assert run(word, "report").stdout == run("report", "--help").stdout
+    assert "did you mean 'report'" in run(word, "reprot", status=2).stderr
