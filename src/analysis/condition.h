@@ -8,10 +8,11 @@ enum outcome {
 	OUTCOME_TRUE,
 	OUTCOME_FALSE,
 	OUTCOME_UNKNOWN,  /* a figure is, whatever the rest of the condition says */
-	OUTCOME_MISNAMED, /* the report has no such figure */
+	OUTCOME_MISNAMED, /* the report has no such figure, or none in a number's unit */
 };
 
-/* Refuses an expression that compares no figure. The result lives in the arena. */
+/* Numbers may have units: "5ms". Refuses an expression that compares no figure. The result lives in
+ * the arena. */
 const struct expression *condition_compile(struct arena *arena, const char *text,
 					   struct error *error);
 

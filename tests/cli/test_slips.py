@@ -87,3 +87,31 @@ def test_a_program_may_have_such_a_name(folder):
 def test_help_on_a_command(word):
     assert run(word, "report").stdout == run("report", "--help").stdout
     assert "did you mean 'report'" in run(word, "reprot", status=2).stderr
+
+
+@pytest.mark.parametrize("budget, status", [
+    ("duration_ns > 5ms", 0), ("duration_ns < 5 ms", 3), ("duration_ns<1min", 0),
+    ("duration_ns > 1.5e3us & duration_ns < 1h", 0), ("thermal.soc.max < 50C", 0),
+    ("thermal.soc > 45000mC", 3), ("thermal.soc % 2 > 0", 0), ("45 % thermal.soc < 1", 0),
+    ("ram.memory > 1.02GB & ram.memory < 1GiB", 0), ("ram.memory > 1024MB", 3),
+    ("ram.memory < 2G", 0),
+])
+def test_a_budget_may_have_units(budget, status, folder):
+    write(folder / "board/proc/meminfo", "MemTotal: 4000000 kB\nMemAvailable: 3000000 kB\n")
+    errors = run("stat", *MEASURE, "--duration", "200ms", "--budget", budget, status=status).stderr
+    assert (f"'{budget}' is exceeded" in errors) == bool(status)
+
+
+def test_rates_and_shares_in_a_budget():
+    log = ("1.0,1000,,cs,1000000000,100.00,,\n2.0,1000,,cs,1000000000,100.00,,\n").encode()
+    run("report", "--budget", "cs > 0.9k/s & cs < 1100/s", "-", stdin=log)
+    log = b"RAM 1/2MB (lfb 1x4MB) CPU [1%@102] GR3D_FREQ 40%@600\n" * 3
+    run("report", "--budget", "gpu.load < 50% & (gpu.load.max > 30 %)", "-", stdin=log)
+
+
+@pytest.mark.parametrize("budget, cause", [
+    ("dropped < 5ms", "dropped is a plain number"), ("duration_ns < 5MB", "duration_ns is in ns"),
+    ("5ms < duraton_ns", "did you mean 'duration_ns'"), ("5ms < 6ms", "no figure to compare"),
+])
+def test_a_unit_that_does_not_suit_the_figure(budget, cause):
+    assert cause in run("report", "--budget", budget, TRACE, status=3).stderr
