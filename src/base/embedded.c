@@ -14,6 +14,6 @@ struct text embedded_read(const struct embedded_file *table, const char *name, s
 	size = table->size;
 	data = arena_alloc(arena, size);
 	if (uncompress(data, &size, (const Bytef *)table->packed.data, table->packed.size) != Z_OK)
-		abort(); /* only for want of memory */
+		out_of_memory();
 	return (struct text){ (char *)data, size };
 }

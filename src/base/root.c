@@ -96,6 +96,7 @@ char **root_glob(const struct root *root, const char *pattern)
 	struct buffer whole = { 0 };
 	char **paths = NULL;
 	glob_t found;
+	int result;
 
 	/* The prefix is a name, not a pattern. */
 	for (const char *c = root->prefix; *c; c++) {
@@ -104,7 +105,10 @@ char **root_glob(const struct root *root, const char *pattern)
 		buffer_putc(&whole, *c);
 	}
 	buffer_puts(&whole, pattern);
-	if (glob(buffer_string(&whole), GLOB_NOSORT | GLOB_BRACE, NULL, &found) == 0) {
+	result = glob(buffer_string(&whole), GLOB_NOSORT | GLOB_BRACE, NULL, &found);
+	if (result == GLOB_NOSPACE)
+		out_of_memory();
+	if (result == 0) {
 		for (size_t i = 0; i < found.gl_pathc; i++) {
 			arrput(paths, xstrdup(found.gl_pathv[i] + strlen(root->prefix)));
 			observe(root, arrlast(paths), false);

@@ -4,10 +4,15 @@
 
 #include "base/util.h"
 
+__attribute__((weak)) void out_of_memory(void)
+{
+	abort();
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)
-		abort();
+		out_of_memory();
 	return memory;
 }
 

@@ -8,8 +8,11 @@
 
 /*
  * Every allocation is bounded by a stated limit, so a failure is not caused by the input and cannot
- * be handled. These abort instead of returning NULL.
+ * be handled. This aborts. It is a weak symbol: a program that has more to say defines its own.
  */
+_Noreturn void out_of_memory(void);
+
+/* These call out_of_memory() instead of returning NULL. */
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *memory, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *string) __attribute__((returns_nonnull));

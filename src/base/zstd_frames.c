@@ -9,7 +9,7 @@ size_t zstd_pack(ZSTD_CCtx *compressor, struct text data, struct buffer *out)
 					data.size, LEVEL);
 
 	if (ZSTD_isError(size))
-		abort(); /* with this much room, it fails only if out of memory */
+		out_of_memory(); /* with this much room, nothing else can fail */
 	out->size += size;
 	return size;
 }

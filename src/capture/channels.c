@@ -92,7 +92,7 @@ static void put_packed_layout(struct buffer *out, const struct stream *stream)
 	size_t start = mcap_begin_sized(out);
 
 	if (!compressor)
-		abort();
+		out_of_memory();
 	put_escaped(out, stream->encoding);
 	buffer_puts(out, CAPTURE_PACKED_SUFFIX);
 	mcap_end_sized(out, start);
@@ -186,7 +186,9 @@ static int unpack_layout(struct channels *channels, size_t record_size, struct t
 	data = arena_alloc(&channels->arena, size + 1);
 	*layout = (struct text){ data, size };
 	decompressor = ZSTD_createDCtx();
-	sound = decompressor && zstd_unpack(decompressor, packed, data, size);
+	if (!decompressor)
+		out_of_memory();
+	sound = zstd_unpack(decompressor, packed, data, size);
 	ZSTD_freeDCtx(decompressor);
 	return sound;
 }

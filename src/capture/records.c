@@ -28,7 +28,7 @@ int records_open(struct records *records, struct input *input, struct error *err
 
 	*records = (struct records){ .input = input, .decompressor = ZSTD_createDCtx() };
 	if (!records->decompressor)
-		abort();
+		out_of_memory();
 	if (!text_is(cursor_bytes(&cursor, MCAP_MAGIC_SIZE), MCAP_MAGIC))
 		return error_set(error, "this is not an MCAP file");
 	size = cursor_u8(&cursor) == MCAP_HEADER ? cursor_u64(&cursor) : 0;

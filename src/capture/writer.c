@@ -74,7 +74,7 @@ struct capture_writer *capture_writer_new(int fd)
 	writer->times = writer->chunk_times = NO_TIMES;
 	writer->compressor = ZSTD_createCCtx();
 	if (!writer->compressor)
-		abort();
+		out_of_memory();
 	buffer_puts(&writer->out, MCAP_MAGIC);
 	record = mcap_begin(&writer->out, MCAP_HEADER);
 	buffer_put_sized(&writer->out, text_of(CAPTURE_PROFILE));

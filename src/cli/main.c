@@ -3,6 +3,7 @@
 
 #include "catalog/catalog.h"
 #include "cli/command.h"
+#include "cli/memory.h"
 
 static const struct command *const commands[] = {
 	&top_command,	 &stat_command,	  &record_command, &report_command, &dump_command,
@@ -76,6 +77,7 @@ int main(int argc, char **argv)
 {
 	const struct command *command;
 
+	memory_check_libraries();
 	if (argc < 2)
 		return show_usage(stderr, STATUS_USAGE);
 	if (asks_for_help(argv[1]))

@@ -34,7 +34,7 @@ struct terminal {
 	struct sigaction fatal_actions[ARRAY_SIZE(fatal_signals)];
 };
 
-/* For on_fatal_signal(). */
+/* For on_fatal_signal() and terminal_abandon(). */
 static const struct terminal *volatile opened;
 
 static const char *setting(const char *name)
@@ -95,6 +95,12 @@ static void on_fatal_signal(int number)
 	leave(opened);
 	restore_fatal_actions(opened);
 	raise(number);
+}
+
+void terminal_abandon(void)
+{
+	if (opened)
+		leave(opened);
 }
 
 static void redraw(struct terminal *terminal)
@@ -203,6 +209,7 @@ void terminal_close(struct terminal *terminal)
 		return;
 	leave(terminal);
 	restore_fatal_actions(terminal);
+	opened = NULL;
 	array_each(watch, terminal->events)
 		event_free(*watch);
 	arrfree(terminal->events);

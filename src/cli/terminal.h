@@ -35,6 +35,8 @@ struct terminal *terminal_open(struct writer *writer, struct event_base *loop,
 			       void (*on_key)(void *user, int key), void *user,
 			       struct error *error);
 void terminal_close(struct terminal *terminal);
+/* Puts back the terminal that is open, if any, for a program that is about to die. */
+void terminal_abandon(void);
 struct terminal_size terminal_size(const struct terminal *terminal);
 /* Sends the lines that differ from the last picture's, which matters on a serial line. */
 void terminal_show(struct terminal *terminal, struct text picture);

@@ -88,7 +88,7 @@ const struct element *xml_file_parse(struct description *file, struct arena *are
 	bool parsed;
 
 	if (!parser.expat)
-		abort();
+		out_of_memory();
 	parser.skipped_lines = description_line(file, body.data) - 1;
 	if (end) {
 		declaration = text_between(body.data, end + 2);

@@ -1,10 +1,14 @@
 """What a new user mistypes is understood or refused, and never taken for something else."""
 
+import os
+import resource
 import shutil
+import subprocess
 
 import pytest
 
-from harness import EXAMPLES, report, run, write
+import mcap
+from harness import EXAMPLES, PROGRAM, report, run, write
 from live import made_up_board
 
 TRACE = EXAMPLES / "traces/stall3.dat"
@@ -115,3 +119,17 @@ def test_rates_and_shares_in_a_budget():
 ])
 def test_a_unit_that_does_not_suit_the_figure(budget, cause):
     assert cause in run("report", "--budget", budget, TRACE, status=3).stderr
+
+
+def test_running_out_of_memory_says_so(folder):
+    def limit():
+        if b"__asan_init" not in PROGRAM.read_bytes():  # which maps terabytes
+            resource.setrlimit(resource.RLIMIT_AS, (40 << 20, 40 << 20))
+
+    options = os.environ["ASAN_OPTIONS"] + ":allocator_may_return_null=1:max_allocation_size_mb=40"
+    large = mcap.capture(mcap.chunk(mcap.zstd_of_zeros(60 << 20), "zstd", size=60 << 20))
+    write(folder / "out", "earlier")
+    result = subprocess.run([PROGRAM, "dump", "-o", "out", "-"], input=large, capture_output=True,
+                            env={"ASAN_OPTIONS": options}, preexec_fn=limit)
+    assert result.returncode == 1 and b"socscope: out of memory" in result.stderr
+    assert (folder / "out").read_text() == "earlier"
