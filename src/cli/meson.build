@@ -3,6 +3,6 @@ command_sources = files(
 	'doctor_bundle.c', 'dump.c', 'export.c', 'flight.c', 'flight_files.c', 'gen.c',
 	'identity.c', 'list.c', 'measuring.c', 'measuring_options.c', 'memory.c', 'options.c',
 	'output_file.c', 'place.c', 'plan.c', 'reading.c', 'record.c', 'report.c', 'results.c',
-	'serve.c', 'shared_options.c', 'stat.c', 'suffixes.c', 'terminal.c', 'top.c',
-	'top_display.c', 'top_replay.c', 'workload.c',
+	'serve.c', 'serve_clients.c', 'shared_options.c', 'stat.c', 'suffixes.c', 'terminal.c',
+	'top.c', 'top_display.c', 'top_replay.c', 'workload.c',
 )

@@ -1,26 +1,17 @@
 #include <arpa/inet.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "analysis/analysis.h"
-#include "cli/libevent.h"
 #include "cli/measuring.h"
+#include "cli/serve_clients.h"
 #include "output/report/prometheus.h"
 
 #include <event2/buffer.h>
-#include <event2/bufferevent.h>
-#include <event2/http.h>
-#include <event2/listener.h>
 
 #define DEFAULT_HOST "127.0.0.1"
 #define DEFAULT_PORT "9747"
 #define MAX_HEADERS_SIZE (8 * KIB)
-#define MAX_UNREAD_SIZE (32 * KIB)
-
-enum { MAX_CONNECTIONS = 256, IDLE_SECONDS = 10 };
 
 union address {
 	struct sockaddr any;
@@ -35,7 +26,7 @@ struct server {
 	struct prometheus *metrics;
 	struct evhttp *http;
 	struct evconnlistener *listener;
-	int descriptor_limit; /* connections get descriptors below this */
+	struct clients *clients;
 };
 
 /* PORT, HOST or HOST:PORT, with an IPv6 HOST in brackets. */
@@ -99,6 +90,7 @@ static void on_metrics(struct evhttp_request *request, void *argument)
 	const struct server *server = argument;
 	struct buffer page = { 0 };
 
+	clients_renew(server->clients, request);
 	prometheus_write(server->metrics, &page);
 	reply(request, HTTP_OK, PROMETHEUS_CONTENT_TYPE, buffer_text(&page));
 	buffer_free(&page);
@@ -110,39 +102,6 @@ static void on_front_page(struct evhttp_request *request, void *argument)
 	      text_of("<!DOCTYPE html><title>socscope</title><a href=\"metrics\">Metrics</a>\n"));
 }
 
-/* libevent goes on reading while a reply waits, however much the client sends. */
-static void on_input(struct evbuffer *input, const struct evbuffer_cb_info *change, void *stream)
-{
-	if (evbuffer_get_length(input) > MAX_UNREAD_SIZE)
-		shutdown(bufferevent_getfd(stream), SHUT_RDWR);
-}
-
-static int first_free_descriptor(const struct server *server)
-{
-	int fd = fcntl(evconnlistener_get_fd(server->listener), F_DUPFD_CLOEXEC, 0);
-
-	if (fd < 0)
-		return INT32_MAX;
-	close(fd);
-	return fd;
-}
-
-/*
- * Sources need descriptors too. Near the limit, further clients wait in the kernel's backlog until
- * the next period.
- */
-static struct bufferevent *on_connection(struct event_base *loop, void *argument)
-{
-	struct bufferevent *stream = bufferevent_socket_new(loop, -1, 0);
-	struct server *server = argument;
-
-	if (stream)
-		evbuffer_add_cb(bufferevent_get_input(stream), on_input, stream);
-	if (first_free_descriptor(server) >= server->descriptor_limit)
-		evconnlistener_disable(server->listener);
-	return stream;
-}
-
 static int on_interval(struct measuring *measuring, struct error *error)
 {
 	struct server *server = container_of(measuring, struct server, measuring);
@@ -151,15 +110,7 @@ static int on_interval(struct measuring *measuring, struct error *error)
 	prometheus_add(server->metrics, report);
 	report_free(report);
 	analysis_restart(server->analysis);
-	if (!server->descriptor_limit) {
-		rlim_t used = first_free_descriptor(server);
-		struct rlimit limit;
-
-		getrlimit(RLIMIT_NOFILE, &limit);
-		server->descriptor_limit = used + MIN((limit.rlim_cur - used) / 2, MAX_CONNECTIONS);
-	}
-	if (first_free_descriptor(server) < server->descriptor_limit)
-		evconnlistener_enable(server->listener);
+	clients_admit(server->clients);
 	return 0;
 }
 
@@ -182,8 +133,7 @@ static int listen_for_scrapes(struct server *server, struct error *error)
 	evhttp_set_allowed_methods(server->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(server->http, MAX_HEADERS_SIZE);
 	evhttp_set_max_body_size(server->http, 0);
-	evhttp_set_timeout(server->http, IDLE_SECONDS);
-	evhttp_set_bevcb(server->http, on_connection, server);
+	server->clients = clients_new(server->http, server->listener);
 	evhttp_set_cb(server->http, "/metrics", on_metrics, server);
 	evhttp_set_cb(server->http, "/", on_front_page, NULL);
 	getsockname(evconnlistener_get_fd(server->listener), &server->address.any, &size);
@@ -200,6 +150,7 @@ static int serve(struct server *server, int64_t deadline_ns, struct error *error
 	server->analysis = analysis_new(measuring_pipeline(&server->measuring), deadline_ns);
 	server->metrics = prometheus_new();
 	result = measuring_run(&server->measuring, error);
+	clients_free(server->clients);
 	evhttp_free(server->http);
 	prometheus_free(server->metrics);
 	analysis_free(server->analysis);

@@ -3,6 +3,7 @@
 import contextlib
 import resource
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -64,13 +65,15 @@ def test_other_requests_are_refused(board):
             "serve", "--root", board, "--listen", port, status=1).stderr
 
 
-def test_a_crowd_does_not_disturb_sampling(board):
-    def few_descriptors():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
+def few_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 
+
+def test_a_crowd_does_not_disturb_sampling(board):
     with serving("--root", board, preexec_fn=few_descriptors) as port:
         with contextlib.ExitStack() as crowd:
             first = crowd.enter_context(socket.create_connection(("127.0.0.1", port), 30))
+            first.sendall(b"HEAD /metrics HTTP/1.1\r\n\r\n")
             for _ in range(100):
                 slow = crowd.enter_context(socket.create_connection(("127.0.0.1", port), 30))
                 slow.sendall(b"GET /metr")
@@ -86,6 +89,40 @@ def test_a_crowd_does_not_disturb_sampling(board):
             begun = values(scrape(), "measured_seconds_total")[0]
             wait_for(lambda: values(scrape(), "measured_seconds_total")[0] > begun + 1.5)
             assert values(scrape(), "load_ratio", engine="GPU") == [0.71]
+
+
+@contextlib.contextmanager
+def dripping(port, count, start=b""):
+    """Clients that are never silent, and never finish a request."""
+    def drip():
+        while not done.wait(0.1):
+            for client in clients:
+                with contextlib.suppress(OSError):
+                    client.send(b"x")
+
+    with contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port), 30))
+                   for _ in range(count)]
+        for client in clients:
+            client.sendall(start + b"GET /metrics HTTP/1.1\r\nSlow: ")
+        done, thread = threading.Event(), threading.Thread(target=drip)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(done.set)
+        yield clients
+
+
+@pytest.mark.parametrize("start", [b"", b"GET /metrics HTTP/1.1\r\n\r\n"], ids=["first", "second"])
+def test_slow_requests_do_not_shut_out_a_scrape(board, start):
+    with serving("--root", board, preexec_fn=few_descriptors) as port, dripping(port, 60, start):
+        assert values(fetch(port)[1], "load_ratio", engine="GPU") == [0.23]
+
+
+def test_a_request_has_a_deadline(board):
+    with serving("--root", board) as port, dripping(port, 1) as (client,):
+        with contextlib.suppress(ConnectionResetError):
+            assert client.recv(100) == b""
+        assert fetch(port)[0] == 200
 
 
 def test_a_hundred_scrapes_at_once_are_all_answered(board):
