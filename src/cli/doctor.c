@@ -13,6 +13,7 @@
 #include "output/report/text.h"
 #include "pipeline/sources.h"
 #include "pipeline/survey.h"
+#include "source/settings.h"
 
 struct examination {
 	struct identity board;
@@ -21,6 +22,7 @@ struct examination {
 		const struct source *source;
 		struct probe probe;
 	} * verdicts;
+	struct setting_change *left_behind;
 	struct report *sample; /* NULL if it failed */
 	struct error failure;  /* of the survey or the sample; empty if none */
 };
@@ -143,10 +145,24 @@ static void write_sample(const struct report *sample, struct writer *writer)
 	arrfree(faults.counters);
 }
 
+static void write_left_behind(const struct examination *examination, struct writer *writer)
+{
+	if (!examination->left_behind)
+		return;
+	writer_line(writer, STYLE_BOLD, "Settings that a killed run left changed");
+	array_each(change, examination->left_behind)
+		writer_line(writer, STYLE_WARNING, "  %s is %s, and was %s", change->path,
+			    change->now, change->before);
+	write_fact(writer, "  Remedy: ",
+		   "the next stat, record, top or serve puts them back, as does doctor --enable");
+	buffer_putc(&writer->buffer, '\n');
+}
+
 static void write_text(const struct examination *examination, struct writer *writer)
 {
 	write_board(examination, writer);
 	buffer_putc(&writer->buffer, '\n');
+	write_left_behind(examination, writer);
 	writer_line(writer, STYLE_BOLD, "Sources");
 	array_each(verdict, examination->verdicts)
 		write_verdict(verdict, writer);
@@ -185,6 +201,15 @@ static void write_json(const struct examination *examination, struct writer *wri
 		end_object(&json);
 	}
 	end_array(&json);
+	put_array(&json, "settings_left_changed");
+	array_each(change, examination->left_behind) {
+		put_object(&json, NULL);
+		put_string(&json, "path", change->path);
+		put_string(&json, "value", change->now);
+		put_string(&json, "original", change->before);
+		end_object(&json);
+	}
+	end_array(&json);
 	if (examination->sample)
 		report_write_json(examination->sample, &json, "sample");
 	else
@@ -201,13 +226,16 @@ static int examine(struct measuring *measuring, struct writer *writer, struct wr
 	struct examination examination = { identity_read(root), root->prefix };
 
 	probe_sources(&invocation->context, &examination);
+	measuring->changes_nothing = !measuring->selection.enable;
 	take_sample(measuring, &examination);
+	examination.left_behind = settings_left_behind(root, false);
 	if (writer && invocation_format_is(invocation, "json"))
 		write_json(&examination, writer);
 	else if (writer)
 		write_text(&examination, writer);
 	write_text(&examination, copy);
 	arrfree(examination.verdicts);
+	arrfree(examination.left_behind);
 	if (!examination.sample)
 		return fail(&examination.failure);
 	buffer_putc(&copy->buffer, '\n');

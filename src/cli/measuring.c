@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/libevent.h"
 #include "cli/workload.h"
+#include "source/settings.h"
 
 #define MAX_SETTLE_NS (40 * NS_PER_MS)
 
@@ -26,6 +27,22 @@ static struct event_base *new_loop(void)
 	return loop;
 }
 
+static void put_settings_back(const struct root *root)
+{
+	struct setting_change *changes = settings_left_behind(root, true);
+
+	array_each(change, changes) {
+		if (change->failure)
+			complain("cannot put %s back to %s, as it was before a run that was "
+				 "killed: %s",
+				 change->path, change->before, strerror(change->failure));
+		else
+			complain("put %s back to %s; a run that was killed had left it at %s",
+				 change->path, change->before, change->now);
+	}
+	arrfree(changes);
+}
+
 int measuring_open(struct measuring *measuring, struct error *error)
 {
 	struct invocation *invocation = measuring->invocation;
@@ -36,6 +53,8 @@ int measuring_open(struct measuring *measuring, struct error *error)
 	if (!measuring->loop)
 		return error_errno(error, "cannot set up an event loop");
 	workload_catch_signals(&invocation->writer.fd);
+	if (!measuring->changes_nothing)
+		put_settings_back(&invocation->context.root);
 	measuring->sampler = sampler_open(&invocation->context, &measuring->selection, error);
 	workload_watch(measuring->sampler);
 	return measuring->sampler ? 0 : -1;

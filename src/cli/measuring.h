@@ -26,6 +26,7 @@ struct measuring {
 	/* Set before measuring_open(). Without --period, the period is made to fit the interval. */
 	int64_t interval_ns;
 	int64_t default_period_ns;
+	bool changes_nothing; /* not even the settings that a killed run left behind */
 	/* Set before measuring_run(). */
 	const char *activity; /* "recording": if set, the start is announced on standard error */
 	bool owns_stdout;     /* so COMMAND's output goes to standard error */

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -7,20 +8,33 @@
 
 #include "source/settings.h"
 
-#define NOTE_PREFIX "/run/socscope"
+/* The second is for a user or a confined service that cannot write to /run. */
+static const char *const note_prefixes[] = { "/run/socscope", "/dev/shm/socscope.setting" };
 
-enum { VALUE_SIZE = 128 };
+#define MAX_NOTE_SIZE (16 * KIB)
 
 /* The note for /proc/a/b is /run/socscope-proc-a-b. */
-static char *note_path_of(const struct root *root, const char *path)
+static char *note_path_of(const struct root *root, const char *prefix, const char *path)
 {
-	char *name = xasprintf(NOTE_PREFIX "%s", path), *real;
+	char *name = xasprintf("%s%s%s", root->prefix, prefix, path);
 
-	for (char *slash = name + strlen(NOTE_PREFIX); (slash = strchr(slash, '/'));)
+	for (char *slash = name + strlen(name) - strlen(path); (slash = strchr(slash, '/'));)
 		*slash = '-';
-	real = root_locate(root, name);
-	free(name);
-	return real;
+	return name;
+}
+
+/* A note says what to write where, so another user's must not be believed. */
+static int open_note(const char *path, int flags)
+{
+	int note =
+		open(path, flags | O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+	struct stat status;
+
+	if (note < 0 || (fstat(note, &status) == 0 && S_ISREG(status.st_mode) &&
+			 status.st_uid == geteuid() && status.st_nlink <= 1))
+		return note;
+	close(note);
+	return -1;
 }
 
 static bool is_removed(int note)
@@ -36,7 +50,7 @@ static bool is_removed(int note)
 static int join_note(const char *path)
 {
 	for (;;) {
-		int note = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+		int note = open_note(path, O_CREAT);
 
 		if (note < 0 || flock(note, LOCK_SH) < 0 || !is_removed(note))
 			return note;
@@ -46,14 +60,17 @@ static int join_note(const char *path)
 
 static struct setting *hold(struct settings *settings, const struct root *root, const char *path)
 {
-	struct setting setting = { root };
+	struct setting setting = { root, .note = -1 };
 
 	array_each(held, settings->held)
 		if (strcmp(held->path, path) == 0)
 			return held;
 	setting.path = xstrdup(path);
-	setting.note_path = note_path_of(root, path);
-	setting.note = join_note(setting.note_path);
+	for (size_t i = 0; i < ARRAY_SIZE(note_prefixes) && setting.note < 0; i++) {
+		free(setting.note_path);
+		setting.note_path = note_path_of(root, note_prefixes[i], path);
+		setting.note = join_note(setting.note_path);
+	}
 	if (setting.note < 0) {
 		free(setting.note_path);
 		setting.note_path = NULL;
@@ -68,28 +85,46 @@ void settings_hold(struct settings *settings, const struct root *root, const cha
 	hold(settings, root, path);
 }
 
-/* A note is empty, or holds the old value and a newline. */
-static bool recall(const struct setting *setting, char value[VALUE_SIZE])
+/*
+ * A note is empty, or holds the old value, the setting's path, and each value that it was given
+ * since. Each ends in a NUL, as a value may have several lines.
+ */
+static bool recall(int note, struct setting_change *change)
 {
-	ssize_t size = pread(setting->note, value, VALUE_SIZE, 0);
+	char contents[MAX_NOTE_SIZE];
+	ssize_t size = pread(note, contents, sizeof(contents), 0);
+	struct text rest = { contents, MAX(size, 0) }, before, path, value;
 
-	if (size > 0)
-		value[size - 1] = '\0';
-	return size > 0;
+	if (!text_take_until(&rest, '\0', &before) || !text_take_until(&rest, '\0', &path))
+		return false;
+	text_copy(before, change->before, sizeof(change->before));
+	text_copy(path, change->path, sizeof(change->path));
+	*change->now = '\0';
+	while (text_take_until(&rest, '\0', &value))
+		text_copy(value, change->now, sizeof(change->now));
+	return true;
 }
 
+static int note_value(const struct setting *setting, const char *value)
+{
+	return write_all(setting->note, (struct text){ value, strlen(value) + 1 });
+}
+
+/* In one write, since two recorders may start together. */
 static int remember(const struct setting *setting, const char *value)
 {
-	char earlier[VALUE_SIZE];
+	struct setting_change earlier;
 
-	return recall(setting, earlier) ? 0 : dprintf(setting->note, "%s\n", value);
+	if (recall(setting->note, &earlier))
+		return 0;
+	return dprintf(setting->note, "%s%c%s%c", value, '\0', setting->path, '\0');
 }
 
 int settings_change(struct settings *settings, const struct root *root, const char *path,
 		    const char *value, struct error *error)
 {
 	const struct setting *setting = hold(settings, root, path);
-	char before[VALUE_SIZE];
+	char before[SETTING_VALUE_SIZE], after[SETTING_VALUE_SIZE];
 
 	if (root_read_line(root, path, before, sizeof(before)) < 0)
 		return error_errno(error, "cannot read %s", path);
@@ -99,6 +134,9 @@ int settings_change(struct settings *settings, const struct root *root, const ch
 		return error_errno(error, "cannot note the value of %s", path);
 	if (root_write(root, path, value) < 0)
 		return error_errno(error, "cannot write %s to %s", value, path);
+	/* A driver may spell the value in its own way. */
+	if (root_read_line(root, path, after, sizeof(after)) == 0)
+		note_value(setting, after);
 	return 0;
 }
 
@@ -113,12 +151,12 @@ static bool is_last(int note)
 
 static void release(const struct setting *setting)
 {
-	char before[VALUE_SIZE];
+	struct setting_change change;
 
 	if (setting->note_path && !is_last(setting->note))
 		return;
-	if (recall(setting, before))
-		root_write(setting->root, setting->path, before);
+	if (recall(setting->note, &change))
+		root_write(setting->root, setting->path, change.before);
 	if (setting->note_path)
 		unlink(setting->note_path);
 }
@@ -134,4 +172,73 @@ void settings_restore(struct settings *settings)
 		free(setting.path);
 	}
 	arrfree(settings->held);
+}
+
+/* A tree for --root may come from anyone, and its notes and links must not lead out of it. */
+static bool is_setting(const struct root *root, const char *path)
+{
+	char *top = realpath(*root->prefix ? root->prefix : "/", NULL);
+	char *named = root_locate(root, path), *real = realpath(named, NULL);
+	struct text rest = text_of(empty_if_null(real));
+	bool inside = top && text_take(&rest, strcmp(top, "/") == 0 ? "" : top);
+
+	inside = inside && (text_starts(rest, "/sys/") || text_starts(rest, "/proc/"));
+	free(top);
+	free(named);
+	free(real);
+	return inside;
+}
+
+/* A value that somebody has set since is theirs. */
+static bool still_stands(const struct root *root, struct setting_change *change)
+{
+	char now[SETTING_VALUE_SIZE];
+
+	if (!is_setting(root, change->path) ||
+	    root_read_line(root, change->path, now, sizeof(now)) < 0 ||
+	    strcmp(now, change->before) == 0 || (*change->now && strcmp(now, change->now) != 0))
+		return false;
+	memcpy(change->now, now, sizeof(now));
+	return true;
+}
+
+static void examine_note(const struct root *root, const char *note_path, bool put_back,
+			 struct setting_change **changes)
+{
+	struct setting_change change = { 0 };
+	int note = open_note(note_path, 0);
+
+	if (note < 0)
+		return;
+	if (is_last(note)) {
+		if (recall(note, &change) && still_stands(root, &change)) {
+			if (put_back && root_write(root, change.path, change.before) < 0)
+				change.failure = errno;
+			arrput(*changes, change);
+		}
+		if (put_back && !change.failure)
+			unlink(note_path);
+	}
+	close(note);
+}
+
+struct setting_change *settings_left_behind(const struct root *observed, bool put_back)
+{
+	const struct root root = { observed->prefix }; /* a bundle has no use for notes */
+	struct setting_change *changes = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(note_prefixes); i++) {
+		char *pattern = xasprintf("%s-{sys,proc}-*", note_prefixes[i]);
+		char **names = root_glob(&root, pattern);
+
+		array_each(name, names) {
+			char *note_path = root_locate(&root, *name);
+
+			examine_note(&root, note_path, put_back, &changes);
+			free(note_path);
+		}
+		paths_free(names);
+		free(pattern);
+	}
+	return changes;
 }

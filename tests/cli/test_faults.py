@@ -179,12 +179,63 @@ def test_two_recorders_with_nowhere_to_leave_a_note(board, tmp_path):
     assert_tidy(board)
 
 
-def test_the_next_run_tidies_up_after_a_killed_one(board, tmp_path):
-    with recording(board, tmp_path / "a.mcap") as process:
+def kill_a_recorder(board):
+    with recording(board, "/dev/null") as process:
         process.kill()
     assert switches(board) == ON
-    run("stat", "--root", board, "--enable", "true")
+
+
+@pytest.mark.parametrize("command", [["stat", "--enable"], ["stat", "-e", "thermal.soc"], ["top"],
+                                     ["record", "-o", "/dev/null"], ["doctor", "--enable"]],
+                         ids=" ".join)
+def test_the_next_run_tidies_up_after_a_killed_one(board, command):
+    kill_a_recorder(board)
+    errors = run(*command, "--root", board, "--duration", "20ms").stderr
+    assert "put /proc/mpp_service/load_interval back to 0" in errors
     assert_tidy(board)
+
+
+def test_so_it_does_where_run_cannot_be_written(board):
+    (board / "run").rmdir()
+    (board / "dev/shm").mkdir()
+    kill_a_recorder(board)
+    run("stat", "--root", board, "true")
+    assert switches(board) == OFF and list(board.glob("dev/shm/*")) == []
+
+
+def left_changed(board):
+    result = run("doctor", "--root", board, "--duration", "20ms", "-f", "json")
+    return json.loads(result.stdout)["settings_left_changed"]
+
+
+def test_doctor_tells_of_what_a_killed_run_left(board):
+    kill_a_recorder(board)
+    text = run("doctor", "--root", board, "--duration", "20ms").stdout
+    assert "/proc/mpp_service/load_interval is 1000, and was 0" in text
+    assert {item["path"][1:]: (item["original"], item["value"])
+            for item in left_changed(board)} == SWITCHES
+    assert switches(board) == ON
+
+
+def test_a_living_recorders_settings_are_left_alone(board):
+    with recording(board, "/dev/null"):
+        run("stat", "--root", board, "true")
+        assert left_changed(board) == [] and switches(board) == ON
+
+
+def test_a_setting_that_was_changed_since_the_kill_is_left_to_its_owner(board):
+    kill_a_recorder(board)
+    (board / "proc/mpp_service/load_interval").write_text("250")
+    run("stat", "--root", board, "true")
+    assert switches(board) == ["250", *OFF[1:]] and list(board.glob("run/*")) == []
+
+
+def test_a_note_in_a_copied_tree_changes_nothing_outside_it(board, tmp_path):
+    kill_a_recorder(board)
+    switch = board / "proc/mpp_service/load_interval"
+    switch.symlink_to(switch.rename(tmp_path / "outside"))
+    run("stat", "--root", board, "true")
+    assert switches(board) == [ON[0], *OFF[1:]]
 
 
 def test_a_setting_that_was_good_enough_is_left_to_its_owner(board, tmp_path):
