@@ -65,8 +65,6 @@ static void publish(struct capture_file *file)
 	sync_file(file);
 	if (output_file_publish(output, &file->refusal) < 0)
 		file->failure = ECANCELED;
-	else if (output_file_replaces(output))
-		complain("the earlier %s is kept as %s.old", output->name, output->name);
 }
 
 bool capture_file_commit(struct capture_file *file)

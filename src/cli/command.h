@@ -1,6 +1,7 @@
 /* What all commands share: their table entry, option parsing, output, and fatal errors. */
 #pragma once
 
+#include "cli/console.h"
 #include "cli/output_file.h"
 #include "output/encode/writer.h"
 #include "source/source.h"
@@ -102,8 +103,6 @@ struct writer *invocation_live_output(struct invocation *invocation);
 /* Returns the exit status, which a failed write turns into STATUS_FAILED. */
 int invocation_finish(struct invocation *invocation, int status);
 
-/* To standard error, as "socscope: ...", with text from inputs made visible. */
-void complain(const char *format, ...) PRINTF_LIKE(1);
 /* Complains, and returns STATUS_FAILED. */
 int fail(const struct error *error);
 _Noreturn void die_usage(const struct invocation *invocation, const char *format, ...)

@@ -1,9 +1,9 @@
 /* The options and operands that every command that measures has, and their defaults. */
 #include <unistd.h>
 
+#include "cli/evidence.h"
 #include "cli/measuring.h"
 #include "cli/suffixes.h"
-#include "pipeline/sources.h"
 
 static int parse_nothing(void *target, const char *argument, struct error *error)
 {
@@ -46,13 +46,13 @@ static bool is_plain_file(const char *path)
 
 static bool is_program(const char *name)
 {
-	struct text rest = text_of(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"), folder;
+	const char *folders = getenv("PATH");
+	struct text rest = text_of(folders ? folders : "/bin:/usr/bin"), folder;
 	bool found = false;
 
 	/* On FAT, a trace is executable too. */
 	if (strchr(name, '/'))
-		return access(name, X_OK) == 0 && !(is_plain_file(name) && source_for_file(name) &&
-						    source_for_file(name)->magic);
+		return access(name, X_OK) == 0 && evidence_at(name) != EVIDENCE_CERTAIN;
 	while (!found && text_take_until(&rest, ':', &folder)) {
 		char *path = xasprintf("%.*s%s%s", TEXT_ARGS(folder), folder.size ? "/" : "", name);
 
@@ -75,7 +75,7 @@ void measuring_check_command(const struct measuring *measuring, const char *numb
 
 	if (!word || strcmp(invocation->operands[-1], "--") == 0 || is_program(word))
 		return;
-	if (is_plain_file(word) && source_for_file(word))
+	if (evidence_at(word) != EVIDENCE_NONE)
 		die_usage(invocation,
 			  "%s measures this system; to read a file: socscope report %s%s", name,
 			  word,

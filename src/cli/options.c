@@ -148,7 +148,8 @@ static void add_common_options(struct invocation *invocation)
 {
 	const struct option_spec options[] = {
 		{ "format", 'f', "FORMAT", invocation->command->formats, parse_format, invocation },
-		{ "output", 'o', "FILE", "write there; - is standard output", parse_string,
+		{ "output", 'o', "FILE",
+		  "write there, in the format of its suffix; - is standard output", parse_string,
 		  &invocation->output_path },
 		{ "describe", 0, "PATH",
 		  "use a description file, or a directory of them; repeatable", parse_list,

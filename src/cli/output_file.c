@@ -5,8 +5,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/evidence.h"
 #include "cli/output_file.h"
-#include "pipeline/sources.h"
+#include "timeline/clock.h"
 
 #define DESCRIPTORS "/proc/self/fd/"
 #define ELSEWHERE "name another file"
@@ -35,32 +38,30 @@ static bool is_locked(int fd, int wanted)
 	return flock(fd, wanted | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-static int refuse_evidence(const struct output_file *file, const struct source *source,
-			   struct error *error)
+static int refuse_evidence(const struct output_file *file, struct error *error)
 {
-	error_format(error, "%s holds %s, which would be lost; " ELSEWHERE ", or remove it first",
-		     file->name, source == &capture_source ? "a capture" : "a trace or log");
+	error_format(error,
+		     "%s holds a capture or a trace, which would be lost; " ELSEWHERE
+		     ", or remove it first",
+		     file->name);
 	return OUTPUT_TAKEN;
 }
 
 /* What the shell has opened is only added to. That harms no log, but spoils a binary file. */
-static int check_descriptor(const struct output_file *file, const char *path,
-			    const struct stat *status, struct error *error)
+static int check_descriptor(const struct output_file *file, const char *path, struct error *error)
 {
-	const struct source *source =
-		S_ISREG(status->st_mode) && status->st_size ? source_for_file(path) : NULL;
-
-	return source && source->magic ? refuse_evidence(file, source, error) : 0;
+	return evidence_at(path) == EVIDENCE_CERTAIN ? refuse_evidence(file, error) : 0;
 }
 
 /* Whether the plain file that has the name now, if any, may give way. */
 static int check_earlier(struct output_file *file, struct error *error)
 {
 	struct place *place = &file->place;
-	const struct source *source;
+	enum evidence evidence;
 	bool locked;
 	int fd;
 
+	file->keeps_earlier = false;
 	place->exists =
 		fstatat(place->folder, place->name, &place->status, AT_SYMLINK_NOFOLLOW) == 0;
 	if (!place->exists)
@@ -76,14 +77,15 @@ static int check_earlier(struct output_file *file, struct error *error)
 		close(fd);
 	if (locked)
 		return in_use(file, error);
-	if (!place->status.st_size || file->kind == OUTPUT_CAPTURE)
+	if (!place->status.st_size)
 		return 0;
 	if (file->kind == OUTPUT_NEW_CAPTURE) {
 		error_format(error, "%s is there already; " ELSEWHERE, file->name);
 		return OUTPUT_TAKEN;
 	}
-	source = source_for_file(file->name);
-	return source ? refuse_evidence(file, source, error) : 0;
+	evidence = is_capture(file) ? EVIDENCE_LIKELY : evidence_at(file->name);
+	file->keeps_earlier = evidence == EVIDENCE_LIKELY;
+	return evidence == EVIDENCE_CERTAIN ? refuse_evidence(file, error) : 0;
 }
 
 static mode_t mode_of(const struct output_file *file)
@@ -166,7 +168,7 @@ static int check_plain(struct output_file *file, struct error *error)
 	/* The name cannot be given to a new file, but the one that has it may do. */
 	if (!place->exists || errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
 		return cannot_write(file, error);
-	if (is_capture(file) && place->status.st_size)
+	if (file->keeps_earlier)
 		return error_errno(error, "cannot keep %s as %s.old", file->name, file->name);
 	file->way = OUTPUT_IN_PLACE;
 	return is_writable(place) ? 0 : cannot_write(file, error);
@@ -174,13 +176,11 @@ static int check_plain(struct output_file *file, struct error *error)
 
 static int check_standard(struct output_file *file, struct error *error)
 {
-	struct stat status;
-
 	file->name = "standard output";
 	file->way = OUTPUT_STANDARD;
-	if (fstat(STDOUT_FILENO, &status) < 0)
+	if (fcntl(STDOUT_FILENO, F_GETFL) < 0)
 		return cannot_write(file, error);
-	return check_descriptor(file, DESCRIPTORS "1", &status, error);
+	return check_descriptor(file, DESCRIPTORS "1", error);
 }
 
 static int check_stream(struct output_file *file, struct error *error)
@@ -190,7 +190,7 @@ static int check_stream(struct output_file *file, struct error *error)
 	file->way = OUTPUT_STREAM;
 	if (place_is_planted(place))
 		return error_set(error, "%s is another user's; " ELSEWHERE, file->name);
-	if (check_descriptor(file, file->name, &place->status, error) < 0)
+	if (check_descriptor(file, file->name, error) < 0)
 		return -1;
 	/* Opening a pipe waits for its reader. */
 	if (S_ISFIFO(place->status.st_mode))
@@ -253,7 +253,7 @@ static int open_plain(struct output_file *file, struct error *error)
 	int result = check_earlier(file, error);
 	/* `tail -f` stays with the file that it has opened. */
 	bool followed = file->live && (!place->exists || place->status.st_nlink == 1) &&
-			!(is_capture(file) && output_file_replaces(file));
+			!file->keeps_earlier;
 
 	if (result < 0)
 		return result;
@@ -321,11 +321,13 @@ static int publish_staged(struct output_file *file, struct error *error)
 
 	if (name_staged(file) < 0)
 		return cannot_write(file, error);
-	if (is_capture(file) && output_file_replaces(file) && keep_old(place, place->name, 1) < 0)
+	if (file->keeps_earlier && keep_old(place, place->name, 1) < 0)
 		return error_errno(error, "cannot keep %s as %s.old", file->name, file->name);
 	if (renameat(place->folder, file->temporary, place->folder, place->name) < 0)
 		return cannot_write(file, error);
 	*file->temporary = '\0';
+	if (file->keeps_earlier)
+		complain("the earlier %s is kept as %s.old", place->name, place->name);
 	return 0;
 }
 

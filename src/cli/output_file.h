@@ -7,9 +7,9 @@
 #include "cli/place.h"
 
 enum output_kind {
-	OUTPUT_RESULT,	/* replaces any file but one that socscope can read, such as a capture */
-	OUTPUT_BUNDLE,	/* likewise, and is private */
-	OUTPUT_CAPTURE, /* is private and locked, and keeps an earlier file as FILE.old */
+	OUTPUT_RESULT,	    /* replaces no capture or trace, and keeps a log as FILE.old */
+	OUTPUT_BUNDLE,	    /* likewise, and is private */
+	OUTPUT_CAPTURE,	    /* is private and locked, and keeps any earlier file as FILE.old */
 	OUTPUT_NEW_CAPTURE, /* likewise, but leaves an earlier file where it is */
 };
 
@@ -32,6 +32,7 @@ struct output_file {
 	int claim;	    /* the earlier file, locked against other recorders; or -1 */
 	char temporary[32]; /* a staged file's name, if it has one */
 	bool created;	    /* in place, so it goes again unless it is published */
+	bool keeps_earlier;
 	bool published;
 };
 

@@ -1,9 +1,30 @@
-/* Where a command's results go. */
+/* Where a command's results go, and how it fails. */
 #include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "catalog/catalog.h"
 #include "cli/command.h"
+
+int fail(const struct error *error)
+{
+	complain("%s", error->text);
+	return STATUS_FAILED;
+}
+
+void die_usage(const struct invocation *invocation, const char *format, ...)
+{
+	va_list arguments;
+	char text[2048];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	complain("%s", text);
+	fprintf(stderr, "Try 'socscope %s --help'.\n", invocation->command->name);
+	exit(STATUS_USAGE);
+}
 
 static bool wants_colour(int fd)
 {

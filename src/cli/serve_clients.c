@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/serve_clients.h"
-#include "source/source.h"
+#include "timeline/clock.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

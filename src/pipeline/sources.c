@@ -82,13 +82,3 @@ const struct source *source_for_input(struct input *input, struct error *error)
 	buffer_free(&kinds);
 	return NULL;
 }
-
-const struct source *source_for_file(const char *path)
-{
-	struct error ignored;
-	struct input *input = input_open(path, &ignored);
-	const struct source *source = input ? source_for_input(input, &ignored) : NULL;
-
-	input_close(input);
-	return source;
-}

@@ -222,19 +222,19 @@ static void examine_note(const struct root *root, const char *note_path, bool pu
 	close(note);
 }
 
-struct setting_change *settings_left_behind(const struct root *observed, bool put_back)
+struct setting_change *settings_left_behind(const struct root *root, bool put_back)
 {
-	const struct root root = { observed->prefix }; /* a bundle has no use for notes */
+	const struct root unobserved = { root->prefix }; /* a bundle has no use for notes */
 	struct setting_change *changes = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(note_prefixes); i++) {
 		char *pattern = xasprintf("%s-{sys,proc}-*", note_prefixes[i]);
-		char **names = root_glob(&root, pattern);
+		char **names = root_glob(&unobserved, pattern);
 
 		array_each(name, names) {
-			char *note_path = root_locate(&root, *name);
+			char *note_path = root_locate(&unobserved, *name);
 
-			examine_note(&root, note_path, put_back, &changes);
+			examine_note(&unobserved, note_path, put_back, &changes);
 			free(note_path);
 		}
 		paths_free(names);

@@ -62,12 +62,24 @@ def test_a_capture_is_not_overwritten(command, folder):
     assert contents(folder) == {"out": CAPTURE.read_bytes()}
 
 
-@pytest.mark.parametrize("evidence", [TRACE.read_bytes(), b"RAM 1/2MB (lfb 1x4MB) CPU [1%@102]\n"],
-                         ids=["trace", "log"])
-def test_nor_is_another_tools_recording(evidence, folder):
-    (folder / "out").write_bytes(evidence)
-    assert "a trace or log" in run("report", "-o", "out", CAPTURE, status=1).stderr
-    assert contents(folder) == {"out": evidence}
+def test_nor_is_another_tools_trace(folder):
+    shutil.copy(TRACE, "out")
+    assert "or a trace" in run("report", "-o", "out", CAPTURE, status=1).stderr
+    assert contents(folder) == {"out": TRACE.read_bytes()}
+
+
+@each({name: RESULTS[name] for name in ("report", "stat -I")})
+def test_a_log_is_kept(command, folder):
+    log = write(folder / "out", "RAM 1/2MB (lfb 1x4MB) CPU [1%@102]\n").read_bytes()
+    assert "kept as out.old" in run(*command, "out").stderr
+    assert contents(folder)["out.old"] == log != contents(folder)["out"]
+
+
+@pytest.mark.parametrize("form", ["text", "jsonl"])
+def test_a_dump_that_quotes_a_log_is_not_taken_for_one(form, folder):
+    for _ in range(2):
+        run("dump", "-f", form, "-o", "out", DATA / "capture/tegrastats.mcap")
+    assert list(contents(folder)) == ["out"]
 
 
 @each(RESULTS | BUNDLE)

@@ -107,7 +107,7 @@ def test_a_budget_may_have_units(budget, status, folder):
 
 
 def test_rates_and_shares_in_a_budget():
-    log = ("1.0,1000,,cs,1000000000,100.00,,\n2.0,1000,,cs,1000000000,100.00,,\n").encode()
+    log = b"".join(b"%d.000000000,1000,,cs,1000000000,100.00,,\n" % second for second in (1, 2))
     run("report", "--budget", "cs > 0.9k/s & cs < 1100/s", "-", stdin=log)
     log = b"RAM 1/2MB (lfb 1x4MB) CPU [1%@102] GR3D_FREQ 40%@600\n" * 3
     run("report", "--budget", "gpu.load < 50% & (gpu.load.max > 30 %)", "-", stdin=log)
