@@ -5,10 +5,11 @@
 #include "dialect/pattern.h"
 
 #define SECTION "files"
+#define STATUS_FILE "power/runtime_status"
 #define RULE_KEYS                                                                                  \
 	SERIES_RULE_KEYS                                                                           \
-	" facts where unless same_as hardware if_missing disturbs switches pattern "               \
-	"section with totals wrap_bits since_read mean optional unknown"
+	" facts where unless same_as hardware if_missing disturbs sleep switches pattern "         \
+	"section last_lines with totals wrap_bits since_read mean optional unknown"
 
 enum { MAX_FACTS = 6 };
 
@@ -22,6 +23,20 @@ const struct file_rule **catalog_file_rules(const struct catalog *catalog)
 	const struct file_rule ***rules = catalog_find_section(catalog, SECTION);
 
 	return rules ? *rules : NULL;
+}
+
+struct text rule_rows(const struct file_rule *rule, struct text text)
+{
+	struct text before = text_trim(text);
+
+	for (uint64_t i = 0; i < rule->last_lines; i++) {
+		const char *newline = before.size ? memrchr(before.data, '\n', before.size) : NULL;
+
+		if (!newline)
+			return text;
+		before = text_between(before.data, newline);
+	}
+	return rule->last_lines ? text_between(text_end(before) + 1, text_end(text)) : text;
 }
 
 static void *new_list(struct description *file, size_t count, size_t size)
@@ -78,6 +93,23 @@ static const struct file_switch *read_switches(struct description *file, json_t 
 				member_strings(file, json, "accept"),
 			};
 	return list;
+}
+
+static struct file_sleep read_sleep(struct description *file, json_t *json)
+{
+	struct file_sleep sleep = { 0 };
+
+	if (!json || !expect_object(file, json, "device", "reads postponed_ms"))
+		return sleep;
+	sleep.status_paths = member_strings(file, json, "device");
+	for (const char **path = sleep.status_paths; path && *path; path++)
+		*path = strcmp(*path, ".") == 0 ? STATUS_FILE
+						: arena_printf(catalog_arena(file->catalog),
+							       "%s/" STATUS_FILE, *path);
+	sleep.reads = member_copy(file, json, "reads");
+	sleep.postponed = json_object_get(json, "postponed_ms");
+	sleep.delay_ms = member_unsigned(file, json, "postponed_ms", 0);
+	return sleep;
 }
 
 static void add_known(struct buffer *known, struct text name)
@@ -137,6 +169,8 @@ static void check_rule(struct description *file, json_t *json, const struct file
 		check_field(file, json, "where", test->name, buffer_string(&known));
 	for (const struct named_list *test = rule->unless; test->name; test++)
 		check_field(file, json, "unless", test->name, buffer_string(&known));
+	for (const char **path = rule->sleep.status_paths; path && *path; path++)
+		check_pattern(file, json, "sleep", *path, buffer_string(&known));
 	check_pattern(file, json, "same_as", rule->same_as, buffer_string(&known));
 	check_pattern(file, json, "name", rule->series.name, buffer_string(&known));
 	/* The name must be known before the file is read. */
@@ -183,8 +217,10 @@ static struct file_rule *read_rule(struct description *file, json_t *json)
 	rule->hardware = member_strings(file, json, "hardware");
 	rule->if_missing = member_copy(file, json, "if_missing");
 	rule->disturbs = member_copy(file, json, "disturbs");
+	rule->sleep = read_sleep(file, member_object(file, json, "sleep"));
 	rule->switches = read_switches(file, member_array(file, json, "switches"));
 	rule->section = member_copy(file, json, "section");
+	rule->last_lines = member_unsigned(file, json, "last_lines", 0);
 	rule->patterns = member_strings(file, json, "pattern");
 	rule->companions = member_lists(file, json, "with", RULE_MAX_COMPANIONS);
 	rule->totals = read_totals(file, member_object(file, json, "totals"));

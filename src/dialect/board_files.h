@@ -26,6 +26,13 @@ struct file_switch {
 	const char **accepted; /* globs of the contents that need no change */
 };
 
+struct file_sleep {
+	const char **status_paths; /* of the device's power/runtime_status */
+	const char *reads;	   /* the text that stands for the file while it sleeps, or NULL */
+	bool postponed;		   /* a read restarts the device's idle timer */
+	uint64_t delay_ms;	   /* of that timer, if sysfs does not say */
+};
+
 /* Lists of strings end in NULL, and may be NULL. docs/adding-a-board.md explains the members. */
 struct file_rule {
 	struct series_rule series;
@@ -41,10 +48,12 @@ struct file_rule {
 	const char **hardware;
 	const char *if_missing;
 	const char *disturbs;
+	struct file_sleep sleep;
 	const struct file_switch *switches;
 
 	/* Understanding them. */
 	const char *section;
+	uint64_t last_lines; /* 0 for all */
 	const char **patterns;
 	const struct named_list *companions;
 	const struct file_total *totals;
@@ -54,6 +63,9 @@ struct file_rule {
 	bool optional;
 	const struct file_placeholder *placeholders;
 };
+
+/* The part of a file's text that holds the rule's rows. */
+struct text rule_rows(const struct file_rule *rule, struct text text);
 
 /* An stb_ds array, in the order of loading. */
 const struct file_rule **catalog_file_rules(const struct catalog *catalog);

@@ -128,6 +128,14 @@ PVR = "Driver Status:   OK\nFirmware Status: OK\nGPU Utilisation: 37%\n"
      "npu.load", {}, 20),
     ("rockchip,rk3588", {"proc/rkrga/load": "scheduler[1]: rga3_core1\r\n\t load = 6%\r\n"},
      "rga.load", {"core": "1"}, 6),
+    ("rockchip,rk3588", {"proc/rkrga/load": "scheduler[2]: rga2\n\t load = 24\n"},
+     "rga.load", {"core": "2"}, 24),
+    ("rockchip,rk3588", {"sys/class/devfreq/fb000000.gpu-mali/load": "37@600000000Hz\n"},
+     "gpu.load", {}, 37),
+    ("rockchip,rk3588", {"sys/class/devfreq/fb000000.gpu-panthor/cur_freq": "600000000\n"},
+     "gpu.frequency", {"device": "fb000000.gpu-panthor"}, 6e8),
+    ("nvidia,tegra234", {DEBUG + "pva0/vpu_stats": "512\n3768\n1260\n305\n"},
+     "pva0.load", {}, 7.825),
     ("rockchip,rk3399", {"sys/class/misc/mali0/device/utilisation": "41\n"}, "gpu.load", {}, 41),
     ("fsl,imx8mm", {DEBUG + "gc/load": "core      : 0\nload      : 9%\n\nNo counters.\n"},
      "gpu.load", {"core": "0"}, 9),
@@ -176,6 +184,10 @@ def test_each_powervr_device_keeps_its_id(tmp_path, dead):
     ("any", {"sys/devices/system/cpu/cpu0/cpufreq/scaling_cur_freq": "0\n"},
      "cpu.frequency", "gives 0 Hz"),
     ("qcom,kona", {KGSL + "temp": "-2147483648\n"}, "gpu.temperature", "zones"),
+    ("qcom,qcm6490", {KGSL + "temp": "0\n"}, "gpu.temperature", "zones"),
+    ("nvidia,tegra210", {"sys/class/thermal/thermal_zone4/type": "PMIC-Die\n",
+                         "sys/class/thermal/thermal_zone4/temp": "50000\n"},
+     "thermal.PMIC-Die", "fixed 50 C"),
     ("ti,am625", {DEBUG + "pvr/status": PVR.replace("37%", "-")}, "gpu.load", "'-'"),
     ("rockchip,rk3588", {"sys/class/devfreq/dmc/load": ""}, "ddr.load", "is empty"),
     ("rockchip,rk3588", {"sys/class/devfreq/fdab0000.npu/load": "100@1000000000Hz\n"},
@@ -304,6 +316,7 @@ def test_users_rule_replaces_the_built_in_one_for_its_file(tmp_path):
     ({"unit": "permille"}, "error", "given in %"),
     ({"range": [5]}, "error", "lowest"),
     ({"engine": "<value>"}, "error", "'value'"),
+    ({"sleep": {"device": "/dev<n>"}}, "error", "'n'"),
     ({"wrap_bits": 32}, "warning", "totals"),
     ({"patern": "x"}, "warning", "'pattern'"),
 ])
@@ -311,6 +324,17 @@ def test_lint(tmp_path, change, severity, text):
     description = rules(tmp_path, {"engine": "X", "quantity": "load", "path": "/x", **change})
     (finding,) = findings(description)
     assert finding[2] == severity and text in finding[3]
+
+
+@pytest.mark.parametrize("filler, second, lost", [(100_000, 77, False), (262_133, None, True)])
+def test_a_large_file_is_read_whole_or_is_a_loss(tmp_path, filler, second, lost):
+    description = rules(tmp_path, {"engine": "A", "quantity": "load", "path": "/a",
+                                   "pattern": "c<n> <value>", "labels": {"core": "<n>"}})
+    tree(tmp_path, {"a": f"c0 11\n{'x' * filler}\nc1 77\n"})
+    result = stat(tmp_path, "--describe", description)
+    means = {each["labels"]["core"]: each["mean"] for each in result["counters"]}
+    assert (means["0"], means.get("1")) == (11, second)
+    assert ("limit of 256 KiB" in str(result["losses"])) == lost
 
 
 def test_gators_filesystem_counters(tmp_path):
@@ -324,11 +348,14 @@ def test_gators_filesystem_counters(tmp_path):
         event("present", 'path="/b" regex="two"'),
         event("unmatched", 'path="/b" regex="three ([0-9]+)"'),
         event("missing", 'path="/c"'),
+        event("pathless", ""),
         event("invalid", 'path="/b" regex="("'),
     ]) + "</category></events>")
     result = stat(tmp_path, "--describe", description)
     assert {each["name"][11:]: each["mean"] for each in result["counters"]} == {
         "plain": 8, "octal": 8, "present": 1, "unmatched": None, "missing": None, "invalid": None}
+    items = listed("--root", tmp_path, "--describe", description)
+    assert "needs an absolute 'path'" in named(items, "filesystem_pathless")["reason"]
 
 
 def test_damaged_layouts_and_packets_never_crash(tmp_path):

@@ -1,21 +1,20 @@
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "source/files/files.h"
-#include "source/files/gator.h"
-#include "source/readers.h"
+/* Chooses the gauges to read, and chooses again when a device appears. */
+#include "source/files/lookout.h"
+#include "source/files/roster.h"
 #include "source/selection.h"
 #include "source/settings.h"
 
+/* Each is a stream, and a pipeline takes only so many of those. */
+enum { MAX_ROSTERS = 256 };
+
 struct files_collector {
 	struct collector collector;
-	struct stream stream;
-	struct buffer layout;
-	struct buffer packet;
-	int64_t now_ns;
-	struct readers *readers;
-	struct gator_filter **filters; /* stb_ds array: one for each file, mostly NULL */
+	const struct root *root;
+	struct selection selection;
+	struct rulebook rulebook;
+	struct gauges gauges;	 /* of the last roster */
+	struct roster **rosters; /* stb_ds array; only the last is read */
+	struct lookout *lookout;
 	struct settings settings;
 };
 
@@ -24,46 +23,58 @@ static struct files_collector *self_of(struct collector *collector)
 	return container_of(collector, struct files_collector, collector);
 }
 
-/* This may outlive the root, so it is given the paths on this machine. */
-static int read_file(void *real_paths, size_t number, struct buffer *contents)
+/* Keeps the gauges that are selected, and finds out which of them can be read. */
+static void choose(struct files_collector *self, struct selection *selection, struct gauges *gauges)
 {
-	int fd = open(((char **)real_paths)[number], O_RDONLY | O_CLOEXEC | O_NOCTTY), error = 0;
+	size_t kept = 0;
 
-	if (fd < 0)
-		return errno;
-	if (read_to_end(fd, FILE_SIZE_LIMIT, contents) < 0 && errno != EFBIG)
-		error = errno;
-	contents->size = error ? 0 : MIN(contents->size, FILE_SIZE_LIMIT);
-	close(fd);
-	return error;
+	array_each(gauge, gauges->list) {
+		bool named = selection_claim(selection, gauge->name);
+
+		if (!named && !selection_is_default(selection))
+			continue;
+		gauge_admit(gauges, gauge, self->root, named,
+			    selection->enable ? &self->settings : NULL);
+		gauges->list[kept++] = *gauge;
+	}
+	if (gauges->list)
+		arrsetlen(gauges->list, kept);
 }
 
-static void free_paths(void *real_paths)
+static void add_roster(struct files_collector *self)
 {
-	paths_free(real_paths);
+	arrput(self->rosters, roster_new(&self->gauges, self->root));
+	self->collector.fd = roster_fd(arrlast(self->rosters));
 }
 
-static void put_reading(void *context, const struct read_result *reading)
+/* The old roster has just been read, and the new one is read at once, so totals lose no time. */
+static void take_new_devices(struct files_collector *self, struct packet_sink *sink)
 {
-	struct files_collector *self = context;
-	struct gator_filter *filter = self->filters[reading->job];
-	int64_t age_us;
+	struct gauges found = { 0 };
+	struct error error;
+	int result = gauges_find(&self->rulebook, self->root, &found, &error);
 
-	if (!self->packet.size)
-		self->now_ns = monotonic_now();
-	age_us = MAX(self->now_ns - reading->time_ns, 0) / NS_PER_US;
-	buffer_put_u32(&self->packet, reading->job);
-	buffer_put_u32(&self->packet, reading->error);
-	buffer_put_u32(&self->packet, MIN(age_us, (int64_t)UINT32_MAX));
-	buffer_put_sized(&self->packet, filter && !reading->error
-						? gator_filter_apply(filter, reading->contents)
-						: reading->contents);
-}
-
-static void put_packet(struct files_collector *self, struct packet_sink *sink)
-{
-	packet_put(sink, packet_data(&self->stream, self->now_ns, buffer_text(&self->packet)));
-	self->packet.size = 0;
+	choose(self, &self->selection, &found);
+	if (!gauges_succeed(&found, &self->gauges)) {
+		gauges_free(&found);
+		return;
+	}
+	if (result < 0 || arrlen(self->rosters) == MAX_ROSTERS) {
+		if (result == 0)
+			error_format(&error,
+				     "devices have appeared more than the limit of %d times",
+				     MAX_ROSTERS - 1);
+		error_place(&error, "a new device is not measured");
+		packet_put(sink, packet_loss(NULL, TIME_UNKNOWN, 0, error.text));
+		gauges_free(&found);
+		return;
+	}
+	if (self->rosters)
+		roster_retire(arrlast(self->rosters));
+	gauges_free(&self->gauges);
+	self->gauges = found;
+	add_roster(self);
+	roster_sample(arrlast(self->rosters), monotonic_now(), sink);
 }
 
 static void poll_files(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
@@ -71,128 +82,72 @@ static void poll_files(struct collector *collector, int64_t now_ns, struct packe
 	struct files_collector *self = self_of(collector);
 	bool due = now_ns >= collector->deadline_ns;
 
-	self->now_ns = now_ns;
-	(due ? readers_sample : readers_gather)(self->readers, put_reading, self);
-	if (due || self->packet.size)
-		put_packet(self, sink);
+	if (self->rosters)
+		(due ? roster_sample : roster_gather)(arrlast(self->rosters), now_ns, sink);
+	if (due && lookout_poll(self->lookout, now_ns))
+		take_new_devices(self, sink);
 }
 
 static void stop(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
 {
 	struct files_collector *self = self_of(collector);
 
-	self->now_ns = now_ns;
-	readers_finish(self->readers, put_reading, self);
-	put_packet(self, sink);
+	if (self->rosters)
+		roster_finish(arrlast(self->rosters), now_ns, sink);
 }
 
 static void close_collector(struct collector *collector)
 {
 	struct files_collector *self = self_of(collector);
 
-	readers_free(self->readers);
+	lookout_free(self->lookout);
+	array_each(roster, self->rosters)
+		roster_free(*roster);
+	arrfree(self->rosters);
 	settings_restore(&self->settings);
-	array_each(filter, self->filters)
-		gator_filter_free(*filter);
-	arrfree(self->filters);
-	buffer_free(&self->layout);
-	buffer_free(&self->packet);
+	gauges_free(&self->gauges);
+	rulebook_free(&self->rulebook);
+	selection_free(&self->selection);
 	free(self);
 }
 
-/* Gauges share a file, so that it is read once, unless gator's filter changes its text. */
-static uint32_t file_number(struct files_collector *self, const char ***paths, const char *path,
-			    struct gator_filter *filter)
+/* The sampling thread needs terms of its own, since matching one marks it. */
+static void copy_selection(struct selection *copy, const struct selection *selection)
 {
-	for (size_t i = 0; i < arrlenu(*paths) && !filter; i++)
-		if (!self->filters[i] && strcmp((*paths)[i], path) == 0)
-			return i;
-	arrput(*paths, path);
-	arrput(self->filters, filter);
-	return arrlenu(*paths) - 1;
-}
-
-static void put_gauge(struct files_collector *self, struct gauges *gauges, struct gauge *gauge,
-		      const char ***paths, struct buffer *out)
-{
-	struct gator_filter *filter = NULL;
-	struct error error;
-	size_t count = 1;
-
-	if (gauge->gator && !gauge->reason) {
-		filter = gator_filter_new(gauge->gator, &error);
-		gauge->reason = filter ? NULL : arena_string(&gauges->arena, error.text);
-	}
-	while (gauge->rule->companions[count - 1].name)
-		count++;
-	buffer_put_sized(out, text_of(gauge->rule->json));
-	buffer_put_sized(out, text_of(gauge->reason ? gauge_explanation(gauges, gauge) : ""));
-	buffer_put_u32(out, gauge->instance);
-	buffer_put_u32(out, gauge->reason ? 0 : count);
-	for (size_t i = 0; i < count && !gauge->reason; i++)
-		buffer_put_u32(out, gauge->paths[i]
-					    ? file_number(self, paths, gauge->paths[i], filter)
-					    : NO_FILE);
-	buffer_put_u32(out, gauge->fields.count);
-	for (size_t i = 0; i < gauge->fields.count; i++) {
-		buffer_put_sized(out, gauge->fields.list[i].name);
-		buffer_put_sized(out, gauge->fields.list[i].value);
-	}
-}
-
-/* Returns whether any gauge was selected. */
-static bool prepare(struct files_collector *self, const struct root *root,
-		    struct selection *selection, struct gauges *gauges)
-{
-	struct buffer chosen = { 0 };
-	const char **paths = NULL;
-	char **real_paths = NULL;
-
-	array_each(gauge, gauges->list) {
-		bool named = selection_claim(selection, gauge->name);
-
-		if (named || selection_is_default(selection)) {
-			gauge_admit(gauges, gauge, root, named,
-				    selection->enable ? &self->settings : NULL);
-			put_gauge(self, gauges, gauge, &paths, &chosen);
-		}
-	}
-	if (!chosen.size)
-		return false;
-	buffer_put_u32(&self->layout, arrlenu(paths));
-	array_each(path, paths) {
-		buffer_put_sized(&self->layout, text_of(*path));
-		arrput(real_paths, root_path(root, *path));
-	}
-	buffer_put_text(&self->layout, buffer_text(&chosen));
-	self->readers = readers_new(
-		(struct read_jobs){ arrlenu(paths), read_file, free_paths, real_paths });
-	buffer_free(&chosen);
-	arrfree(paths);
-	return true;
+	copy->enable = selection->enable;
+	array_each(term, selection->terms)
+		arrput(copy->terms,
+		       (struct selection_term){ arena_string(&copy->arena, term->text) });
 }
 
 int files_collect(const struct context *context, struct selection *selection,
 		  struct collector **collector, struct error *error)
 {
 	struct files_collector *self = xcalloc(1, sizeof(*self));
-	struct gauges gauges = { 0 };
-	int result = gauges_find(context, &gauges, error);
+	int result = rulebook_load(context, &self->rulebook, error);
 
-	if (result == 0 && prepare(self, &context->root, selection, &gauges)) {
-		self->stream = (struct stream){ "files", FILES_ENCODING, "files", CLOCK_NAME_MONO,
-						.layout = buffer_text(&self->layout) };
-		self->collector = (struct collector){
-			.period_ns = selection->period_ns,
-			.fd = readers_fd(self->readers),
-			.poll = poll_files,
-			.stop = stop,
-			.close = close_collector,
-		};
-		*collector = &self->collector;
-	} else {
-		close_collector(&self->collector);
+	self->root = &context->root;
+	self->collector = (struct collector){
+		.period_ns = selection->period_ns,
+		.fd = -1,
+		.poll = poll_files,
+		.stop = stop,
+		.close = close_collector,
+	};
+	if (result == 0) {
+		/* The lookout comes first, so that no device can slip in between the two. */
+		self->lookout = lookout_new(self->root, rulebook_globs(&self->rulebook));
+		result = gauges_find(&self->rulebook, self->root, &self->gauges, error);
 	}
-	gauges_free(&gauges);
-	return result;
+	if (result == 0)
+		choose(self, selection, &self->gauges);
+	if (result < 0 || (!arrlen(self->gauges.list) && !selection_is_default(selection))) {
+		close_collector(&self->collector);
+		return result;
+	}
+	copy_selection(&self->selection, selection);
+	if (arrlen(self->gauges.list))
+		add_roster(self);
+	*collector = &self->collector;
+	return 0;
 }

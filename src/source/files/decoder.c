@@ -30,7 +30,10 @@ static bool take_reading(struct files_decoder *self, struct cursor *cursor, int6
 			    "%s vanished; its figures cover only the time that it was there",
 			    file->path);
 	file->seen = file->fresh = true;
-	file->error = (uint16_t)error;
+	if (error == READ_CUT)
+		outlet_loss(self->outlet, time_ns, 1, "%s is larger than the limit of %zu KiB",
+			    file->path, FILE_SIZE_LIMIT / KIB);
+	file->error = error == READ_CUT ? 0 : (uint16_t)error;
 	file->read_ns = time_ns - age_us * NS_PER_US;
 	file->contents.size = 0;
 	buffer_put_text(&file->contents, contents);
@@ -58,6 +61,12 @@ static void interrupt(struct decoder *decoder)
 {
 	array_each(meter, self_of(decoder)->meters)
 		meter_interrupt(meter);
+}
+
+static void flush(struct decoder *decoder, int64_t time_ns)
+{
+	array_each(meter, self_of(decoder)->meters)
+		meter_flush(meter);
 }
 
 static void close_decoder(struct decoder *decoder)
@@ -129,10 +138,11 @@ struct decoder *files_decode(const struct context *context, const struct stream 
 {
 	struct files_decoder *self;
 
-	if (strcmp(stream->encoding, FILES_ENCODING) != 0)
+	if (strcmp(stream->encoding, FILES_ENCODING) != 0 &&
+	    strcmp(stream->encoding, FILES_ENCODING_1) != 0)
 		return source_unknown_encoding(stream, error);
 	self = xcalloc(1, sizeof(*self));
-	self->decoder = (struct decoder){ decode_packet, interrupt, .close = close_decoder };
+	self->decoder = (struct decoder){ decode_packet, interrupt, flush, .close = close_decoder };
 	self->outlet = outlet;
 	self->rules = catalog_new();
 	if (read_layout(self, (struct cursor){ stream->layout }, error) == 0)

@@ -4,8 +4,12 @@
 static int assess(const struct context *context, struct gauges *gauges, bool named,
 		  struct error *error)
 {
-	int result = gauges_find(context, gauges, error);
+	struct rulebook rulebook = { 0 };
+	int result = rulebook_load(context, &rulebook, error);
 
+	if (result == 0)
+		result = gauges_find(&rulebook, &context->root, gauges, error);
+	rulebook_free(&rulebook);
 	array_each(gauge, gauges->list)
 		gauge_admit(gauges, gauge, &context->root, named, NULL);
 	return result;

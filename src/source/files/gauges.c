@@ -1,9 +1,7 @@
 /* Applies the rules to the board: which files there are, and which rule gets each series. */
 #include <math.h>
 
-#include "dialect/dialect.h"
 #include "source/files/files.h"
-#include "source/files/gator.h"
 #include "source/series_rule.h"
 
 static const char *resolve_any(struct gauges *gauges, const struct gauge *gauge,
@@ -90,6 +88,13 @@ static bool yields_to(const struct gauge *gauge, const struct gauge *earlier, co
 		is_aggregate(gauge) == is_aggregate(earlier));
 }
 
+/* Whether only the instance tells their series apart. */
+static bool are_alike(const struct gauge *a, const struct gauge *b)
+{
+	return a->rule == b->rule && strcmp(a->name, b->name) == 0 &&
+	       (!a->rule->series.labels->name || strcmp(a->key, b->key) == 0);
+}
+
 /* Returns the lasting gauge, or NULL if another has its series. */
 static struct gauge *add(struct gauges *gauges, struct gauge *gauge)
 {
@@ -106,9 +111,7 @@ static struct gauge *add(struct gauges *gauges, struct gauge *gauge)
 	pattern_expand(empty_if_null(gauge->rule->same_as), &gauge->fields, &text);
 	array_each(earlier, gauges->list) {
 		yields |= yields_to(gauge, earlier, buffer_string(&text));
-		gauge->instance += earlier->rule == gauge->rule &&
-				   strcmp(earlier->name, gauge->name) == 0 &&
-				   (!series->labels->name || strcmp(earlier->key, gauge->key) == 0);
+		gauge->instance += are_alike(earlier, gauge);
 	}
 	buffer_free(&text);
 	if (yields || arrlen(gauges->list) > MAX_GAUGES)
@@ -130,6 +133,7 @@ static bool try_file(struct gauges *gauges, const struct root *root, const struc
 		return false;
 	for (size_t i = 0; rule->companions[i].name; i++)
 		gauge.paths[1 + i] = resolve_any(gauges, &gauge, root, rule->companions[i].values);
+	gauge.status_path = resolve_any(gauges, &gauge, root, rule->sleep.status_paths);
 	add(gauges, &gauge);
 	return true;
 }
@@ -193,45 +197,73 @@ static void find_absent(struct gauges *gauges, const struct root *root,
 	buffer_free(&glob);
 }
 
-static int add_gator_counters(const struct context *context, struct gauges *gauges,
-			      struct error *error)
+int gauges_find(const struct rulebook *rulebook, const struct root *root, struct gauges *gauges,
+		struct error *error)
 {
-	struct item **items = catalog_items(context->catalog);
+	array_each(counter, rulebook->counters) {
+		struct gauge gauge = *counter;
 
-	array_each(item, items) {
-		struct gauge gauge = { .gator = *item };
-
-		if ((*item)->origin != ORIGIN_VENDOR || !item_is_from(*item, "files"))
-			continue;
-		gauge.rule = gator_file_rule(context->catalog, *item, error);
-		if (!gauge.rule)
-			return -1;
-		gauge.paths[0] = gauge.rule->paths[0];
 		add(gauges, &gauge);
 	}
-	return 0;
-}
-
-int gauges_find(const struct context *context, struct gauges *gauges, struct error *error)
-{
-	const struct file_rule **rules;
-
-	if (dialect_load_board(context->catalog, &context->root, "files", error) < 0 ||
-	    add_gator_counters(context, gauges, error) < 0)
-		return -1;
-	rules = catalog_file_rules(context->catalog);
-	for (enum rule_rank rank = 0; rank < RANK_COUNT; rank++)
-		array_each(rule, rules)
-			if ((*rule)->rank == rank)
-				apply_rule(gauges, &context->root, *rule);
-	for (enum rule_rank rank = 0; rank < RANK_COUNT; rank++)
-		array_each(rule, rules)
-			if ((*rule)->rank == rank)
-				find_absent(gauges, &context->root, *rule);
+	array_each(rule, rulebook->rules)
+		apply_rule(gauges, root, *rule);
+	array_each(rule, rulebook->rules)
+		find_absent(gauges, root, *rule);
 	if (arrlen(gauges->list) > MAX_GAUGES)
 		return error_set(error, "the board's rules match more than the limit of %d files",
 				 MAX_GAUGES);
 	return 0;
+}
+
+static const struct gauge *find_same(const struct gauges *gauges, const struct gauge *gauge)
+{
+	array_each(other, gauges->list)
+		if (are_alike(other, gauge) && strcmp(other->paths[0], gauge->paths[0]) == 0)
+			return other;
+	return NULL;
+}
+
+/* The lowest that no gauge like it keeps from before, or has taken already. */
+static unsigned free_instance(const struct gauges *gauges, const struct gauge *gauge,
+			      const struct gauges *before)
+{
+	bool taken[MAX_GAUGES + 2] = { 0 };
+	unsigned instance = 0;
+
+	array_each(other, gauges->list) {
+		const struct gauge *known =
+			are_alike(other, gauge) && other > gauge ? find_same(before, other) : NULL;
+
+		if (known)
+			taken[known->instance] = true;
+		else if (other < gauge && are_alike(other, gauge))
+			taken[other->instance] = true;
+	}
+	while (taken[instance])
+		instance++;
+	return instance;
+}
+
+/* A device's files may appear one by one. */
+static bool has_gained(const struct gauge *gauge, const struct gauge *before)
+{
+	for (size_t i = 0; i < GAUGE_MAX_FILES; i++)
+		if (gauge->paths[i] && !before->paths[i])
+			return true;
+	return (gauge->status_path && !before->status_path) || (before->reason && !gauge->reason);
+}
+
+bool gauges_succeed(struct gauges *gauges, const struct gauges *before)
+{
+	bool news = false;
+
+	array_each(gauge, gauges->list) {
+		const struct gauge *known = find_same(before, gauge);
+
+		gauge->instance = known ? known->instance : free_instance(gauges, gauge, before);
+		news |= !known || has_gained(gauge, known);
+	}
+	return news;
 }
 
 void gauges_free(struct gauges *gauges)

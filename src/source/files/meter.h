@@ -1,35 +1,12 @@
 /* Turns the readings of one gauge's files into samples. */
 #pragma once
 
-#include "source/files/files.h"
-
-/* The latest reading. */
-struct metered_file {
-	const char *path;
-	bool seen;
-	bool fresh; /* it came with this packet */
-	int error;
-	int64_t read_ns;
-	struct buffer contents;
-};
-
-struct meter {
-	const struct file_rule *rule;
-	const struct outlet *outlet;
-	const char *reason; /* why it has no files, or NULL */
-	unsigned instance;
-	const struct metered_file *files[GAUGE_MAX_FILES]; /* absent companions are NULL */
-	struct fields fields;
-
-	bool pending; /* its own file was read, but a companion not yet */
-	uint64_t round;
-	struct sample mean; /* of this round's rows; a sum until the round ends */
-	struct row *rows;   /* stb_ds array */
-	struct buffer key;
-};
+#include "source/files/meter_state.h"
 
 /* Emits what the fresh readings say. */
 void meter_update(struct meter *meter, int64_t time_ns);
+/* A report's period ends, so the readings that a rest has cost must be accounted for. */
+void meter_flush(struct meter *meter);
 /* Readings are missing here. */
 void meter_interrupt(struct meter *meter);
 void meter_free(struct meter *meter);
