@@ -101,8 +101,8 @@ def test_camera_tasks():
         return line(ms + 3, event, f"tstamp:{ticks(ms)} cch:0 syncpt_id:4 syncpt_thresh:7 "
                     f"class_id:{VI}", thread="kworker/0:1-9")
 
-    camera = [line(1, "vi_task_submit", f"class_id:{VI} ch:0 syncpt_id:4 syncpt_thresh:7 pid:55 "
-                   "tid:100"), stamp(2, "vi_frame_begin"), stamp(12, "vi_frame_end")]
+    camera = [line(1, "vi_task_submit", f"class_id:{VI} ch:0 syncpt_id:4 syncpt_thresh:7 pid:100 "
+                   "tid:55"), stamp(2, "vi_frame_begin"), stamp(12, "vi_frame_end")]
     engines = engines_of(submit(0, DLA0, 1, 1), fence(0, "pre", 1, 4, 7), *camera)
     vi = named(engines, "VI")
     assert (vi["busy_ns"], vi["wait_ns"]["max"], vi["processes"][0]["pid"]) == (10 * MS, MS, 55)

@@ -8,7 +8,8 @@ struct camera {
 	struct tegra_hits hits;
 };
 
-enum { CAMERA_CLASS, CAMERA_TICKS = 3, CAMERA_PID, CAMERA_TID };
+/* The driver logs the thread as `pid`, and its process as `tid`. */
+enum { CAMERA_CLASS, CAMERA_TICKS = 3, CAMERA_THREAD, CAMERA_PROCESS };
 
 static struct task *camera_task(struct camera *camera, const struct hit *hit)
 {
@@ -34,9 +35,9 @@ static void on_submit(void *state, const struct hit *hit)
 		return;
 	task->submit_ns = hit->time_ns;
 	task->owner = hit_owner(hit);
-	if (hit_has_number(hit, CAMERA_PID)) {
-		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PID);
-		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_TID);
+	if (hit_has_number(hit, CAMERA_THREAD) && hit_has_number(hit, CAMERA_PROCESS)) {
+		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PROCESS);
+		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_THREAD);
 	}
 }
 
