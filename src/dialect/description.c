@@ -27,6 +27,34 @@ void diagnose(struct diagnostics *diagnostics, const char *path, unsigned line,
 	arrput(diagnostics->list, diagnostic);
 }
 
+struct diagnostics_mark diagnostics_mark(const struct diagnostics *diagnostics)
+{
+	return (struct diagnostics_mark){ arrlenu(diagnostics->list),
+					  diagnostics->counts[SEVERITY_ERROR] };
+}
+
+const char *diagnostics_confine(struct diagnostics *diagnostics, struct diagnostics_mark mark,
+				struct arena *arena)
+{
+	const char *first = NULL;
+
+	if (diagnostics->counts[SEVERITY_ERROR] == mark.errors)
+		return NULL;
+	for (size_t i = mark.listed; i < arrlenu(diagnostics->list) && !first; i++) {
+		const struct diagnostic *each = &diagnostics->list[i];
+
+		if (each->severity == SEVERITY_ERROR)
+			first = arena_printf(arena, "%s:%u: %s", each->path, each->line,
+					     each->text);
+	}
+	if (diagnostics->forgiving) {
+		diagnostics->counts[SEVERITY_ERROR] = mark.errors;
+		while (arrlenu(diagnostics->list) > mark.listed)
+			(void)arrpop(diagnostics->list);
+	}
+	return first ? first : "its description has an error";
+}
+
 int diagnostics_finish(struct diagnostics *diagnostics, struct error *error)
 {
 	size_t errors = diagnostics->counts[SEVERITY_ERROR];

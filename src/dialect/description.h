@@ -27,11 +27,25 @@ enum { DIAGNOSTICS_LIMIT = 10000 };
 struct diagnostics {
 	struct diagnostic *list; /* stb_ds array */
 	size_t counts[2];	 /* by severity */
+	bool forgiving;		 /* the description is being loaded for use, not checked */
 	struct arena arena;
+};
+
+/* How far the diagnostics had got before a part of a file was read. */
+struct diagnostics_mark {
+	size_t listed;
+	size_t errors;
 };
 
 void diagnose(struct diagnostics *diagnostics, const char *path, unsigned line,
 	      enum severity severity, const char *format, ...) PRINTF_LIKE(5);
+struct diagnostics_mark diagnostics_mark(const struct diagnostics *diagnostics);
+/*
+ * For errors that spoil only one part of a file. Returns the first since the mark, with its place,
+ * or NULL. If the diagnostics are forgiving, those errors no longer count.
+ */
+const char *diagnostics_confine(struct diagnostics *diagnostics, struct diagnostics_mark mark,
+				struct arena *arena);
 /* Frees them. Returns -1, with the first error, if there was one. */
 int diagnostics_finish(struct diagnostics *diagnostics, struct error *error);
 

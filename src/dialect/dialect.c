@@ -15,6 +15,8 @@
 	"EventProvider JSON, a Timed Trace header, gator XML, perf pmu-events JSON, Adreno "       \
 	"perfcntrs JSON or a board file"
 
+#define XML_CONTENTS "<category <counter_set <spe <pmu <database"
+
 enum { MAX_FOLDER_DEPTH = 16 };
 
 struct walk {
@@ -58,6 +60,29 @@ static bool load_xml(struct description *file, const struct element *top)
 	else
 		return false;
 	return true;
+}
+
+static bool has_any(struct text text, const char *needles)
+{
+	char needle[16];
+
+	for (struct text rest = text_of(needles), word; text_take_word(&rest, &word);)
+		if (text_find(text, text_copy(word, needle, sizeof(needle))))
+			return true;
+	return false;
+}
+
+/* gator's build puts these around its fragments, so each only opens or closes the document. */
+static bool is_header_or_footer(struct text text)
+{
+	return !has_any(text, XML_CONTENTS) &&
+	       has_any(text, "<events>") != has_any(text, "</events>");
+}
+
+/* A source tree also holds XML of other kinds, which need not be well formed for us. */
+static bool is_foreign_xml(struct text text)
+{
+	return text_starts(text_trim(text), "<?xml") && !has_any(text, XML_CONTENTS " <events");
 }
 
 /* Whether it starts as JSON or XML does. */
@@ -137,7 +162,9 @@ static int load_file(struct walk *walk, const char *path, bool named, struct err
 	int result = description_read(path, &contents, &file.text, error);
 
 	if (result == 0) {
-		if (load_text(&file))
+		if (text_starts(text_trim(file.text), "<") && is_header_or_footer(file.text))
+			walk->recognised += named;
+		else if ((named || !is_foreign_xml(file.text)) && load_text(&file))
 			walk->recognised++;
 		else if (named || (has_extension(path, "json xml") && !is_markup(file.text)))
 			report_unknown(&file);
@@ -212,7 +239,7 @@ int dialect_check(struct catalog *catalog, const char *path, struct diagnostics 
 
 int dialect_load(struct catalog *catalog, const char *path, struct error *error)
 {
-	struct diagnostics diagnostics = { 0 };
+	struct diagnostics diagnostics = { .forgiving = true };
 	int result = dialect_check(catalog, path, &diagnostics, error);
 
 	if (diagnostics_finish(&diagnostics, error) < 0 || result < 0)

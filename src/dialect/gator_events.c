@@ -32,6 +32,17 @@ struct reader {
 	unsigned unit_count;
 };
 
+/* A mistake in one element spoils only its own items, which give it as their reason. */
+static const char *confine(struct reader *reader, struct diagnostics_mark mark)
+{
+	return diagnostics_confine(reader->file->diagnostics, mark, reader->arena);
+}
+
+static struct diagnostics_mark mark_of(const struct reader *reader)
+{
+	return diagnostics_mark(reader->file->diagnostics);
+}
+
 static void check_attributes(struct reader *reader, const struct element *element,
 			     const char *known)
 {
@@ -177,8 +188,10 @@ static const char *joined(struct arena *arena, const char *first, const char *se
 }
 
 static void add_item(struct reader *reader, const struct element *event,
-		     const struct element *option, struct item item)
+		     const struct element *option, struct item item, const char *mistake)
 {
+	struct diagnostics_mark mark = mark_of(reader);
+	const char *bad_option;
 	struct arena *arena = reader->arena;
 	const char *counter = element_attribute(event, "counter");
 
@@ -190,6 +203,7 @@ static void add_item(struct reader *reader, const struct element *event,
 		item.description = joined(arena, item.description, ": ",
 					  element_attribute(option, "description"));
 	}
+	bad_option = confine(reader, mark);
 	item.name = counter;
 	if (!counter || option)
 		item.name = arena_printf(arena, "%s:0x%02" PRIx64,
@@ -197,6 +211,16 @@ static void add_item(struct reader *reader, const struct element *event,
 					 : reader->set ? reader->set->name
 						       : item.group,
 					 item.code);
+	/* Its number is unknown, and must not pass for that of another option. */
+	if (bad_option)
+		item.name = arena_printf(arena, "%s+%s", item.name,
+					 element_attribute(option, "event_delta"));
+	if (mistake || bad_option) {
+		item.has_code = false;
+		item_set_reason(&item, mistake ? mistake : bad_option);
+		description_add(reader->file, event->line, &item);
+		return;
+	}
 	if (item.has_code && reader->set)
 		bind_to_pmu(reader, &item, counter);
 	else
@@ -212,22 +236,30 @@ static void read_event(struct reader *reader, const struct element *event)
 	const char *group = element_attribute(reader->category, "name");
 	const struct element *options = option_set ? shget(reader->option_sets, option_set) : NULL;
 	struct item item = { .group = empty_if_null(group) };
+	struct diagnostics_mark mark = mark_of(reader);
+	bool nameless;
+	const char *mistake;
 
 	check_attributes(reader, event, EVENT_ATTRIBUTES);
 	item.has_code = element_attribute(event, "event");
 	item.code = element_unsigned(reader->file, event, "event", 0);
+	nameless = !element_attribute(event, "counter") &&
+		   (!item.has_code || mark_of(reader).errors > mark.errors);
 	item.attributes = read_attributes(reader, event);
 	read_appearance(reader, event, &item);
-	if (!item.has_code && !element_attribute(event, "counter")) {
+	if (nameless && !item.has_code)
 		error_at(reader->file, event->line, "<event> needs 'counter' or 'event'");
-	} else if (option_set && !options) {
+	else if (option_set && !options)
 		error_at(reader->file, event->line, "unknown option_set '%s'", option_set);
-	} else if (!options) {
-		add_item(reader, event, NULL, item);
+	mistake = confine(reader, mark);
+	if (nameless)
+		return;
+	if (!options) {
+		add_item(reader, event, NULL, item, mistake);
 	} else if (arrlen(catalog_items(reader->file->catalog)) < CATALOG_MAX_ITEMS ||
 		   !reader->file->diagnostics->counts[SEVERITY_ERROR]) {
 		element_each(option, options)
-			add_item(reader, event, option, item);
+			add_item(reader, event, option, item, mistake);
 	}
 }
 
@@ -246,6 +278,7 @@ static void read_option_set(struct reader *reader, const struct element *element
 static void read_category(struct reader *reader, const struct element *category)
 {
 	const char *set = element_attribute(category, "counter_set");
+	struct diagnostics_mark mark = mark_of(reader);
 
 	check_attributes(reader, category,
 			 "name counter_set per_cpu supports_event_based_sampling "
@@ -270,6 +303,7 @@ static void read_category(struct reader *reader, const struct element *category)
 				reader->set = block;
 		}
 	}
+	confine(reader, mark);
 	element_each(child, category)
 		if (element_is(child, "event"))
 			read_event(reader, child);
@@ -278,6 +312,7 @@ static void read_category(struct reader *reader, const struct element *category)
 void gator_events_load(struct description *file, const struct element *parent)
 {
 	struct reader reader = { file, catalog_arena(file->catalog) };
+	struct diagnostics_mark mark = mark_of(&reader);
 
 	/* <spe> describes the fields of CPU samples, which are not counters. */
 	element_each(element, parent)
@@ -285,6 +320,7 @@ void gator_events_load(struct description *file, const struct element *parent)
 				      "category counter_set spe") &&
 		    element_is(element, "counter_set"))
 			read_counter_set(&reader, element);
+	confine(&reader, mark);
 	element_each(element, parent)
 		if (element_is(element, "category"))
 			read_category(&reader, element);

@@ -4,6 +4,7 @@
 
 static void read_pmu(struct description *file, const struct element *element)
 {
+	struct diagnostics_mark mark = diagnostics_mark(file->diagnostics);
 	struct gator_pmu pmu = { element_attribute(element, "pmnc_name"),
 				 element_attribute(element, "counter_set") };
 	uint32_t cpuid = element_unsigned(file, element, "cpuid", 0);
@@ -13,7 +14,7 @@ static void read_pmu(struct description *file, const struct element *element)
 				  "id pmnc_name counter_set cpuid core_name pmnc_counters dt_name "
 				  "profile spe spe_version has_cycles_counter iidr");
 	if (!pmu.id && !(pmu.id = element_require(file, element, "id")))
-		return;
+		goto confine;
 	pmu.slot_count = MIN(element_unsigned(file, element, "pmnc_counters", 0), BLOCK_MAX_SLOTS);
 	if (!pmu.counter_set && element_is(element, "uncore_pmu"))
 		pmu.counter_set = element_attribute(element, "core_name");
@@ -25,6 +26,8 @@ static void read_pmu(struct description *file, const struct element *element)
 		if (description_knows(file, child->line, "element", child->name, "cpuid"))
 			arrput(pmu.cpuids, element_unsigned(file, child, "id", 0));
 	arrput(catalog_pmus(file->catalog)->gator_pmus, pmu);
+confine:
+	diagnostics_confine(file->diagnostics, mark, catalog_arena(file->catalog));
 }
 
 void gator_pmus_load(struct description *file, const struct element *pmus)

@@ -180,3 +180,28 @@ def test_availability_follows_the_pmus_identifier():
     assert "but imx8_ddr0 is i.MX8MP" in named(items, "imx8mm_ddr_read.all")["reason"]
     assert "no imx9_ddr PMU" in named(items, "imx95_ddr_read.all")["reason"]
     assert "PMU" not in (named(items, "imx8mp_ddr_read.all")["reason"] or "")
+
+
+@pytest.mark.parametrize("right, wrong, lost, marked", [
+    ('"0x20"', '"0x20-c"', "Acme_cnt:0x21", "Acme_cnt:0x01+0x20-c"),
+    ('multiplier="16"', 'multiplier="x"', None, "Acme_cnt:0x02"),
+    ('event="0x02"', 'event="two"', "Acme_cnt:0x02", None),
+    ('count="2"', 'count="two"', None, None),
+])
+def test_a_mistake_in_a_gator_file_spoils_only_its_own_item(tmp_path, right, wrong, lost, marked):
+    def items(text):
+        return {each["name"]: each for each in listed("--describe", write(path, text), "Acme*")}
+
+    path = tmp_path / "events.xml"
+    before, after = items(GATOR), items(GATOR.replace(right, wrong))
+    assert after.keys() == (before.keys() - {lost}) | ({marked} - {None})
+    assert {name for name in after if "events.xml:" in after[name]["reason"]} == {marked} - {None}
+    assert "error" in run("check", path, status=1).stdout
+
+
+def test_gators_header_and_footer_and_foreign_xml_spoil_no_directory(tmp_path):
+    tree(tmp_path, {"events_header.xml": '<?xml version="1.0"?>\n<events>\n',
+                    "events-Acme.xml": GATOR, "events_footer.xml": "</events>\n",
+                    "mxml/test.xml": '<?xml version="1.0"?>\n<!DOCTYPE a>\n<a><b></a>\n'})
+    assert named(listed("--describe", tmp_path), "Acme_ccnt")["code"] == 0xff
+    assert "error" not in run("check", tmp_path).stdout
