@@ -177,7 +177,8 @@ void counters_add(struct counters *counters, const struct event *event, const st
 	sums->now.touched = true;
 	sums->now.estimated |= sample->estimated;
 	sums->now.offered += weight;
-	sums->now.observed += sample->estimated ? sample->observed_ns : known * weight;
+	sums->now.observed +=
+		sample->estimated ? sample->observed_ns + sample->observed_share : known * weight;
 	sums->ever_known |= known;
 	if (!known)
 		add_unknown(sums, event);

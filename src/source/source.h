@@ -26,9 +26,9 @@ struct context {
 
 /* For importers of logs whose times are the wall clock's. */
 #define LONG_SILENCE_NS (3600 * NS_PER_S)
-#define LONG_SILENCE_NOTE                                                                          \
-	"the log is silent for over an hour, as when two runs were joined or the clock was set; "  \
-	"lengths and rates span that gap, unless --time picks one side"
+#define JUMP_AHEAD_NOTE                                                                            \
+	"the log's time jumps ahead, as after a suspend or when the clock is set; "                \
+	"later entries were moved to follow on"
 
 /* Turns a file into packets, in order of their times. Damage becomes PACKET_LOSS, not an error. */
 struct importer {

@@ -164,6 +164,7 @@ struct sample {
 	/* An estimate from `observed_ns` of its stretch, within `ci95` (NAN if that is unknown). */
 	bool estimated;
 	int64_t observed_ns;
+	double observed_share; /* in its place, if the stretch is unknown */
 	double ci95;
 	/* Distributions only. */
 	uint64_t count;

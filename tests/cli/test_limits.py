@@ -229,7 +229,7 @@ def test_many_marks_of_loss_after_a_long_page():
 ], ids=lambda value: value[:24])
 def test_long_lines(source, line):
     capped("report", "--source", source, "-", stdin=(line + "\n").encode() * 8,
-           status=int(source == "ttrace"))
+           status=int(source != "tegrastats" and "1.000001" not in line))
 
 
 @pytest.mark.parametrize("source", ["ftrace", "perf_stat", "tegrastats", "ttrace"])

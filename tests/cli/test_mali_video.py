@@ -165,7 +165,7 @@ def test_a_long_silence_is_noted():
     first = log.decode_frame()
     log.now_ns += 7200 * 10**9
     result = report_of(first, log.decode_frame())
-    assert "silent for over an hour" in str(result["notes"]) and gator(result, "cnt7") == 2
+    assert "jumps ahead" in str(result["notes"]) and gator(result, "cnt7") == 2
 
 
 def test_a_wall_clock_that_is_set_back_does_not_fold_the_timeline():

@@ -115,7 +115,7 @@ def test_a_long_tail_of_zeros_after_a_power_cut(log):
 
 def test_a_wall_clock_that_was_set_forward():
     log = f"01-01-1970 00:00:09 {SAMPLE}03-01-2026 10:00:00 {SAMPLE}"
-    assert "silent for over an hour" in str(report("-", stdin=log.encode())["notes"])
+    assert "jumps ahead" in str(report("-", stdin=log.encode())["notes"])
 
 
 @pytest.mark.parametrize("path, change, cause", [

@@ -139,3 +139,90 @@ def test_a_line_cut_in_the_middle_of_a_log_is_a_loss_and_no_figure(damaged):
 def test_perf_totals_have_no_known_length_or_rate():
     result = read("47,,page-faults,710000,100.00,66.2,K/sec\n")
     assert (result["duration_ns"], result["counters"][0]["rate"]) == (None, None)
+
+
+def test_jetpack_3():
+    result = read("RAM 1510/3995MB (lfb 301x4MB) cpu [20%,off,10%,30%]@1224 EMC 9%@1600 APE 25 "
+                  "GR3D 24%@384 EDP limit 1734\n")
+    means = {(each["name"], *each["labels"].values()): each["mean"] for each in result["counters"]}
+    assert [means[name, ] for name in ("cpu.load", "ddr.load", "gpu.load")] == [20, 9, 24]
+    assert means["cpu.frequency", "3"] == 1224e6 and ("cpu.frequency", "1") not in means
+
+
+@pytest.mark.parametrize("per_second, seconds", [(10, 60), (1000, 9)])
+def test_a_long_fast_log_keeps_its_length(per_second, seconds):
+    line = orin().replace("\n", " " * 400 + "\n")
+    result = read("".join(line.replace("10:00:00", f"10:00:{second:02}") * per_second
+                          for second in range(seconds)))
+    assert (result["duration_ns"], result["notes"]) == (seconds * 1e9 - 1e9 / per_second, [])
+
+
+@pytest.mark.parametrize("stamps, seconds, jumps", [
+    ("10:00:00 10:00:01 10:00:02 10:05:00 10:05:01", 4, True),
+    ("10:00:00 10:20:00 10:20:01", 2, True),
+    ("10:00:00 10:00:01 10:00:04 10:00:05", 5, False),
+    ("10:00:00 10:01:00 10:02:00", 120, False),
+    ("10:00:00 10:01:00 10:02:00 11:00:00", 180, True),
+])
+def test_a_jump_in_the_stamps_is_closed_up(stamps, seconds, jumps):
+    result = read("".join(orin().replace("10:00:00", stamp) for stamp in stamps.split()))
+    assert (result["duration_ns"], "jumps ahead" in str(result["notes"])) == (seconds * 1e9, jumps)
+
+
+def test_the_pmics_placeholders():
+    counters = whole(read("RAM 1/2MB CPU [1%@1] PMIC@50C CPU@50C\nRAM 1/2MB PMIC@100C\n"))
+    assert (counters["pmic.temperature"]["mean"], counters["cpu.temperature"]["mean"]) == (None, 50)
+
+
+def test_long_lists_are_whole_or_a_loss():
+    cores = ",".join(["0%@1"] * 64 + ["100%@1"] * 16)
+    result = read(f"RAM 1/2MB CPU [{cores}] PVA0_FREQ [{','.join(['1%'] * 65)}]@1\n")
+    assert whole(result)["cpu.load"]["mean"] == 20 and "limit of 64" in str(result["losses"])
+
+
+ASLEEP = "<not counted>,,cs,0,100.00,,"
+AWAKE = "6,,cs,5000,100.00,3,KB  traffic"
+
+
+def intervals(*rows):
+    return "".join(f"{end}.000000000,{row}\n" for end, row in enumerate(rows, 1) if row)
+
+
+@pytest.mark.parametrize("rows", [
+    [AWAKE, ASLEEP, ASLEEP], [ASLEEP, ASLEEP, AWAKE], [ASLEEP, AWAKE, ASLEEP] * 2])
+def test_perfs_sleeping_intervals_count_as_idle(rows):
+    counters = whole(read(intervals(*rows)))
+    assert (counters["cs"]["rate"], counters["cs"]["coverage"]) == (2, 1)
+    assert counters["traffic"]["rate"] == 1024
+
+
+def test_what_perf_did_not_count_stays_unknown():
+    assert whole(read(intervals(ASLEEP, ASLEEP)))["cs"]["total"] is None
+    missed = whole(read(intervals(AWAKE, "<not counted>,,cs,0,0.00,,")))["cs"]
+    assert (missed["rate"], missed["coverage"]) == (6, 0.5)
+
+
+def test_a_thread_whose_idle_rows_perf_leaves_out():
+    log = intervals("a-1," + AWAKE, "b-2," + AWAKE, "a-1," + AWAKE)
+    assert [each["rate"] for each in read(log)["counters"] if each["name"] == "cs"] == [4, 2]
+
+
+@pytest.mark.parametrize("count, seconds_running, rate", [(100, 1, 100), (12000, 60, 12300 / 63)])
+def test_a_suspend_is_left_out_of_perfs_rates_but_a_late_print_is_not(count, seconds_running, rate):
+    row = "{}.000000000,{},,cycles,{}000000000,100.00,,\n".format
+    result = read(row(1, 100, 1) + row(2, 100, 1) + row(62, count, seconds_running)
+                  + row(63, 100, 1))
+    assert whole(result)["cycles"]["rate"] == pytest.approx(rate)
+    assert ("suspend" in str(result["notes"])) == (seconds_running == 1)
+
+
+def test_a_scaled_total_has_its_coverage():
+    (cycles,) = read("2911,,cycles,801647200,40.00,,\n")["counters"]
+    assert (cycles["total"], cycles["estimated"], cycles["coverage"]) == (2911, True, 0.4)
+
+
+@pytest.mark.parametrize("text", [b"", b" Performance counter stats:\n\n  4,100,220  cycles\n"])
+@pytest.mark.parametrize("source", ["capture", "eventlib", "ftrace", "ttrace", "mali_video",
+                                    "tegrastats", "perf_stat"])
+def test_a_forced_source_that_finds_nothing_fails(source, text):
+    assert "standard input" in run("report", "--source", source, "-", stdin=text, status=1).stderr

@@ -16,7 +16,8 @@ struct mali_importer {
 	struct buffer packet;
 	bool begun;
 	int64_t wall_ns;    /* of the latest record */
-	int64_t setback_ns; /* how far the wall clock has been set back in all */
+	int64_t setback_ns; /* how far the wall clock has been set back in all, less its jumps ahead
+			     */
 };
 
 bool mali_video_recognise(struct text head, bool whole)
@@ -65,7 +66,7 @@ static struct packet take_records(struct mali_importer *self, int64_t first_ns)
 		self->wall_ns = record.wall_ns;
 	}
 	self->begun = true;
-	return packet_data(&self->stream, time_clamp(first_ns + self->setback_ns),
+	return packet_data(&self->stream, time_clamp(MAX(first_ns + self->setback_ns, 0)),
 			   buffer_text(&self->packet));
 }
 
@@ -92,14 +93,17 @@ static int next(struct importer *importer, struct packet *packet, struct error *
 			       "the log was overwritten before it was read, or is damaged; totals "
 			       "are lower bounds");
 	} else if (self->begun && record.wall_ns < self->wall_ns - MAX_SETBACK_NS) {
-		self->setback_ns = time_clamp(self->setback_ns + (self->wall_ns - record.wall_ns));
+		self->setback_ns =
+			MIN(self->setback_ns + (self->wall_ns - record.wall_ns), TIME_LIMIT);
 		self->wall_ns = record.wall_ns;
 		*packet =
 			packet_note(&self->stream, "the wall clock was set back; the later records "
 						   "are placed straight after the earlier");
 	} else if (self->begun && record.wall_ns - self->wall_ns > LONG_SILENCE_NS) {
+		self->setback_ns =
+			MAX(self->setback_ns + (self->wall_ns - record.wall_ns), -TIME_LIMIT);
 		self->wall_ns = record.wall_ns;
-		*packet = packet_note(&self->stream, LONG_SILENCE_NOTE);
+		*packet = packet_note(&self->stream, JUMP_AHEAD_NOTE);
 	} else {
 		*packet = take_records(self, record.wall_ns);
 	}

@@ -1,3 +1,4 @@
 core_sources += files(
-	'perf_row.c', 'perf_stat.c', 'tegrastats.c', 'tegrastats_decoder.c',
+	'log_lines.c', 'perf_decoder.c', 'perf_row.c', 'perf_stat.c', 'tegrastats.c',
+	'tegrastats_decoder.c',
 )

@@ -98,8 +98,8 @@ static bool take_run_time(struct text *rest, char separator, struct perf_row *ro
 	if (text_ends(field, "%"))
 		field = take_field(rest, separator);
 	shape = percent = take_field(rest, separator);
-	return text_to_u64(field, &running_ns) && take_fixed(&shape, ".", 2) &&
-	       to_real(percent, &row->percent_running);
+	return text_to_u64(field, &running_ns) && to_real(field, &row->running_ns) &&
+	       take_fixed(&shape, ".", 2) && to_real(percent, &row->percent_running);
 }
 
 /* Detects a truncated row with the next row appended, from the text after the last field. */
@@ -173,6 +173,7 @@ static bool parse_json(struct text line, struct perf_row *row, struct arena *are
 	row->event = member(object, "event", arena);
 	row->value = member(object, "counter-value", arena);
 	row->unit = member(object, "unit", arena);
+	to_real(member(object, "event-runtime", arena), &row->running_ns);
 	to_real(member(object, "pcnt-running", arena), &row->percent_running);
 	row->metric_value = member(object, "metric-value", arena);
 	row->metric_unit = member(object, "metric-unit", arena);
@@ -245,7 +246,7 @@ static struct text without_prefix(struct text line)
 
 enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena)
 {
-	const struct perf_row blank = { TIME_UNKNOWN, .percent_running = 100 };
+	const struct perf_row blank = { TIME_UNKNOWN, .running_ns = NAN, .percent_running = 100 };
 	const char *brace = text_find(line, "{\"");
 	struct text shape = text_trim(line);
 	bool timed =

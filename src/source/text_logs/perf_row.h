@@ -12,6 +12,7 @@ struct perf_row {
 	struct text event; /* empty in a row that only adds a metric */
 	struct text value; /* a number, or why there is none */
 	struct text unit;
+	double running_ns; /* NAN if the row does not say */
 	double percent_running;
 	struct text metric_value;
 	struct text metric_unit; /* "KB  imx8mp_ddr_read.all" */

@@ -1,12 +1,9 @@
-/* Logs of `perf stat`. PERF_STAT_LINES has no layout; a packet is a line, or empty at first. */
+/* Finds the rows in a log of `perf stat`, and gives each its time. */
 #include <inttypes.h>
-#include <math.h>
 
-#include "source/source.h"
 #include "source/text_logs/log_lines.h"
 #include "source/text_logs/perf_row.h"
-
-#define PERF_STAT_LINES "perf_stat.lines/1"
+#include "source/text_logs/perf_stat.h"
 
 static const struct stream log_stream = { "perf_stat", PERF_STAT_LINES, "log", "log" };
 
@@ -17,13 +14,6 @@ struct log_importer {
 	int64_t time_ns;
 	bool has_rows;
 	bool restarted; /* perf's heading has come again since */
-};
-
-struct log_decoder {
-	struct decoder decoder;
-	const struct outlet *outlet;
-	int64_t begin_ns;
-	int64_t end_ns;
 };
 
 static enum perf_line classify(struct text line, struct perf_row *row)
@@ -111,12 +101,18 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		*packet = packet_data(&importer->stream, importer->time_ns, line);
 		return 1;
 	}
+	if (result == 0 && !importer->has_rows && input_check(importer->lines.input, error) == 0)
+		return error_set(error, "%s: holds no row of perf stat; run perf with -x, or -j",
+				 input_name(importer->lines.input));
 	return result;
 }
 
 static void close_importer(struct importer *base)
 {
-	free(container_of(base, struct log_importer, importer));
+	struct log_importer *importer = container_of(base, struct log_importer, importer);
+
+	log_lines_free(&importer->lines);
+	free(importer);
 }
 
 static struct importer *import(const struct context *context, struct input *input,
@@ -130,123 +126,6 @@ static struct importer *import(const struct context *context, struct input *inpu
 	return &importer->importer;
 }
 
-/* Returns the factor to the base unit. perf's KB are KiB. */
-static double to_base_unit(struct text *unit)
-{
-	static const struct {
-		const char *name;
-		const char *base;
-		double factor;
-	} units[] = {
-		{ "msec", "ns", 1e6 },	{ "Joules", "J", 1 },	{ "Bytes", "bytes", 1 },
-		{ "KB", "bytes", KIB }, { "MB", "bytes", MIB }, { "MiB", "bytes", MIB },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (text_is(*unit, units[i].name)) {
-			*unit = text_of(units[i].base);
-			return units[i].factor;
-		}
-	}
-	return 1;
-}
-
-static void put_sample(const struct log_decoder *decoder, const struct perf_row *row,
-		       struct text name, struct text value, struct text unit, struct arena *arena)
-{
-	double factor = to_base_unit(&unit);
-	struct sample sample = { .begin_ns = decoder->begin_ns, .value = NAN, .ci95 = NAN };
-	struct series series = {
-		.name = arena_text(arena, name),
-		.kind = name.data == row->event.data || text_is(unit, "bytes") ? SERIES_AMOUNT
-									       : SERIES_LEVEL,
-		.unit = unit.size ? arena_text(arena, unit) : NULL,
-		.method = "perf stat log",
-	};
-	struct label *label = series.labels;
-
-	if (row->place_key)
-		*label++ = (struct label){ row->place_key, arena_text(arena, row->place) };
-	if (row->cgroup.size)
-		*label = (struct label){ "cgroup", arena_text(arena, row->cgroup) };
-	if (text_take_real(&value, &sample.value))
-		sample.value *= factor;
-	else
-		sample.reason = arena_printf(arena, "perf said %.*s", TEXT_ARGS(value));
-	/* perf has scaled the count up to the whole interval, and gives no error bar. */
-	sample.estimated =
-		!sample.reason && row->percent_running >= 0 && row->percent_running < 100;
-	if (sample.estimated && sample.begin_ns != TIME_UNKNOWN)
-		sample.observed_ns =
-			(decoder->end_ns - decoder->begin_ns) * row->percent_running / 100;
-	sample.series = outlet_series(decoder->outlet, series);
-	outlet_sample(decoder->outlet, decoder->end_ns, sample);
-}
-
-static void emit_record(const struct log_decoder *decoder, const struct perf_row *row)
-{
-	const struct field fields[] = {
-		field_text("value", row->value),
-		field_text("unit", row->unit),
-		{ text_of("percent_running"), FIELD_REAL, .real = row->percent_running },
-		field_text(empty_if_null(row->place_key), row->place),
-	};
-	struct event event = { EVENT_RECORD, decoder->end_ns, .owner = NO_OWNER };
-
-	event.record = (struct record){ outlet_intern(decoder->outlet, row->event), decoder->end_ns,
-					-1, fields, ARRAY_SIZE(fields) - !row->place_key };
-	outlet_emit(decoder->outlet, &event);
-}
-
-static void decode(struct decoder *base, int64_t time_ns, struct text line)
-{
-	struct log_decoder *decoder = container_of(base, struct log_decoder, decoder);
-	struct arena arena = { 0 };
-	const char *metric_name;
-	struct perf_row row;
-
-	if (time_ns > decoder->end_ns) {
-		decoder->begin_ns = decoder->end_ns;
-		decoder->end_ns = time_ns;
-	}
-	if (line.size > INPUT_LINE_LIMIT) {
-		outlet_loss(decoder->outlet, time_ns, 1, "lines past the limit of %zu KiB",
-			    INPUT_LINE_LIMIT / KIB);
-	} else if (perf_row_parse(line, &row, &arena) == PERF_ROW) {
-		if (row.event.size) {
-			emit_record(decoder, &row);
-			put_sample(decoder, &row, row.event, row.value, row.unit, &arena);
-		}
-		/* A metric of -M has its name after two blanks. The rest only restate the count. */
-		metric_name = text_find(row.metric_unit, "  ");
-		if (metric_name && row.metric_value.size)
-			put_sample(decoder, &row,
-				   text_trim(text_between(metric_name, text_end(row.metric_unit))),
-				   row.metric_value,
-				   text_between(row.metric_unit.data, metric_name), &arena);
-	}
-	arena_free(&arena);
-}
-
-static void close_decoder(struct decoder *base)
-{
-	free(container_of(base, struct log_decoder, decoder));
-}
-
-static struct decoder *open_decoder(const struct context *context, const struct stream *stream,
-				    const struct outlet *outlet, struct error *error)
-{
-	struct log_decoder *decoder;
-
-	if (strcmp(stream->encoding, PERF_STAT_LINES) != 0)
-		return source_unknown_encoding(stream, error);
-	decoder = xcalloc(1, sizeof(*decoder));
-	*decoder = (struct log_decoder){ { .decode = decode, .close = close_decoder },
-					 outlet,
-					 TIME_UNKNOWN };
-	return &decoder->decoder;
-}
-
 const struct source perf_stat_source = {
 	.name = "perf_stat",
 	.summary = "logs of perf stat, as CSV or JSON",
@@ -254,5 +133,5 @@ const struct source perf_stat_source = {
 	.file_kinds = "perf stat logs (-x or -j)",
 	.recognise = recognise,
 	.import = import,
-	.decode = open_decoder,
+	.decode = perf_stat_decoder_new,
 };

@@ -7,6 +7,10 @@
 
 #define STAMP_SHAPE "MM-DD-YYYY HH:MM:SS"
 #define STRAY_BYTES "lines that hold colour codes, no-break spaces or other stray bytes"
+/* A second's worth at tegrastats's fastest, which is a line each millisecond. */
+#define LOOKAHEAD MIB
+/* A busy board delays a line by a few seconds at most. */
+#define LONGEST_DELAY_NS (5 * NS_PER_S)
 
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2100 };
 
@@ -21,7 +25,8 @@ struct log_importer {
 	int64_t time_ns;
 	int64_t stamp_ns;
 	int64_t step_ns;   /* among the lines that share that stamp */
-	int64_t offset_ns; /* makes up for a clock that was set back */
+	int64_t pace_ns;   /* between the last two stamps that had no jump between them, or 0 */
+	int64_t offset_ns; /* makes up for the jumps */
 };
 
 /* The line from its last "RAM 1210/3964MB" on; empty if it is no sample. */
@@ -68,6 +73,42 @@ static int64_t lines_stamped(struct text block, int64_t stamp_ns)
 	return count;
 }
 
+/* How far the next different stamp lies ahead; 0 if there is none, or it goes back. */
+static int64_t next_step(struct text block, int64_t stamp_ns)
+{
+	for (struct text line; text_take_line(&block, &line);) {
+		struct text sample = sample_in(line);
+		int64_t next_ns = sample.size ? stamp_before(line, sample) : stamp_ns;
+
+		if (next_ns != stamp_ns)
+			return next_ns > stamp_ns ? next_ns - stamp_ns : 0;
+	}
+	return 0;
+}
+
+/* Closes up a jump in the stamps, so that no length or rate includes it. */
+static void follow_stamp(struct log_importer *importer, int64_t stamp_ns)
+{
+	int64_t step_ns = importer->stamp_ns == TIME_UNKNOWN ? 0 : stamp_ns - importer->stamp_ns;
+	int64_t pace_ns = importer->pace_ns;
+	const char *remark;
+
+	if (!pace_ns && step_ns > LONGEST_DELAY_NS)
+		pace_ns = next_step(importer->lines.block, stamp_ns);
+	if (stamp_ns + importer->offset_ns <= importer->time_ns) {
+		remark = "the log's time steps back; later lines were moved to follow on";
+	} else if (step_ns > (pace_ns ? 2 * pace_ns + LONGEST_DELAY_NS : LONG_SILENCE_NS)) {
+		remark = JUMP_AHEAD_NOTE;
+	} else {
+		importer->pace_ns = step_ns;
+		return;
+	}
+	/* Lines that come several to a second go on at their own pace. */
+	pace_ns = pace_ns > NS_PER_S ? pace_ns : importer->step_ns ? importer->step_ns : NS_PER_S;
+	importer->offset_ns = MIN(importer->time_ns + pace_ns, TIME_LIMIT) - stamp_ns;
+	importer->remark = packet_note(&importer->stream, remark);
+}
+
 static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 {
 	if (importer->time_ns == TIME_UNKNOWN && stamp_ns == TIME_UNKNOWN) {
@@ -83,16 +124,7 @@ static void advance_time(struct log_importer *importer, int64_t stamp_ns)
 	} else if (stamp_ns == importer->stamp_ns) {
 		importer->time_ns += importer->step_ns;
 	} else {
-		if (stamp_ns + importer->offset_ns <= importer->time_ns) {
-			importer->offset_ns =
-				MIN(importer->time_ns + NS_PER_S, TIME_LIMIT) - stamp_ns;
-			importer->remark = packet_note(
-				&importer->stream,
-				"the log's time steps back; later lines were moved to follow on");
-		}
-		if (importer->stamp_ns != TIME_UNKNOWN &&
-		    stamp_ns - importer->stamp_ns > LONG_SILENCE_NS)
-			importer->remark = packet_note(&importer->stream, LONG_SILENCE_NOTE);
+		follow_stamp(importer, stamp_ns);
 		importer->stamp_ns = stamp_ns;
 		importer->step_ns = NS_PER_S / (1 + lines_stamped(importer->lines.block, stamp_ns));
 		importer->time_ns = time_clamp(stamp_ns + importer->offset_ns);
@@ -161,10 +193,15 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 	do {
 		int result = log_lines_next(&importer->lines, &line, error);
 
+		if (result == 0 && importer->time_ns == TIME_UNKNOWN &&
+		    input_check(importer->lines.input, error) == 0)
+			return error_set(error, "%s: holds no line of tegrastats",
+					 input_name(importer->lines.input));
 		if (result <= 0)
 			return result;
 		sample = sample_in(line);
-		if (!sample.size && (text_find(line, "_FREQ ") || text_find(line, "mW/"))) {
+		if (!sample.size && (text_find(line, "_FREQ ") || text_find(line, " GR3D ") ||
+				     text_find(line, "mW/"))) {
 			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1,
 					      "lines whose start is missing");
 			return 1;
@@ -182,13 +219,16 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 
 static void close_importer(struct importer *base)
 {
-	free(container_of(base, struct log_importer, importer));
+	struct log_importer *importer = container_of(base, struct log_importer, importer);
+
+	log_lines_free(&importer->lines);
+	free(importer);
 }
 
 static bool recognise(struct text head, bool whole)
 {
 	for (struct text line; text_take_line(&head, &line);)
-		if (text_find(sample_in(line), "CPU ["))
+		if (text_find(sample_in(line), "CPU [") || text_find(sample_in(line), "cpu ["))
 			return true;
 	return false;
 }
@@ -199,7 +239,7 @@ static struct importer *import(const struct context *context, struct input *inpu
 	struct log_importer *importer = xcalloc(1, sizeof(*importer));
 
 	importer->importer = (struct importer){ next, close_importer };
-	importer->lines.input = input;
+	importer->lines = (struct log_lines){ input, LOOKAHEAD };
 	importer->stream = (struct stream){ "tegrastats", TEGRASTATS_LINES, "log", "local time" };
 	importer->interval_assumed = !context->log_interval_ns;
 	importer->interval_ns = importer->interval_assumed ? NS_PER_S : context->log_interval_ns;
@@ -209,7 +249,7 @@ static struct importer *import(const struct context *context, struct input *inpu
 
 const struct source tegrastats_source = {
 	.name = "tegrastats",
-	.summary = "logs of NVIDIA's tegrastats, JetPack 4 to 6",
+	.summary = "logs of NVIDIA's tegrastats, JetPack 3 to 6",
 	.validation = "made-up logs that follow the layouts in users' reports",
 	.file_kinds = "tegrastats logs",
 	.recognise = recognise,

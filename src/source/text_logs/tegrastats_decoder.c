@@ -9,7 +9,7 @@
 #define HIGHEST_POSSIBLE_LOAD 105
 #define SENSOR_OFF (-256)
 
-enum { NAME_SIZE = 40, NO_CORE = -1, MAX_CORES = 64 };
+enum { NAME_SIZE = 40, NO_CORE = -1, MAX_UNITS = 64 };
 
 struct measure {
 	const char *quantity;
@@ -117,7 +117,7 @@ static size_t take_numbers(struct text *rest, const char *suffix, double *number
 	size_t count = 0;
 
 	do {
-		if (count == MAX_CORES || !text_take_real(&text, &numbers[count++]) ||
+		if (count == MAX_UNITS || !text_take_real(&text, &numbers[count++]) ||
 		    !text_take(&text, suffix))
 			return 0;
 	} while (list && text_take(&text, ","));
@@ -132,22 +132,27 @@ static void lose_field(const struct log_decoder *decoder)
 	outlet_loss(decoder->outlet, decoder->time_ns, 1, "fields that are cut short");
 }
 
-/* "[9%@921,off]" */
+/* "[9%@921,off]", or in JetPack 3, where the cores share a clock, "[9%,off]@921" */
 static void take_cpus(struct log_decoder *decoder, struct text list)
 {
-	double sum = 0, percent, mhz;
+	struct text after = list;
+	double sum = 0, percent, mhz, shared_mhz;
 	int online = 0, core = 0;
+	bool shared;
 
-	if (!text_find(list, "]")) {
+	if (!text_take_past(&after, "]")) {
 		lose_field(decoder);
 		return;
 	}
-	for (struct text cpu; core < MAX_CORES && text_take_until(&list, ',', &cpu); core++) {
+	shared = text_take(&after, "@") && text_take_real(&after, &shared_mhz);
+	for (struct text cpu; text_take_until(&list, ',', &cpu); core++) {
 		if (!text_take_real(&cpu, &percent) || !text_take(&cpu, "%"))
 			continue;
 		put_load(decoder, text_of("CPU"), core, percent);
 		if (text_take(&cpu, "@") && text_take_real(&cpu, &mhz))
 			put_clock(decoder, text_of("CPU"), core, mhz);
+		else if (shared)
+			put_clock(decoder, text_of("CPU"), core, shared_mhz);
 		sum += percent;
 		online++;
 	}
@@ -167,8 +172,8 @@ static void take_temperature(struct log_decoder *decoder, struct text field)
 		return;
 	if (celsius == SENSOR_OFF)
 		reason = "the sensor is off";
-	else if (text_starts(zone, "PMIC") && celsius == 100)
-		reason = "the PMIC has no sensor, and always says 100 C";
+	else if (text_starts(zone, "PMIC") && (celsius == 100 || celsius == 50))
+		reason = "the PMIC has no sensor, and always says 100 C or 50 C";
 	put(decoder, series_of(decoder, zone, temperature, NO_CORE, 0), celsius, reason);
 }
 
@@ -221,11 +226,16 @@ static bool never_has_bare_clock(struct text engine)
 static void take_engine(struct log_decoder *decoder, struct text name, struct text value)
 {
 	struct text engine = engine_named(name);
-	double loads[MAX_CORES], clocks[MAX_CORES], mhz = -1;
+	double loads[MAX_UNITS], clocks[MAX_UNITS], mhz = -1;
 	size_t load_count = take_numbers(&value, "%", loads), clock_count;
 	bool bare = !text_take(&value, "@") && !load_count;
 
 	clock_count = take_numbers(&value, "", clocks);
+	if (text_starts(value, "[")) {
+		outlet_loss(decoder->outlet, decoder->time_ns, 1,
+			    "lists that are cut short, or past the limit of %d numbers", MAX_UNITS);
+		return;
+	}
 	if (text_is(value, "off"))
 		put_off(decoder, engine);
 	if (value.size)
@@ -281,10 +291,10 @@ static void decode(struct decoder *base, int64_t time_ns, struct text line)
 	emit_record(decoder, line);
 	for (; text_take_word(&line, &word); name = word) {
 		take_temperature(decoder, word);
-		if (!is_name(name))
-			continue;
-		if (text_is(name, "CPU") && text_take(&word, "["))
+		if (text_is_any_case(name, "CPU") && text_take(&word, "["))
 			take_cpus(decoder, word);
+		else if (!is_name(name))
+			continue;
 		else if (text_find(word, "/"))
 			take_pair(decoder, name, word);
 		else

@@ -14,6 +14,7 @@ struct text_importer {
 	struct buffer layout;
 	struct text lines; /* read, and not yet in a packet */
 	int64_t time_ns;
+	bool is_trace;	   /* it has had an event, or a trace's header */
 	bool rate_assumed; /* and that is yet to be said */
 };
 
@@ -81,11 +82,17 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 				     ? 1
 				     : input_take_lines(importer->input, &importer->lines, error);
 
+		if (result == 0 && !importer->is_trace && input_check(importer->input, error) == 0)
+			return error_set(error, "%s: holds no event of a kernel trace",
+					 input_name(importer->input));
 		if (result <= 0)
 			return result;
 		lines = importer->lines;
-		if (!take_event(&importer->lines, &event))
+		if (!take_event(&importer->lines, &event)) {
+			importer->is_trace |= text_recognise(lines);
 			continue;
+		}
+		importer->is_trace = true;
 		if (importer->time_ns == TIME_UNKNOWN && event.counts_ticks) {
 			importer->stream.tick_rate = importer->given_rate;
 			importer->rate_assumed = !importer->given_rate;
