@@ -3,6 +3,6 @@ embedded_data = files(
 	'adreno-gbif.json', 'adreno-metrics-a6xx.json', 'adreno-metrics-a7xx.json',
 	'adreno-metrics-a8xx.json', 'cameras.json', 'galcore-imx8mp.json', 'gpus.json',
 	'imx8-ddr.json', 'imx8mm.json', 'imx8mn.json', 'imx8mp-evk.json', 'imx8mp.json',
-	'imx8mq.json', 'jetson.json', 'linux.json', 'mali-video.json', 'perf.json', 'rockchip.json',
-	'tegra-r32.json', 'tegra.json', 'tracepoints.json', 'ttrace.json',
+	'imx8mq.json', 'imx9-ddr.json', 'jetson.json', 'linux.json', 'mali-video.json', 'perf.json',
+	'rockchip.json', 'tegra-r32.json', 'tegra.json', 'tracepoints.json', 'ttrace.json',
 )

@@ -38,15 +38,21 @@ void item_set_reason(struct item *item, const char *reason)
 	item->reason = reason;
 }
 
+/* Drivers print a scale such as 2^-20 with as few as six digits. Returns 0 if it is near none. */
+static double as_power_of_two(double scale)
+{
+	double power = exp2(round(log2(scale)));
+
+	return fabs(scale / power - 1) < 1e-5 ? power : 0;
+}
+
 /*
  * "KB" and "MB" may count in 1000s or 1024s. A scale that is a power of two means 1024s. With no
  * scale, only "K" does.
  */
 static bool counts_in_1024s(char prefix, double scale)
 {
-	int exponent;
-
-	return scale == 1 ? prefix == 'K' : frexp(scale, &exponent) == 0.5;
+	return scale == 1 ? prefix == 'K' : as_power_of_two(scale) > 0;
 }
 
 static const char *byte_unit(const char *unit, double *scale)
@@ -60,6 +66,8 @@ static const char *byte_unit(const char *unit, double *scale)
 		return unit;
 	if (rest.size && !text_is(rest, "/s") && !text_is(rest, "/sec"))
 		return unit;
+	if (binary && as_power_of_two(*scale) > 0)
+		*scale = as_power_of_two(*scale);
 	if (prefix)
 		*scale *= pow(binary ? 1024 : 1000, prefix - prefixes + 1);
 	return rest.size ? "bytes/s" : "bytes";

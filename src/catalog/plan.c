@@ -263,3 +263,17 @@ int plan_solve(struct plan *plan, struct error *error)
 	hmfree(solver.blocks);
 	return 0;
 }
+
+ptrdiff_t plan_filter_to_repeat(const struct plan *plan, const struct pass *pass,
+				const struct placement *placement)
+{
+	const struct demand *demand = &plan->demands[placement->demand];
+
+	if (!demand->overwrites)
+		return -1;
+	array_each(other, pass->placements)
+		if (plan->demands[other->demand].block == demand->block &&
+		    plan->demands[other->demand].filtered)
+			return (ptrdiff_t)other->demand;
+	return -1;
+}

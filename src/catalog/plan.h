@@ -14,6 +14,8 @@ struct demand {
 	uint64_t slots;		   /* a bit for each that can count it; 0 for any open one */
 	bool filtered;		   /* in one pass, a block's filtered demands share one `filter` */
 	uint64_t filter;
+	/* It needs no filter, but overwrites it from these config words; a bit for each. */
+	unsigned overwrites;
 };
 
 /* A metric's inputs, or a group in braces. */
@@ -45,3 +47,6 @@ size_t plan_add_demand(struct plan *plan, struct demand demand);
 size_t plan_add_bundle(struct plan *plan, const size_t *demands, size_t count);
 int plan_solve(struct plan *plan, struct error *error);
 void plan_free(struct plan *plan);
+/* The demand of the pass whose filter a placement must repeat so as not to spoil it, or -1. */
+ptrdiff_t plan_filter_to_repeat(const struct plan *plan, const struct pass *pass,
+				const struct placement *placement);

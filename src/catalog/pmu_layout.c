@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <strings.h>
 
@@ -17,6 +18,8 @@ static void release_knowledge(void *section)
 		pmu_layout_free(&(*model)->layout);
 		arrfree((*model)->fixed);
 		arrfree((*model)->filtered);
+		arrfree((*model)->slot_fields);
+		arrfree((*model)->identities);
 	}
 	array_each(pmu, knowledge->gator_pmus)
 		arrfree(pmu->cpuids);
@@ -29,12 +32,21 @@ struct pmu_knowledge *catalog_pmus(struct catalog *catalog)
 	return catalog_section(catalog, "pmus", sizeof(struct pmu_knowledge), release_knowledge);
 }
 
-const struct pmu_model *catalog_pmu_model(struct catalog *catalog, const char *name)
+static bool is_for_chip(const struct pmu_model *model, const char *identifier)
+{
+	for (const char **glob = model->identifiers; identifier && glob && *glob; glob++)
+		if (fnmatch(*glob, identifier, 0) == 0)
+			return true;
+	return !model->identifiers;
+}
+
+const struct pmu_model *catalog_pmu_model(struct catalog *catalog, const char *name,
+					  const char *identifier)
 {
 	struct pmu_model **models = catalog_pmus(catalog)->models;
 
 	array_each(model, models)
-		if (pmu_name_matches((*model)->name, name))
+		if (pmu_name_matches((*model)->name, name) && is_for_chip(*model, identifier))
 			return *model;
 	return NULL;
 }
@@ -98,6 +110,23 @@ bool pmu_field_parse(struct text format, struct pmu_field *field)
 		field->bits |= (UINT64_MAX >> (63 - last)) & (UINT64_MAX << first);
 	} while (text_take(&format, ","));
 	return !format.size;
+}
+
+uint64_t pmu_field_value(const struct pmu_field *field, const uint64_t config[CONFIG_WORDS])
+{
+	uint64_t value = 0, place = 1;
+
+	for (uint64_t bits = field->bits; bits; bits &= bits - 1, place <<= 1)
+		if (config[field->word] & bits & -bits)
+			value |= place;
+	return value;
+}
+
+void pmu_config_copy(uint64_t to[CONFIG_WORDS], const uint64_t from[CONFIG_WORDS], unsigned words)
+{
+	for (unsigned word = 0; word < CONFIG_WORDS; word++)
+		if (words & 1u << word)
+			to[word] = from[word];
 }
 
 const struct pmu_alias *pmu_layout_alias(const struct pmu_layout *layout, struct text name)

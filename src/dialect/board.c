@@ -82,7 +82,7 @@ void board_load(struct description *file)
 	}
 }
 
-static bool pattern_matches(const char *pattern, struct text names)
+bool board_glob_matches(const char *pattern, struct text names)
 {
 	struct text entry;
 	char name[128];
@@ -114,7 +114,7 @@ bool board_head_matches(struct text board_file, const char *key, struct text nam
 
 	json_array_foreach(patterns, i, pattern)
 		matches |= json_is_string(pattern) &&
-			   pattern_matches(json_string_value(pattern), names);
+			   board_glob_matches(json_string_value(pattern), names);
 	json_decref(patterns);
 	return matches;
 }

@@ -28,3 +28,5 @@ void board_load(struct description *file);
 json_t *board_head_array(struct text board_file, const char *key);
 /* Whether a glob in it matches one of `names`, which each end in a NUL. "*" matches even none. */
 bool board_head_matches(struct text board_file, const char *key, struct text names);
+/* Whether the glob is "*", or matches one of the names, which each end in a NUL. */
+bool board_glob_matches(const char *pattern, struct text names);

@@ -79,6 +79,25 @@ static bool is_wanted(struct text file, const char *key, const struct root *root
 	return wanted;
 }
 
+/* Empty if there is no device tree. */
+static void read_compatible(const struct root *root, struct buffer *compatible)
+{
+	if (root_read(root, "/proc/device-tree/compatible", 4 * KIB, compatible) < 0 &&
+	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, compatible) < 0)
+		compatible->size = 0;
+}
+
+bool dialect_board_is(const struct root *root, const char *glob)
+{
+	struct buffer compatible = { 0 };
+	bool matches;
+
+	read_compatible(root, &compatible);
+	matches = board_glob_matches(glob, buffer_text(&compatible));
+	buffer_free(&compatible);
+	return matches;
+}
+
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
 		       struct error *error)
 {
@@ -87,9 +106,8 @@ int dialect_load_board(struct catalog *catalog, const struct root *root, const c
 	int result = 0;
 
 	snprintf(key, sizeof(key), "\"%s\":", section);
-	if (root && root_read(root, "/proc/device-tree/compatible", 4 * KIB, &compatible) < 0 &&
-	    root_read(root, "/sys/firmware/devicetree/base/compatible", 4 * KIB, &compatible) < 0)
-		compatible.size = 0;
+	if (root)
+		read_compatible(root, &compatible);
 	for (const struct embedded_file *file = embedded_data; file->name && !result; file++)
 		if (is_wanted(file->outline, key, root, buffer_text(&compatible)))
 			result = load_once(catalog, file, error);

@@ -19,6 +19,8 @@ int dialect_load_builtin(struct catalog *catalog, const char *name, struct error
  */
 int dialect_load_board(struct catalog *catalog, const struct root *root, const char *section,
 		       struct error *error);
+/* Whether the glob matches an entry of the device tree's `compatible`. */
+bool dialect_board_is(const struct root *root, const char *glob);
 /* Each whose "for_pmus" matches one of these PMU names or identifiers, which each end in a NUL. */
 int dialect_load_for_pmus(struct catalog *catalog, struct text names, struct error *error);
 /* Each whose "for_items" matches a name in the user's files. dialect_load() does this. */

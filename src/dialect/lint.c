@@ -75,7 +75,7 @@ static void check_duplicate(struct lint *lint, const struct item *item)
 static void check_terms(struct lint *lint, const struct item *item, const char *pmu,
 			struct text terms)
 {
-	const struct pmu_model *model = catalog_pmu_model(lint->catalog, pmu);
+	const struct pmu_model *model = catalog_pmu_model(lint->catalog, pmu, NULL);
 	uint64_t config[CONFIG_WORDS] = { 0 };
 	struct text rest = terms, first = { 0 };
 	struct error error;
@@ -104,7 +104,7 @@ static void check_event(struct lint *lint, const struct item *item)
 static bool is_defined(struct lint *lint, const struct item *metric, const char *name)
 {
 	const struct pmu_model *model =
-		metric->pmu ? catalog_pmu_model(lint->catalog, metric->pmu) : NULL;
+		metric->pmu ? catalog_pmu_model(lint->catalog, metric->pmu, NULL) : NULL;
 
 	lint->key.size = 0;
 	buffer_puts(&lint->key, name);

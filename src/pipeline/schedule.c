@@ -317,6 +317,35 @@ static int check_one_chip(const struct schedule *schedule, struct error *error)
 	return 0;
 }
 
+static bool is_placed_elsewhere(const struct plan *plan, const struct placement *placement)
+{
+	array_each(pass, plan->passes)
+		array_each(other, pass->placements)
+			if (other != placement && other->demand == placement->demand)
+				return true;
+	return false;
+}
+
+/* A counter that is in several passes is encoded differently in each, and so is split. */
+static void repeat_filter(struct schedule *schedule, const struct pass *pass,
+			  struct placement *placement)
+{
+	ptrdiff_t owner = plan_filter_to_repeat(&schedule->plan, pass, placement);
+	struct scheduled_counter copy = schedule->counters[placement->demand];
+	struct demand demand = schedule->plan.demands[placement->demand];
+
+	if (owner < 0)
+		return;
+	pmu_config_copy(copy.config, schedule->counters[owner].config, demand.overwrites);
+	if (!is_placed_elsewhere(&schedule->plan, placement)) {
+		schedule->counters[placement->demand] = copy;
+		return;
+	}
+	copy.metrics = array_copy(copy.metrics);
+	arrput(schedule->counters, copy);
+	placement->demand = plan_add_demand(&schedule->plan, demand);
+}
+
 static const struct source *source_with_resolver(void)
 {
 	const struct source *source;
@@ -342,9 +371,13 @@ int schedule_make(struct schedule *schedule, const struct context *context,
 						 : add_terms(&maker, selection);
 	shfree(maker.known);
 	arrfree(maker.members);
-	if (result < 0 || check_one_chip(schedule, error) < 0)
+	if (result < 0 || check_one_chip(schedule, error) < 0 ||
+	    plan_solve(&schedule->plan, error) < 0)
 		return -1;
-	return plan_solve(&schedule->plan, error);
+	array_each(pass, schedule->plan.passes)
+		array_each(placement, pass->placements)
+			repeat_filter(schedule, pass, placement);
+	return 0;
 }
 
 void schedule_free(struct schedule *schedule)

@@ -1,5 +1,6 @@
 core_sources += files(
-	'readers.c', 'selection.c', 'series_rule.c', 'settings.c', 'source.c', 'tegra.c',
+	'latecomer.c', 'readers.c', 'selection.c', 'series_rule.c', 'settings.c', 'source.c',
+	'tegra.c',
 )
 
 subdir('adreno')

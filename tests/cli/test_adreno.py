@@ -81,10 +81,21 @@ def expected_metrics(board):
             **{f"adreno.{name}": value for name, value in rest.items()}}
 
 
+def by_default(driver):
+    """KGSL's counters wake the GPU, so they need a flag."""
+    return ["--enable"] * (driver == "kgsl")
+
+
+def test_kgsl_is_not_woken_unless_asked(tmp_path):
+    result = Board(tmp_path, "kgsl").stat()
+    assert not counters(result)
+    assert any("wakes the GPU" in note["text"] for note in result["notes"])
+
+
 @both_drivers
-def test_with_no_flags(tmp_path, driver):
+def test_the_default_metrics(tmp_path, driver):
     board = Board(tmp_path, driver)
-    result = board.stat()
+    result = board.stat(*by_default(driver))
     found, expected = counters(result), expected_metrics(board)
     assert {name: figure(item) for name, item in found.items()} == pytest.approx(
         {name: expected[name] for name in found}, rel=1e-3)
@@ -94,7 +105,7 @@ def test_with_no_flags(tmp_path, driver):
     assert all("unconfirmed" in item["method"] for item in found.values())
     assert not rotated(result) and not data_losses(result)
     assert counters(board.stat("-e", "adreno")).keys() == found.keys()
-    assert "unconfirmed" in board.run("stat", "--duration", "100ms").stdout
+    assert "unconfirmed" in board.run("stat", "--duration", "100ms", *by_default(driver)).stdout
 
 
 @pytest.mark.parametrize("chip", CORES)
@@ -211,7 +222,7 @@ def test_slots_that_others_hold(tmp_path, driver):
     assert_rates(board, result, names, rel=0.01)
     assert rotated(result) == set(names)
     assert "group PC has no free slot" in board.refusal("-M", "adreno.vertices")
-    text = board.run("stat", "--duration", "100ms").stdout
+    text = board.run("stat", "--duration", "100ms", *by_default(driver)).stdout
     assert "adreno.busy" in text and "left out, such as adreno.vertices" in " ".join(text.split())
 
 
@@ -297,7 +308,8 @@ def test_a_rival_takes_the_counters_for_a_while(tmp_path, driver):
 def test_refusals(tmp_path, driver, fault, message):
     board = Board(tmp_path, driver, fault=fault)
     assert message in board.refusal("-e", BUSY)
-    assert message in " ".join(board.run("stat", "--duration", "50ms").stdout.split())
+    text = board.run("stat", "--duration", "50ms", *by_default(driver)).stdout
+    assert message in " ".join(text.split())
     if driver == "msm":
         assert message in board.listed("adreno.busy")["adreno.busy"]["reason"]
 
@@ -322,7 +334,7 @@ def test_kgsl_without_its_list_of_clocks(tmp_path):
     board = Board(tmp_path, "kgsl")
     board.switch.with_name("gpu_available_frequencies").unlink()
     assert "highest clock" in board.refusal("-M", "adreno.busy")
-    assert "adreno.clock" in counters(board.stat(duration="100ms"))
+    assert "adreno.clock" in counters(board.stat("-e", "adreno", duration="100ms"))
 
 
 def test_boards_without_the_gpu(tmp_path):

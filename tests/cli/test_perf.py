@@ -209,3 +209,33 @@ def test_time_beside_counters_at_perfs_long_option_for_intervals(allowed):
     assert len(lines) > 1
     for name in "cs", "duration_time":
         assert named(lines[0]["counters"], name)["total"] > 0
+
+
+@pytest.mark.parametrize("soc, enhanced, name, available", [
+    ("imx8mp", 1, "imx8mp_ddr_read.npu", True), ("imx8mp", 0, "imx8mp_ddr_read.npu", False),
+    ("imx8mn", 0, "imx8mn_ddr_read.all", True)])
+def test_the_device_tree_stands_in_for_an_identifier(tmp_path, soc, enhanced, name, available):
+    make_tree(tmp_path, {f"{DEVICES}/imx8_ddr0/{path}": text for path, text in {
+        "type": SOFTWARE, "cpumask": 0, "caps/enhanced_filter": enhanced,
+        "format/event": "config:0-7", "format/axi_id": "config1:0-15",
+        "format/axi_mask": "config1:16-31", "events/axid-read": "event=0x41"}.items()})
+    tree(tmp_path, {"proc/device-tree/compatible": f"maker,board\0fsl,{soc}\0"})
+    items = json.loads(run("list", "--root", tmp_path, "-f", "json", name).stdout)
+    assert any(item["available"] for item in items) == available
+
+
+@pytest.mark.parametrize("scale, size", [
+    ("9.536743164e-07", 1), ("6.103515625e-5", 64), ("3.05176e-5", 32), ("1e-6", 1)])
+def test_a_rounded_scale_in_mebibytes(tmp_path, scale, size):
+    make_tree(tmp_path, {f"{DEVICES}/ddr0/{path}": text for path, text in {
+        "type": SOFTWARE, "format/event": "config:0-4", "events/bytes": "event=1",
+        "events/bytes.unit": "MB", "events/bytes.scale": scale}.items()})
+    (item,) = json.loads(run("list", "--root", tmp_path, "-f", "json", "ddr0/*").stdout)
+    assert (item["scale"], item["unit"]) == (pytest.approx(size, rel=1e-12), "bytes")
+
+
+def test_a_read_too_late_for_a_narrow_counter_is_a_loss(allowed, bus, tmp_path):
+    narrow = board(tmp_path / "narrow.json", pmus=[{"name": "bus", "slots": 1, "overflow_ms": 50}])
+    result = stat(*bus, "--describe", narrow, "-e", "bus0/ticks/", "--period", "10s", "--", "sh",
+                  "-c", "kill -STOP $PPID; sleep 0.2; kill -CONT $PPID")
+    assert "may have overflowed" in str(result["losses"])

@@ -196,3 +196,29 @@ def test_a_plan_does_not_mix_generations(bare):
     folder = shared("corpus/adreno/registers/adreno")
     failure = run("plan", *bare, "--describe", folder, "-e", "SP.*", status=1)
     assert "one generation" in failure.stderr
+
+
+def imx9(root, identifier, *specs):
+    tree(root, pmu_files("imx9_ddr0", identifier=identifier, **{
+        "format/event": "config:0-7,16-23", "format/counter": "config:8-15",
+        "format/axi_id": "config1:0-17", "format/axi_mask": "config2:0-17"}))
+    plan = planned("--root", root, "-e", ",".join(f"imx9_ddr0/{spec}/" for spec in specs))
+    return [each["counters"] for each in plan["passes"]]
+
+
+@pytest.mark.parametrize("reads, writes", [
+    ("event=0x449", "event=0x349"), ("event=73,counter=4", "event=73,counter=3")])
+@pytest.mark.parametrize("other", ["axi_id=2,axi_mask=255", "axi_id=1,axi_mask=15"])
+def test_every_event_of_an_imx93s_pass_carries_its_filter(tmp_path, reads, writes, other):
+    passes = imx9(tmp_path, "imx93", f"{reads},axi_id=1,axi_mask=255", f"{writes},{other}",
+                  "event=0", "event=5", "event=0x840")
+    filters = [{(each["config1"], each["config2"]) for each in counters} for counters in passes]
+    assert [len(each) for each in filters] == [1, 1] and (1, 255) in filters[0]
+    assert filters[0] != filters[1] and sum(map(len, passes)) == 5
+
+
+def test_an_imx95s_events_keep_to_their_slots(tmp_path):
+    passes = imx9(tmp_path, "imx95", "event=1", "event=2", "event=0x249,axi_id=1",
+                  "event=0x249,axi_id=2", "event=0x349,axi_id=3")
+    assert [[each["slot"] for each in counters if each["config"] >> 16] for counters in passes] == [
+        [2, 3], [2]]

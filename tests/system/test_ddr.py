@@ -67,3 +67,10 @@ def test_a_cpu_may_go_offline_and_return(outputs):
     assert 1 in cpus and cpus[-1] == 2
     rate = named(reports[-2]["counters"], "imx8mp_ddr_read.a53")["rate"]
     assert rate == pytest.approx(150e6, rel=0.2)
+
+
+def test_a_byte_counter_does_not_overflow_between_samples():
+    """The model's counter sticks at 4 GiB, which this master moves in about half a second."""
+    (output,) = ddr.run("0x70:8e9:1e9",
+                        [f"{STAT} -M 'imx8mp_ddr_*.3d' --period 2s --duration 4s 2>/dev/null"])
+    assert ddr.counters(output)["imx8mp_ddr_read.3d"]["rate"] == pytest.approx(8e9, rel=0.05)

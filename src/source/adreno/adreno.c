@@ -4,6 +4,7 @@
 #include "source/adreno/collector.h"
 #include "source/adreno/items.h"
 #include "source/counting/counts.h"
+#include "source/latecomer.h"
 
 static void probe_adreno(const struct context *context, struct probe *probe)
 {
@@ -29,6 +30,13 @@ static int survey(const struct context *context, struct error *error)
 	return 0;
 }
 
+static int collect(const struct context *context, struct selection *selection,
+		   struct collector **collector, struct error *error)
+{
+	return collect_now_or_later(context, selection, "/dev/{dri/renderD*,kgsl-3d0}",
+				    adreno_collect, collector, error);
+}
+
 const struct source adreno_source = {
 	.name = ADRENO_NAME,
 	.summary = "Qualcomm Adreno GPU counters, through msm or KGSL",
@@ -36,6 +44,6 @@ const struct source adreno_source = {
 		      "headers, and the metrics' accuracy is unconfirmed",
 	.probe = probe_adreno,
 	.survey = survey,
-	.collect = adreno_collect,
+	.collect = collect,
 	.decode = counts_decode,
 };

@@ -210,10 +210,16 @@ int adreno_collect(const struct context *context, struct selection *selection,
 		   struct collector **collector, struct error *error)
 {
 	struct probe probe = { 0 };
-	struct gpu *gpu = gpu_open(context, &probe);
 	struct adreno_collector *self;
+	struct gpu *gpu;
 	int result;
 
+	if (selection_is_default(selection) && !selection->enable &&
+	    kgsl_is_present(&context->root))
+		return error_set(error,
+				 "each reading of KGSL's counters wakes the GPU; ask for them "
+				 "with --enable or -e " ADRENO_NAME);
+	gpu = gpu_open(context, &probe);
 	if (!gpu)
 		return claim_unseen(selection) || probe.state != PROBE_ABSENT
 			       ? error_from_probe(error, &probe)

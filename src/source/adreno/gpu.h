@@ -58,6 +58,9 @@ struct gpu_driver {
 
 extern const struct gpu_driver msm_driver, kgsl_driver;
 
+/* Whether the GPU is KGSL's, which wakes it for each reading, and also when it is first opened. */
+bool kgsl_is_present(const struct root *root);
+
 /* Finds the GPU and adds its countables and metrics to the catalog; or says why not in `probe`. */
 struct gpu *gpu_open(const struct context *context, struct probe *probe);
 void gpu_close(struct gpu *gpu);

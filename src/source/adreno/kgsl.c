@@ -39,6 +39,11 @@ static uint64_t highest_frequency(const struct root *root)
 	return highest;
 }
 
+bool kgsl_is_present(const struct root *root)
+{
+	return root_exists(root, DEVICE);
+}
+
 static struct gpu *open_kgsl(const struct root *root, struct probe *probe)
 {
 	struct gpu gpu = { &kgsl_driver, root, root_open(root, DEVICE, O_RDWR), -1 };

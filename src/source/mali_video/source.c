@@ -1,4 +1,12 @@
+#include "source/latecomer.h"
 #include "source/mali_video/mali_video.h"
+
+static int collect(const struct context *context, struct selection *selection,
+		   struct collector **collector, struct error *error)
+{
+	return collect_now_or_later(context, selection, "/sys/kernel/debug/{mve,amvx,amvx_if}",
+				    mali_video_collect, collector, error);
+}
 
 const struct source mali_video_source = {
 	.name = MALI_VIDEO_NAME,
@@ -8,7 +16,7 @@ const struct source mali_video_source = {
 	.file_kinds = "Mali video firmware logs",
 	.probe = mali_video_probe,
 	.survey = mali_video_survey,
-	.collect = mali_video_collect,
+	.collect = collect,
 	.recognise = mali_video_recognise,
 	.import = mali_video_import,
 	.decode = mali_video_decode,

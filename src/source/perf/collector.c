@@ -1,6 +1,9 @@
 #include <sched.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "source/counting/rotation.h"
+#include "source/latecomer.h"
 #include "source/perf/collector.h"
 #include "source/perf/group_set.h"
 
@@ -13,6 +16,8 @@
 #define REVIVE_NS NS_PER_S
 #define READ_SLACK_NS (300 * NS_PER_US)
 #define READ_TRIES 3
+/* This many reads in the time that an overflow takes leave room for a late one. */
+#define READS_PER_OVERFLOW 2.5
 
 /* A group set whose groups take turns. */
 struct carousel {
@@ -27,6 +32,7 @@ struct perf_collector {
 	struct collector collector;
 	struct pmus *pmus;
 	struct group_set *sets;
+	bool counts_bandwidth;
 	bool keeps_time; /* group 0 has no counters, and serves the series that need none */
 	/* stb_ds arrays */
 	struct group **fixed;
@@ -66,10 +72,11 @@ static void send_packet(struct perf_collector *self, int64_t now_ns, struct pack
 
 static void read_group(struct group *group, struct packet_sink *sink)
 {
-	/*
-	 * The loss has no stream, so that the decoder is not interrupted: the other CPUs' counts
-	 * continue.
-	 */
+	/* These losses have no stream, so that the decoder goes on with the counts that remain. */
+	if (group->overflow_ns && monotonic_now() - group->read_ns > group->overflow_ns)
+		packet_put(sink, packet_loss(NULL, TIME_UNKNOWN, 0,
+					     "a read came so late that a counter may have "
+					     "overflowed; totals are lower bounds"));
 	if (group_read(group))
 		packet_put(sink,
 			   packet_loss(NULL, TIME_UNKNOWN, 0,
@@ -85,6 +92,39 @@ static void read_fixed(struct perf_collector *self, int64_t now_ns, struct packe
 		put_reading(self, *group, 0);
 	}
 	send_packet(self, now_ns, sink);
+}
+
+/* A read moves the hardware's narrow counts into our totals. These reads make no packet. */
+static void prevent_overflows(struct perf_collector *self, struct packet_sink *sink)
+{
+	uint64_t expirations;
+
+	if (self->collector.fd < 0 ||
+	    read(self->collector.fd, &expirations, sizeof(expirations)) < 0)
+		return;
+	array_each(group, self->fixed)
+		if ((*group)->overflow_ns)
+			read_group(*group, sink);
+}
+
+/* Groups that take turns are read at the end of each, which is soon enough. */
+static int start_overflow_timer(struct perf_collector *self, struct error *error)
+{
+	int64_t every_ns = INT64_MAX;
+	struct timespec every;
+
+	array_each(group, self->fixed)
+		if ((*group)->overflow_ns)
+			every_ns = MIN(every_ns,
+				       (int64_t)((*group)->overflow_ns / READS_PER_OVERFLOW));
+	if (every_ns == INT64_MAX)
+		return 0;
+	every = (struct timespec){ every_ns / NS_PER_S, every_ns % NS_PER_S };
+	self->collector.fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (self->collector.fd < 0 ||
+	    timerfd_settime(self->collector.fd, 0, &(struct itimerspec){ every, every }, NULL) < 0)
+		return error_errno(error, "cannot set a timer");
+	return 0;
 }
 
 /*
@@ -193,7 +233,8 @@ static void poll_counters(struct collector *collector, int64_t now_ns, struct pa
 	if (self->carousels && !self->has_polled)
 		move_to_pmu(self->carousels->set->pmu);
 	self->has_polled = true;
-	if (!self->carousels || late_ns >= 0) {
+	prevent_overflows(self, sink);
+	if (self->carousels ? late_ns >= 0 : now_ns >= collector->deadline_ns) {
 		read_fixed(self, now_ns, sink);
 		revive(self, now_ns);
 		self->next_read_ns = now_ns + self->period_ns - late_ns % self->period_ns;
@@ -212,6 +253,8 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 {
 	struct perf_collector *self = container_of(collector, struct perf_collector, collector);
 
+	if (start_overflow_timer(self, error) < 0)
+		return -1;
 	packet_put(sink,
 		   packet_note(&self->stream, "counters cover the whole system, on all CPUs"));
 	put_time(self, now_ns);
@@ -243,6 +286,8 @@ static void close_collector(struct collector *collector)
 
 	array_each(carousel, self->carousels)
 		rotation_free(carousel->rotation);
+	if (collector->fd >= 0)
+		close(collector->fd);
 	arrfree(self->carousels);
 	arrfree(self->fixed);
 	group_sets_close(self->sets);
@@ -274,8 +319,10 @@ static int open_counters(struct perf_collector *self, struct selection *selectio
 	struct counts_layout layout = { 0 };
 	int result = requests_select(&requests, selection, error);
 
-	array_each(request, requests.list)
+	array_each(request, requests.list) {
 		self->keeps_time |= !request->inputs;
+		self->counts_bandwidth |= same_string(request->item.quantity, "bandwidth");
+	}
 	if (self->keeps_time)
 		counts_add_group(&layout, false);
 	if (result == 0 && requests.list)
@@ -287,17 +334,13 @@ static int open_counters(struct perf_collector *self, struct selection *selectio
 	return result;
 }
 
-int perf_collect(const struct context *context, struct selection *selection,
-		 struct collector **collector, struct error *error)
+static int open_collector(const struct context *context, struct selection *selection,
+			  bool only_for_bandwidth, struct perf_collector **opened,
+			  struct error *error)
 {
-	struct perf_collector *self;
+	struct perf_collector *self = xcalloc(1, sizeof(*self));
 	int result;
 
-	/* A tree under --root may hold just a few files. */
-	if (selection_is_default(selection) &&
-	    !root_exists(&context->root, "/sys/devices/system/cpu"))
-		return 0;
-	self = xcalloc(1, sizeof(*self));
 	self->collector = (struct collector){
 		.period_ns = selection->period_ns,
 		.fd = -1,
@@ -309,7 +352,8 @@ int perf_collect(const struct context *context, struct selection *selection,
 	self->period_ns = selection->period_ns;
 	self->pmus = pmus_open(context, error);
 	result = self->pmus ? open_counters(self, selection, error) : -1;
-	if (result < 0 || !(self->sets || self->keeps_time)) {
+	if (result < 0 || !(self->sets || self->keeps_time) ||
+	    (only_for_bandwidth && !self->counts_bandwidth)) {
 		close_collector(&self->collector);
 		return result;
 	}
@@ -317,6 +361,37 @@ int perf_collect(const struct context *context, struct selection *selection,
 		add_set(self, set);
 	self->stream = (struct stream){ "perf", COUNTS_ENCODING, "counters", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
-	*collector = &self->collector;
+	*opened = self;
+	return 0;
+}
+
+/* Of the default selection, only bandwidth needs a PMU that may come late. */
+static int collect_bandwidth(const struct context *context, struct selection *selection,
+			     struct collector **collector, struct error *error)
+{
+	struct perf_collector *self = NULL;
+	int result = open_collector(context, selection, true, &self, error);
+
+	if (self)
+		*collector = &self->collector;
+	return result;
+}
+
+int perf_collect(const struct context *context, struct selection *selection,
+		 struct collector **collector, struct error *error)
+{
+	bool by_default = selection_is_default(selection);
+	struct perf_collector *self = NULL;
+
+	/* A tree under --root may hold just a few files. */
+	if (by_default && !root_exists(&context->root, "/sys/devices/system/cpu"))
+		return 0;
+	if (open_collector(context, selection, false, &self, error) < 0)
+		return -1;
+	if (self && by_default && !self->counts_bandwidth)
+		*collector = latecomer_new(context, selection, PMU_DEVICES "/*", collect_bandwidth,
+					   &self->collector);
+	else if (self)
+		*collector = &self->collector;
 	return 0;
 }

@@ -105,6 +105,7 @@ void group_close(struct group *group)
 void group_enable(struct group *group, bool enabled)
 {
 	group->enabled = enabled;
+	group->read_ns = monotonic_now();
 	array_each(cpu, group->cpus)
 		if (cpu->open)
 			ioctl(cpu->fds[0], enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
@@ -117,6 +118,7 @@ unsigned group_read(struct group *group)
 	size_t size = read_size(group);
 	unsigned counting = 0, stopped = 0;
 
+	group->read_ns = monotonic_now();
 	array_each(cpu, group->cpus) {
 		if (!cpu->open)
 			continue;

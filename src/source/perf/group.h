@@ -12,6 +12,8 @@ struct group {
 	uint64_t *counts;
 	uint64_t *buffer;
 	bool enabled;
+	int64_t overflow_ns; /* the longest that it may count without a read; 0 for no limit */
+	int64_t read_ns;     /* when it was last read or enabled */
 };
 
 /*

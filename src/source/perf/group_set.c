@@ -9,7 +9,7 @@
 
 /*
  * The PMU whose slots a counter competes for. A counter with a dedicated slot gets a group set of
- * its own.
+ * its own, unless it would then overwrite the others' filter.
  */
 struct home {
 	const struct pmu *pmu;
@@ -56,7 +56,8 @@ static struct home home_of(const struct pmus *pmus, const struct pmu_event *even
 	if (pmu_is_generic(event->pmu))
 		return (struct home){ pmu_named(pmus,
 						pmus_count_cores(pmus) == 1 ? NULL : "hardware") };
-	return (struct home){ event->pmu, demand.block && (demand.slots & demand.block->reserved) };
+	return (struct home){ event->pmu, demand.block && !demand.overwrites &&
+						  (demand.slots & demand.block->reserved) };
 }
 
 /*
@@ -164,8 +165,16 @@ static int open_pass(struct packer *packer, const struct pass *pass, struct grou
 	size_t index;
 	int cause;
 
-	array_each(placement, pass->placements)
+	array_each(placement, pass->placements) {
+		ptrdiff_t owner = plan_filter_to_repeat(&packer->plan, pass, placement);
+
 		arrput(group.events, counters[placement->demand].event);
+		if (owner >= 0)
+			pmu_config_copy(arrlast(group.events).config, counters[owner].event.config,
+					packer->plan.demands[placement->demand].overwrites);
+	}
+	group.overflow_ns =
+		set->pmu->model && !packer->home.own_slot ? set->pmu->model->overflow_ns : 0;
 	cause = group_open(&group, cpus, &index);
 	slots = set->pmu->block.slot_count ? 0 : fewer_slots(pass, &group, cause, index);
 	arrput(set->groups, group);

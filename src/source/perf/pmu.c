@@ -220,7 +220,8 @@ static const struct gator_pmu *find_gator_pmu(const struct pmus *pmus, const str
 
 static void apply_rules(struct pmus *pmus, struct pmu *pmu)
 {
-	const struct pmu_model *model = catalog_pmu_model(pmus->context->catalog, pmu->name);
+	const struct pmu_model *model =
+		catalog_pmu_model(pmus->context->catalog, pmu->name, pmu->identifier);
 	const struct gator_pmu *entry = find_gator_pmu(pmus, pmu);
 
 	if (entry)
@@ -234,6 +235,34 @@ static void apply_rules(struct pmus *pmus, struct pmu *pmu)
 			     !same_string(attribute(pmus, pmu, "caps/", model->filter_unless), "1");
 }
 
+/* Returns whether the device tree has told what the kernel does not. */
+static bool identify(struct pmus *pmus, struct pmu *pmu)
+{
+	const struct pmu_model *model = catalog_pmu_model(pmus->context->catalog, pmu->name, NULL);
+
+	if (pmu->identifier || !model)
+		return false;
+	array_each(identity, model->identities) {
+		if (identity->compatible &&
+		    dialect_board_is(&pmus->context->root, identity->compatible) &&
+		    !(identity->capability &&
+		      same_string(attribute(pmus, pmu, "caps/", identity->capability), "0")))
+			pmu->identifier = identity->identifier;
+	}
+	return pmu->identifier;
+}
+
+static int load_descriptions(struct pmus *pmus, struct error *error)
+{
+	bool identified = false;
+
+	if (load_builtins(pmus, error) < 0)
+		return -1;
+	array_each(pmu, pmus->list)
+		identified |= identify(pmus, *pmu);
+	return identified ? load_builtins(pmus, error) : 0;
+}
+
 struct pmus *pmus_open(const struct context *context, struct error *error)
 {
 	struct pmus *pmus = xcalloc(1, sizeof(*pmus));
@@ -243,7 +272,7 @@ struct pmus *pmus_open(const struct context *context, struct error *error)
 	array_each(path, paths)
 		discover(pmus, basename(*path));
 	paths_free(paths);
-	if (load_builtins(pmus, error) < 0) {
+	if (load_descriptions(pmus, error) < 0) {
 		pmus_close(pmus);
 		return NULL;
 	}
@@ -265,7 +294,8 @@ struct pmus *pmus_open_for_planning(const struct context *context, struct error 
 		return NULL;
 	models = catalog_pmus(context->catalog)->models;
 	array_each(model, models) {
-		if (!has_instance(pmus, (*model)->name)) {
+		/* Without the device, nothing says which chip's rules apply. */
+		if (!(*model)->identifiers && !has_instance(pmus, (*model)->name)) {
 			add(pmus, (struct pmu){ (*model)->instance, .model = *model });
 			apply_rules(pmus, arrlast(pmus->list));
 		}

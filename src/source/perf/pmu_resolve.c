@@ -170,9 +170,36 @@ int pmus_resolve(struct pmus *pmus, const char *spec, const char *scope, struct 
 	return request.spec.pmu.size ? resolve_terms(&request) : resolve_name(&request);
 }
 
+/* A bit for the one slot that the event must have, or 0. */
+static uint64_t tied_slot(const struct pmu_model *model, const uint64_t *config)
+{
+	array_each(fixed, model->fixed)
+		if (fixed->config == config[0])
+			return slot_bit(fixed->slot);
+	array_each(field, model->slot_fields) {
+		uint64_t slot = pmu_field_value(field, config);
+
+		if (slot && slot < model->block.slot_count)
+			return slot_bit(slot);
+	}
+	return 0;
+}
+
+/* Of two words, each has its own half. No filter that takes two uses more than 32 bits of one. */
+static uint64_t filter_of(const struct pmu_model *model, const uint64_t *config)
+{
+	uint64_t filter = 0;
+
+	for (unsigned word = 0; word < CONFIG_WORDS; word++)
+		if (model->filter_words & 1u << word)
+			filter = (filter << 32 | filter >> 32) ^ config[word];
+	return filter;
+}
+
 struct demand pmu_event_demand(const struct pmu_event *event)
 {
 	const struct pmu *pmu = event->pmu;
+	const struct pmu_model *model = pmu->model;
 	const struct block *described = event->item ? event->item->block : NULL;
 	struct demand demand = { &pmu->block };
 
@@ -180,15 +207,16 @@ struct demand pmu_event_demand(const struct pmu_event *event)
 		return (struct demand){ &pmu->cycle_counter };
 	if (!pmu->block.slot_count)
 		return (struct demand){ described };
-	if (!pmu->model)
+	if (!model)
 		return demand;
-	array_each(fixed, pmu->model->fixed)
-		if (fixed->config == event->config[0])
-			demand.slots |= slot_bit(fixed->slot);
-	array_each(config, pmu->model->filtered)
-		demand.filtered |= pmu->shares_filter && *config == event->config[0];
+	demand.slots = tied_slot(model, event->config);
+	array_each(config, model->filtered)
+		demand.filtered |= pmu->shares_filter &&
+				   !((*config ^ event->config[0]) & model->filter_event_bits);
 	if (demand.filtered)
-		demand.filter = event->config[pmu->model->filter_word];
+		demand.filter = filter_of(model, event->config);
+	else if (pmu->shares_filter && model->all_set_filter)
+		demand.overwrites = model->filter_words;
 	return demand;
 }
 
