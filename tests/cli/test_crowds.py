@@ -1,6 +1,7 @@
 """More processes, stages and phases than the tables hold: the answer stays, or a loss is told."""
 
 import json
+import re
 import struct
 
 import pytest
@@ -68,6 +69,8 @@ def test_counters_of_ended_processes_make_room_and_the_heaviest_stay():
     assert {each["labels"]["process"] for each in result["counters"] if each["mean"] > 40} == {
         "p7", "p11999"}
     assert len(result["counters"]) + loss["records"] == 24_000
+    page = run("report", "-f", "html", "-", stdin=capture).stdout
+    assert {"p7", "p11999"} <= set(re.findall(r'"name":"drm.process.load[^"]* process=(\w+)', page))
 
 
 def application(tmp_path, schema, events):

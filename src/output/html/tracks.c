@@ -28,6 +28,48 @@ struct bucket {
 	};
 };
 
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct report_counter *a = left, *b = right;
+	int order = ORDER(series_measures(b->series, "load"), series_measures(a->series, "load"));
+
+	return order ? order : ORDER(fmax(b->mean, -1), fmax(a->mean, -1));
+}
+
+/* Processes share the charts that the hardware leaves over, and the busiest get them. */
+static void choose_counters(struct html_tracks *tracks)
+{
+	struct report_counter *transient = NULL;
+	struct buffer title = { 0 };
+	ptrdiff_t room = HTML_MAX_COUNTERS;
+
+	array_each(counter, tracks->report->counters) {
+		if (counter->series->transient)
+			arrput(transient, *counter);
+		else
+			room--;
+	}
+	array_sort(transient, heaviest_first);
+	for (ptrdiff_t i = 0; i < MIN(room, arrlen(transient)); i++) {
+		struct charted charted = { arena_string(
+			&tracks->arena, series_title(&title, transient[i].series)) };
+
+		shputs(tracks->charted, charted);
+	}
+	buffer_free(&title);
+	arrfree(transient);
+}
+
+static bool has_room(struct html_tracks *tracks, const struct series *series)
+{
+	struct buffer title = { 0 };
+	bool chosen =
+		!series->transient || shgeti(tracks->charted, series_title(&title, series)) >= 0;
+
+	buffer_free(&title);
+	return chosen && tracks->counts[TRACK_COUNTER] < HTML_MAX_COUNTERS;
+}
+
 void html_tracks_init(struct html_tracks *tracks, const struct report *report)
 {
 	size_t expected = 1 + arrlenu(report->engines) + arrlenu(report->frame_streams) +
@@ -44,6 +86,7 @@ void html_tracks_init(struct html_tracks *tracks, const struct report *report)
 		.bucket_count = MAX(MIN(BUCKET_BUDGET / expected, MAX_BUCKETS), MIN_BUCKETS),
 	};
 	tracks->bucket_ns = length_ns / (int64_t)tracks->bucket_count + 1;
+	choose_counters(tracks);
 }
 
 void html_tracks_free(struct html_tracks *tracks)
@@ -54,6 +97,7 @@ void html_tracks_free(struct html_tracks *tracks)
 	}
 	arrfree(tracks->list);
 	hmfree(tracks->index);
+	shfree(tracks->charted);
 	arena_free(&tracks->arena);
 }
 
@@ -100,7 +144,7 @@ struct html_track *html_track_of(struct html_tracks *tracks, const struct event 
 	struct track_key key = track_key_of(event);
 	ptrdiff_t at = hmgeti(tracks->index, key);
 
-	if (at < 0 && key.kind == TRACK_COUNTER && tracks->counts[key.kind] >= HTML_MAX_COUNTERS) {
+	if (at < 0 && key.kind == TRACK_COUNTER && !has_room(tracks, event->sample.series)) {
 		tracks->counters_left_out = true;
 		return NULL;
 	}

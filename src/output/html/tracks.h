@@ -36,6 +36,9 @@ struct html_tracks {
 	} * index;
 	size_t counts[TRACK_KINDS];
 	bool counters_left_out;
+	struct charted {
+		char *key;
+	} * charted; /* the titles of the transient series that get a chart */
 	int64_t from_ns;
 	int64_t to_ns;
 	int64_t bucket_ns;
