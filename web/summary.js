@@ -82,7 +82,7 @@ function provenanceOf({ report: { losses, inputs, notes }, counter_limit }) {
 	const read = inputs.map(({ name, source, aligned }) =>
 		[name, source, aligned ? "" : "unaligned: its times count from its own start"]);
 	const remarks = notes.map((note) => note.text);
-	if (counter_limit) remarks.push(`Not all counters are charted: the limit is ${counter_limit}. The exports hold them all.`);
+	if (counter_limit) remarks.push(`At most ${counter_limit} counters are charted. The exports hold them all.`);
 	return [
 		...lost.length ? [element("h2", "", "Losses"), table(["Records", "Input", "Reason"], lost)] : [],
 		element("h2", "", "Inputs"),
