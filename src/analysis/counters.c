@@ -103,9 +103,7 @@ static void free_sums(struct counter_sums *sums)
 
 static double weight_of(const struct counter_sums *sums)
 {
-	const struct period_sums *now = &sums->now;
-
-	return now->total + (now->mean.count ? mean_value(&now->mean) * now->mean.weight : 0);
+	return sums->now.total + sums->now.mean.sum;
 }
 
 /* Only counters of one name can be weighed against each other. */

@@ -10,6 +10,12 @@
 #include "base/arena.h"
 #include "timeline/event.h"
 
+/* Unknown only if both figures are. */
+static inline double sum_of_known(double a, double b)
+{
+	return isnan(a) ? b : isnan(b) ? a : a + b;
+}
+
 /* Of durations, in ns. */
 struct stats {
 	uint64_t count;

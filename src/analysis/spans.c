@@ -22,10 +22,8 @@ static void make_room(struct spans *spans)
 
 	for (size_t i = 0; i < hmlenu(spans->sums); i++) {
 		const struct span_sums *sums = &spans->sums[i];
-		const struct mean *run = &sums->run.mean;
-		double total_ns = run->count ? mean_value(run) * run->count : 0;
 
-		arrput(candidates, ((struct candidate){ i, total_ns, sums->last_span }));
+		arrput(candidates, ((struct candidate){ i, sums->run.mean.sum, sums->last_span }));
 	}
 	choose_evicted(candidates);
 	array_each(evicted, candidates) {

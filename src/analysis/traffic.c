@@ -20,11 +20,6 @@ static struct report_master *master_of(struct report *report, const struct serie
 	return &arrlast(report->masters);
 }
 
-static void add(double *sum, double rate)
-{
-	*sum = isnan(*sum) ? rate : *sum + rate;
-}
-
 static void add_counter(struct report_master *master, const struct report_counter *counter)
 {
 	bool reads = goes(counter->series, "read"), writes = goes(counter->series, "writ");
@@ -36,9 +31,11 @@ static void add_counter(struct report_master *master, const struct report_counte
 	master->estimated |= counter->estimated;
 	if (isnan(counter->rate))
 		return;
-	if (reads != writes)
-		add(reads ? &master->read : &master->written, counter->rate);
-	add(&master->total, counter->rate);
+	if (reads && !writes)
+		master->read = sum_of_known(master->read, counter->rate);
+	if (writes && !reads)
+		master->written = sum_of_known(master->written, counter->rate);
+	master->total = sum_of_known(master->total, counter->rate);
 	/* Reads and writes are watched in the same turns, so their errors may not cancel. */
 	if (counter->estimated && counter->total)
 		master->ci95 += counter->ci95 * counter->rate / counter->total;

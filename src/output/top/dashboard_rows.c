@@ -234,18 +234,13 @@ static void add_process_load(struct dashboard *dashboard, const struct report_co
 	row->estimated |= counter->estimated;
 }
 
-static double add_known(double a, double b)
-{
-	return isnan(a) ? b : isnan(b) ? a : a + b;
-}
-
 static void add_process_memory(struct dashboard *dashboard, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
 	struct row *row = process_row(dashboard, pid_of(series), series_label(series, "process"),
 				      series->engine ? series->engine : series->name);
 
-	row->memory = add_known(row->memory, counter->mean);
+	row->memory = sum_of_known(row->memory, counter->mean);
 }
 
 /* Two counters whose names differ only in "read" and "write" share a row. */
@@ -266,7 +261,7 @@ static void add_traffic(struct dashboard *dashboard, struct row row)
 	if (!word)
 		return;
 	*(read ? &found->read : &found->written) = half.value;
-	found->value = add_known(found->value, half.value);
+	found->value = sum_of_known(found->value, half.value);
 	found->partial |= isnan(half.value);
 	found->estimated |= half.estimated;
 }
