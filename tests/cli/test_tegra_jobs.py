@@ -110,6 +110,17 @@ def test_camera_tasks():
     assert runs_of(*camera) == {"VI": (1, 10 * MS)}
 
 
+def test_camera_tasks_of_a_reused_pid_stay_apart():
+    def task(ms):
+        return line(ms, "vi_task_submit", f"class_id:{VI} ch:0 syncpt_id:4 syncpt_thresh:{ms} "
+                    "pid:55 tid:55", thread="cam-55")
+
+    end = line(5, "sched_switch", "prev_comm=cam prev_pid=55 prev_prio=120 prev_state=X ==> "
+               "next_comm=idle next_pid=0 next_prio=120", thread="cam-55")
+    vi = named(engines_of(task(1), end, task(9)), "VI")
+    assert [(each["pid"], each["tasks"]) for each in vi["processes"]] == [(55, 1), (55, 1)]
+
+
 def test_a_job_without_its_submit_is_mentioned():
     result = report("-", stdin=timestamps(1, 2, 3).encode())
     assert not result["engines"]

@@ -23,11 +23,6 @@ struct hit {
 	struct text format; /* in binary only: the kernel's description of the event */
 };
 
-static inline struct owner hit_owner(const struct hit *hit)
-{
-	return owner_with_pid(hit->current);
-}
-
 static inline bool hit_has_number(const struct hit *hit, size_t field)
 {
 	enum field_type type = hit->fields[field].type;

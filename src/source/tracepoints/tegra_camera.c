@@ -29,16 +29,18 @@ static struct task *camera_task(struct camera *camera, const struct hit *hit)
 
 static void on_submit(void *state, const struct hit *hit)
 {
-	struct task *task = camera_task(state, hit);
+	struct camera *camera = state;
+	struct task *task = camera_task(camera, hit);
+	struct owner owner = hit->current;
 
 	if (!task)
 		return;
 	task->submit_ns = hit->time_ns;
-	task->owner = hit_owner(hit);
 	if (hit_has_number(hit, CAMERA_THREAD) && hit_has_number(hit, CAMERA_PROCESS)) {
-		task->owner.pid = (uint32_t)hit_number(hit, CAMERA_PROCESS);
-		task->owner.tid = (uint32_t)hit_number(hit, CAMERA_THREAD);
+		owner.pid = (uint32_t)hit_number(hit, CAMERA_PROCESS);
+		owner.tid = (uint32_t)hit_number(hit, CAMERA_THREAD);
 	}
+	task->owner = timeline_owner(camera->hits.router->outlet->timeline, owner);
 }
 
 static void on_begin(void *state, const struct hit *hit)
