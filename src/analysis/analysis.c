@@ -1,7 +1,7 @@
 #include "analysis/analysis.h"
-#include "analysis/chains.h"
 #include "analysis/coincidences.h"
 #include "analysis/counters.h"
+#include "analysis/critical_paths.h"
 #include "analysis/engines.h"
 #include "analysis/findings.h"
 #include "analysis/frames.h"
@@ -17,7 +17,7 @@ struct analysis {
 	struct period period;
 	struct processes processes;
 	struct engines engines;
-	struct chains chains;
+	struct critical_paths paths;
 	struct spans spans;
 	struct counters counters;
 	struct coincidences coincidences;
@@ -35,7 +35,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 	case EVENT_TASK:
 		process = processes_identify(&analysis->processes, event);
 		engines_add(&analysis->engines, event->task, process, &analysis->period);
-		chains_add(&analysis->chains, event->task, &analysis->period);
+		critical_paths_add(&analysis->paths, event->task, &analysis->period);
 		break;
 	case EVENT_SPAN:
 		process = processes_identify(&analysis->processes, event);
@@ -79,7 +79,7 @@ void analysis_free(struct analysis *analysis)
 		return;
 	processes_free(&analysis->processes);
 	engines_free(&analysis->engines);
-	chains_free(&analysis->chains);
+	critical_paths_free(&analysis->paths);
 	spans_free(&analysis->spans);
 	coincidences_free(&analysis->coincidences);
 	counters_free(&analysis->counters);
@@ -124,7 +124,7 @@ struct report *analysis_report(struct analysis *analysis)
 				"--time starts after the end; "
 				"it counts from the first event, not from boot");
 	engines_report(&analysis->engines, period, report);
-	chains_report(&analysis->chains, period, report);
+	critical_paths_report(&analysis->paths, period, report);
 	spans_report(&analysis->spans, report);
 	frames_report(&analysis->frames, period, report);
 	threads_report(&analysis->threads, period, report);
@@ -142,7 +142,7 @@ void analysis_restart(struct analysis *analysis)
 
 	analysis->period.restart_ns = first ? first->end_ns : 0;
 	engines_restart(&analysis->engines);
-	chains_restart(&analysis->chains);
+	critical_paths_restart(&analysis->paths);
 	spans_free(&analysis->spans);
 	coincidences_restart(&analysis->coincidences);
 	counters_restart(&analysis->counters);

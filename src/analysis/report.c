@@ -17,8 +17,11 @@ void report_free(struct report *report)
 		arrfree(stream->stalls);
 		arrfree(stream->rate_changes);
 	}
-	array_each(finding, report->findings)
+	array_each(finding, report->findings) {
 		arrfree(finding->evidence);
+		arrfree(finding->chain);
+		arrfree(finding->remarks);
+	}
 	arrfree(report->inputs);
 	arrfree(report->engines);
 	arrfree(report->paths);
@@ -74,4 +77,13 @@ struct finding *report_add_finding(struct report *report, const char *kind, int6
 void finding_add_evidence(struct finding *finding, const char *name, double value, const char *unit)
 {
 	arrput(finding->evidence, ((struct evidence){ name, value, unit }));
+}
+
+void finding_add_remark(struct report *report, struct finding *finding, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	arrput(finding->remarks, arena_vprintf(&report->arena, format, arguments));
+	va_end(arguments);
 }

@@ -187,6 +187,7 @@ struct report_frame_stream {
 	const struct frame_stream *stream;
 	uint64_t frames;
 	uint64_t dropped; /* those that could be counted: see stream_dropped() */
+	uint64_t dropped_by_cause[LINK_KINDS];
 	/* Frames before which an unknown number is missing, by the reason. */
 	struct report_tally uncounted[CONTINUITIES];
 	bool gaps_in_doubt;
@@ -261,7 +262,16 @@ struct finding {
 	const char *text;
 	int64_t time_ns;
 	struct evidence *evidence;
+	struct link *chain;   /* of the worst instance; its last link is the cause */
+	const char **remarks; /* sentences on what else went on */
+	const char *advice;   /* what to try; or NULL */
 };
+
+/* NULL for a finding that has none. */
+static inline const struct link *finding_cause(const struct finding *finding)
+{
+	return arrlen(finding->chain) ? &arrlast(finding->chain) : NULL;
+}
 
 struct report_loss {
 	const char *source;
@@ -307,3 +317,5 @@ struct finding *report_add_finding(struct report *report, const char *kind, int6
 				   const char *format, ...) PRINTF_LIKE(4);
 void finding_add_evidence(struct finding *finding, const char *name, double value,
 			  const char *unit);
+void finding_add_remark(struct report *report, struct finding *finding, const char *format, ...)
+	PRINTF_LIKE(3);

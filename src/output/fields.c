@@ -240,6 +240,7 @@ const char *event_name(const struct event *event)
 	case EVENT_STALL:
 		return event->stall->stream->name;
 	case EVENT_THREAD:
+	case EVENT_STACK:
 		return event->owner.name;
 	case EVENT_LOSS:
 		return event->loss.reason;
@@ -265,6 +266,7 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 		break;
 	case EVENT_INSTANT:
 	case EVENT_THREAD:
+	case EVENT_STACK:
 		put_owner(to, LIBRARY, event->owner);
 		break;
 	case EVENT_SAMPLE:

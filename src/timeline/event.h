@@ -20,6 +20,7 @@ enum event_kind {
 	EVENT_NOTE = 1 << 7,
 	EVENT_THREAD = 1 << 8,
 	EVENT_STALL = 1 << 9,
+	EVENT_STACK = 1 << 10,
 };
 
 enum field_type {
@@ -196,6 +197,7 @@ struct event {
 			const struct explanation *explanation; /* of either */
 		};
 		const struct thread_interval *interval;
+		struct stack_sample stack;
 		struct loss loss;
 		const char *note;
 	};

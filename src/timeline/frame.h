@@ -1,8 +1,7 @@
 /* What is seen of a stream's frames, and what the analysis of causes adds to that. */
 #pragma once
 
-#include "timeline/subject.h"
-#include "timeline/thread.h"
+#include "timeline/cause.h"
 
 /* Whether the driver had the buffers that it needs. */
 enum supply_state {
@@ -62,6 +61,16 @@ static inline const char *damage_name(enum frame_damage damage)
 	return damage == DAMAGE_NONE ? NULL : damage == DAMAGE_SHORT ? "short" : "flagged";
 }
 
+/*
+ * For a stream with no supply of buffers: the thread that had to act for the missing frames to get
+ * through, from when it last did so in time until it did again.
+ */
+struct holdup {
+	struct owner thread; /* its tid is PID_UNKNOWN or 0 if there is none */
+	int64_t begin_ns;
+	int64_t end_ns;
+};
+
 /* A frame that its owner received at the event's time. */
 struct frame {
 	const struct frame_stream *stream;
@@ -73,6 +82,7 @@ struct frame {
 	enum continuity continuity;
 	struct gap gap; /* just before this frame; `missing` is 0 if none */
 	struct supply supply;
+	struct holdup holdup;
 };
 
 /* A stream that is switched on has delivered nothing from `begin_ns` to the event's time. */

@@ -110,6 +110,24 @@ const char *outlet_intern(const struct outlet *outlet, struct text name)
 	return interned;
 }
 
+const struct function *outlet_function(const struct outlet *outlet, struct text name,
+				       struct text object, bool in_kernel)
+{
+	struct function template = { .name = name.size ? outlet_intern(outlet, name) : NULL,
+				     .object = object.size ? outlet_intern(outlet, object) : NULL,
+				     .in_kernel = in_kernel };
+
+	return within_limit(outlet, registry_function(outlet->timeline->registry, &template),
+			    REGISTRY_MAX_FUNCTIONS, "functions");
+}
+
+const struct stack *outlet_stack(const struct outlet *outlet, const struct stack *caller,
+				 const struct function *function)
+{
+	return within_limit(outlet, registry_stack(outlet->timeline->registry, caller, function),
+			    REGISTRY_MAX_STACKS, "different stacks");
+}
+
 uint64_t outlet_new_id(const struct outlet *outlet)
 {
 	return ++outlet->timeline->registry->last_id;

@@ -42,6 +42,11 @@ void outlet_end_series(const struct outlet *outlet, const struct series *series)
 
 /* A lasting copy of a name; equal names give equal pointers. */
 const char *outlet_intern(const struct outlet *outlet, struct text name);
+/* Either name may be empty. Past the registry's limit, these report a loss and return NULL. */
+const struct function *outlet_function(const struct outlet *outlet, struct text name,
+				       struct text object, bool in_kernel);
+const struct stack *outlet_stack(const struct outlet *outlet, const struct stack *caller,
+				 const struct function *function);
 /* A number that no task or flow has yet. */
 uint64_t outlet_new_id(const struct outlet *outlet);
 /* The stream's own clock is always linked; others once a snapshot or a decoder has done so. */

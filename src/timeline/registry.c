@@ -14,6 +14,23 @@ struct series_slot {
 	bool ended;
 };
 
+struct function_entry {
+	struct function_key {
+		const char *name;
+		const char *object;
+		uintptr_t in_kernel; /* as wide as the others, since padding would be hashed */
+	} key;
+	struct function *value;
+};
+
+struct stack_entry {
+	struct stack_key {
+		const struct stack *caller;
+		const struct function *function;
+	} key;
+	struct stack *value;
+};
+
 void registry_free(struct registry *registry)
 {
 	arrfree(registry->engines);
@@ -24,6 +41,8 @@ void registry_free(struct registry *registry)
 	arrfree(registry->free_thread_ids);
 	shfree(registry->names);
 	shfree(registry->subjects);
+	hmfree(registry->functions);
+	hmfree(registry->stacks);
 	arena_free(&registry->arena);
 }
 
@@ -208,6 +227,33 @@ struct frame_stream *registry_frame_stream(struct registry *registry,
 		arrput(registry->frame_streams, stream);
 	}
 	return stream;
+}
+
+struct function *registry_function(struct registry *registry, const struct function *template)
+{
+	struct function_key key = { template->name, template->object, template->in_kernel };
+	struct function *function = hmget(registry->functions, key);
+
+	if (function || hmlen(registry->functions) == REGISTRY_MAX_FUNCTIONS)
+		return function;
+	function = arena_copy(&registry->arena, template, sizeof(*function));
+	function->id = hmlen(registry->functions);
+	hmput(registry->functions, key, function);
+	return function;
+}
+
+struct stack *registry_stack(struct registry *registry, const struct stack *caller,
+			     const struct function *function)
+{
+	struct stack_key key = { caller, function };
+	struct stack *stack = hmget(registry->stacks, key);
+
+	if (stack || hmlen(registry->stacks) == REGISTRY_MAX_STACKS)
+		return stack;
+	stack = arena_alloc(&registry->arena, sizeof(*stack));
+	*stack = (struct stack){ hmlen(registry->stacks), function, caller };
+	hmput(registry->stacks, key, stack);
+	return stack;
 }
 
 uint32_t registry_take_thread_id(struct registry *registry)

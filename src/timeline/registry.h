@@ -2,12 +2,15 @@
 #pragma once
 
 #include "base/arena.h"
+#include "timeline/stack.h"
 #include "timeline/subject.h"
 
 enum {
 	REGISTRY_MAX_ENGINES = 1024,
 	REGISTRY_MAX_SERIES = 16384,
 	REGISTRY_MAX_FRAME_STREAMS = 256,
+	REGISTRY_MAX_FUNCTIONS = 65536,
+	REGISTRY_MAX_STACKS = 262144,
 	REGISTRY_MAX_NAMES = 131072,
 	REGISTRY_MAX_NAME_SIZE = 1024,
 };
@@ -32,6 +35,8 @@ struct registry {
 	uint64_t last_id;
 	struct registry_entry *names;
 	struct registry_entry *subjects;
+	struct function_entry *functions;
+	struct stack_entry *stacks;
 	struct arena arena;
 };
 
@@ -45,6 +50,11 @@ struct engine *registry_engine(struct registry *registry, const struct engine *t
 struct series *registry_series(struct registry *registry, const struct series *template);
 struct frame_stream *registry_frame_stream(struct registry *registry,
 					   const struct frame_stream *template);
+
+/* Likewise. The template's names must have been interned. */
+struct function *registry_function(struct registry *registry, const struct function *template);
+struct stack *registry_stack(struct registry *registry, const struct stack *caller,
+			     const struct function *function);
 
 /* A transient series lives on if it is asked for again before its room is needed. */
 void registry_end_series(struct registry *registry, const struct series *series);

@@ -15,6 +15,7 @@ enum { SYSTEM_MAX_CPUS = 4096, SYSTEM_MAX_MINORS = 256, THREAD_NAME_SIZE = 16 };
 enum system_event_kind {
 	SYSTEM_SWITCH,
 	SYSTEM_WAKEUP,
+	SYSTEM_STACK,
 	SYSTEM_FENCE_WAIT,
 	SYSTEM_BUFFER,
 	SYSTEM_VIDEO_DEQUEUE,
@@ -39,6 +40,13 @@ struct wakeup {
 	struct named_thread woken;
 	bool by_waker;	 /* logged by the waker itself, not by whoever had the target CPU */
 	bool new_thread; /* its first */
+};
+
+/* The stack of the current thread. */
+struct seen_stack {
+	const struct stack *stack;
+	bool blocks;	   /* it is leaving its CPU, or has just left; otherwise this is a sample */
+	int64_t weight_ns; /* of a sample: see struct stack_sample */
 };
 
 struct fence_wait {
@@ -106,6 +114,7 @@ struct system_event {
 	union {
 		struct cpu_switch cpu_switch;
 		struct wakeup wakeup;
+		struct seen_stack stack;
 		struct fence_wait fence_wait;
 		struct buffer_step buffer;
 		struct video_dequeue dequeue;

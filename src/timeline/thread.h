@@ -1,6 +1,7 @@
 /* Threads and CPUs, and the intervals into which the scheduler cuts their time. */
 #pragma once
 
+#include "timeline/stack.h"
 #include "timeline/subject.h"
 
 #define PID_UNKNOWN INT64_C(-1)
@@ -56,11 +57,25 @@ static inline bool thread_state_is_asleep(enum thread_state state)
 /* In an interrupt, the thread that has the CPU is a bystander. */
 enum irq_context { IRQ_CONTEXT_UNKNOWN, IRQ_CONTEXT_NONE, IRQ_CONTEXT_SOFT, IRQ_CONTEXT_HARD };
 
+/* Something that the kernel finished just before it woke a thread, and so what that awaited. */
+struct completion {
+	enum completion_kind {
+		COMPLETED_NOTHING,
+		COMPLETED_TIMER,
+		COMPLETED_REQUEST, /* to a disk */
+		COMPLETED_FRAME,   /* from a camera */
+		COMPLETED_JOB,	   /* on an engine */
+		COMPLETED_VBLANK,
+	} kind;
+	const char *name; /* of the disk, stream or engine; NULL if unknown */
+};
+
 /* What ended a sleep. */
 struct waker {
 	const struct cpu *cpu; /* NULL if the wake-up was not seen */
 	int64_t tid; /* of the thread that had that CPU; PID_UNKNOWN if it means nothing */
 	enum irq_context context;
+	struct completion completion;
 };
 
 /*
@@ -76,6 +91,7 @@ struct thread_interval {
 	int32_t priority;
 	bool awaits_fence;
 	struct waker waker;
+	const struct stack *stack; /* where it went to sleep; or NULL */
 };
 
 /* How a thread spent a stretch of time. The parts need not add up: the rest is unknown. */

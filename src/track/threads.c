@@ -11,6 +11,7 @@ struct tracked_thread {
 	char name[THREAD_NAME_SIZE];
 	/* A wake-up may overtake a thread that is about to sleep. */
 	struct waker early_waker;
+	const struct stack *next_stack; /* told before the switch that it belongs to */
 	LIST_ENTRY(tracked_thread) in_bucket;
 	TAILQ_ENTRY(tracked_thread) by_age;
 };
@@ -23,6 +24,7 @@ struct tracked_cpu {
 	struct tracked_thread *running; /* NULL if it idles, or that is unknown */
 	int64_t idle_since_ns;		/* or TIME_UNKNOWN */
 	int64_t lost_until_ns;
+	struct completion completion;
 };
 
 struct thread_tracker {
@@ -140,6 +142,8 @@ static void set_state(struct thread_tracker *threads, struct tracked_thread *thr
 	TAILQ_REMOVE(list_for(threads, thread->open.state), thread, by_age);
 	TAILQ_INSERT_TAIL(list_for(threads, state), thread, by_age);
 	thread->open.state = state;
+	thread->open.stack = thread_state_is_asleep(state) ? thread->next_stack : NULL;
+	thread->next_stack = NULL;
 }
 
 static void enter(struct thread_tracker *threads, struct tracked_thread *thread,
@@ -319,6 +323,7 @@ void threads_switch(struct thread_tracker *threads, const struct system_event *e
 	struct tracked_cpu *cpu = cpu_of(threads, event);
 
 	threads->switches_seen = true;
+	cpu->completion.kind = COMPLETED_NOTHING;
 	switch_out(threads, cpu, event);
 	switch_in(threads, cpu, event);
 }
@@ -328,8 +333,8 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 	const struct wakeup *wakeup = &event->wakeup;
 	struct tracked_thread *thread = find(threads, wakeup->woken.tid);
 	struct waker waker = { &cpu_of(threads, event)->cpu,
-			       wakeup->by_waker ? event->current.tid : PID_UNKNOWN,
-			       event->context };
+			       wakeup->by_waker ? event->current.tid : PID_UNKNOWN, event->context,
+			       cpu_of(threads, event)->completion };
 
 	if (thread && wakeup->new_thread && thread->open.state != THREAD_RUNNABLE) {
 		/* The last thread of that id ended unseen. */
@@ -349,6 +354,31 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 		enter(threads, thread, off_cpu(threads, THREAD_RUNNABLE, event->time_ns),
 		      event->time_ns);
 	}
+}
+
+void threads_see_stack(struct thread_tracker *threads, const struct system_event *event)
+{
+	struct tracked_thread *thread = find(threads, event->current.tid);
+	struct event sample = { EVENT_STACK, event->time_ns, .owner = event->current };
+
+	if (thread)
+		learn_identity(thread, event->current);
+	if (!event->stack.blocks) {
+		sample.owner = owner_with_pid(thread ? thread->thread.identity : event->current);
+		sample.stack = (struct stack_sample){ event->stack.stack, event->stack.weight_ns,
+						      event->cpu };
+		outlet_emit(event->outlet, &sample);
+	} else if (thread && thread->open.state == THREAD_RUNNING) {
+		thread->next_stack = event->stack.stack;
+	} else if (thread && thread_state_is_asleep(thread->open.state)) {
+		thread->open.stack = thread->open.stack ?: event->stack.stack;
+	}
+}
+
+void threads_complete(struct thread_tracker *threads, const struct system_event *event,
+		      struct completion completion)
+{
+	cpu_of(threads, event)->completion = completion;
 }
 
 static void lose_idling(struct tracked_cpu *cpu, const struct system_event *event)

@@ -15,6 +15,10 @@ void threads_free(struct thread_tracker *threads);
 void threads_switch(struct thread_tracker *threads, const struct system_event *event);
 void threads_wake(struct thread_tracker *threads, const struct system_event *event);
 void threads_lose(struct thread_tracker *threads, const struct system_event *event);
+void threads_see_stack(struct thread_tracker *threads, const struct system_event *event);
+/* The wake-ups that follow at once, on the event's CPU and in its context, are due to this. */
+void threads_complete(struct thread_tracker *threads, const struct system_event *event,
+		      struct completion completion);
 /* The current thread begins or ends a wait for a fence. */
 void threads_await_fence(struct thread_tracker *threads, const struct system_event *event);
 /* The current thread handles a frame, so its time up to here is needed. */

@@ -30,6 +30,9 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 	case SYSTEM_WAKEUP:
 		threads_wake(trackers->threads, event);
 		break;
+	case SYSTEM_STACK:
+		threads_see_stack(trackers->threads, event);
+		break;
 	case SYSTEM_FENCE_WAIT:
 		threads_await_fence(trackers->threads, event);
 		fences_wait(&trackers->fences, event);

@@ -187,7 +187,7 @@ void syncs_insert(struct syncs *syncs, const struct outlet *outlet, const struct
 
 struct awaited syncs_complete(struct syncs *syncs, const struct entry *entry, bool writes)
 {
-	struct completion key = { word(entry, SYNC_ID), writes,
+	struct sync_point key = { word(entry, SYNC_ID), writes,
 				  word(entry, queue_word(entry, writes) + 1) };
 	struct awaited awaited = hmgets(syncs->awaited, key);
 

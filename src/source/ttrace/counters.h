@@ -41,7 +41,7 @@ struct syncs {
 		const struct series *value;
 	} * series;
 	struct awaited {
-		struct completion {
+		struct sync_point {
 			uint32_t sync;
 			uint32_t writes; /* or else reads */
 			uint32_t count;

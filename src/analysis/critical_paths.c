@@ -1,10 +1,10 @@
 #include <math.h>
 
-#include "analysis/chains.h"
+#include "analysis/critical_paths.h"
 #include "analysis/eviction.h"
 #include "analysis/histogram.h"
 
-/* A task may be delivered before the one it waited for, so chains are walked this much later. */
+/* A task may be delivered before the one it waited for, so paths are walked this much later. */
 enum { WALK_DELAY = 4096, RECENT_TASKS = 32768 };
 enum { MAX_STAGES = 128, MAX_PATHS = 256, FEWEST_FOR_A_PERIOD = 4 };
 
@@ -41,54 +41,54 @@ struct path_sums {
 	struct histogram latency;
 };
 
-struct chain {
+struct pass {
 	size_t count;
 	bool cut;				     /* its first stages are missing */
 	const struct recent_task *tasks[MAX_STAGES]; /* last stage first */
 };
 
-static struct recent_task *slot_of(const struct chains *chains, uint64_t id)
+static struct recent_task *slot_of(const struct critical_paths *paths, uint64_t id)
 {
-	return &chains->recent[id % RECENT_TASKS];
+	return &paths->recent[id % RECENT_TASKS];
 }
 
-static bool chain_has(const struct chain *chain, const struct engine *engine)
+static bool pass_has(const struct pass *pass, const struct engine *engine)
 {
-	for (size_t i = 0; i < chain->count; i++)
-		if (chain->tasks[i]->engine == engine)
+	for (size_t i = 0; i < pass->count; i++)
+		if (pass->tasks[i]->engine == engine)
 			return true;
 	return false;
 }
 
 /* An engine that comes again belongs to the previous frame. */
-static void walk_back(const struct chains *chains, uint64_t id, struct chain *chain)
+static void walk_back(const struct critical_paths *paths, uint64_t id, struct pass *pass)
 {
-	chain->count = 0;
-	chain->cut = false;
+	pass->count = 0;
+	pass->cut = false;
 	while (id) {
-		const struct recent_task *task = slot_of(chains, id);
+		const struct recent_task *task = slot_of(paths, id);
 
-		if (task->id < id || (task->id == id && chain_has(chain, task->engine)))
+		if (task->id < id || (task->id == id && pass_has(pass, task->engine)))
 			return;
-		chain->cut = task->id > id || chain->count == MAX_STAGES;
-		if (chain->cut)
+		pass->cut = task->id > id || pass->count == MAX_STAGES;
+		if (pass->cut)
 			return;
-		chain->tasks[chain->count++] = task;
+		pass->tasks[pass->count++] = task;
 		id = task->blocker_id;
 	}
 }
 
-static const struct recent_task *stage_of(const struct chain *chain, size_t stage)
+static const struct recent_task *stage_of(const struct pass *pass, size_t stage)
 {
-	return chain->tasks[chain->count - 1 - stage];
+	return pass->tasks[pass->count - 1 - stage];
 }
 
-static bool follows(const struct chain *chain, const struct path_sums *path)
+static bool follows(const struct pass *pass, const struct path_sums *path)
 {
-	if (chain->count != arrlenu(path->stages))
+	if (pass->count != arrlenu(path->stages))
 		return false;
-	for (size_t i = 0; i < chain->count; i++)
-		if (path->stages[i].engine != stage_of(chain, i)->engine)
+	for (size_t i = 0; i < pass->count; i++)
+		if (path->stages[i].engine != stage_of(pass, i)->engine)
 			return false;
 	return true;
 }
@@ -103,45 +103,45 @@ static void free_path(struct path_sums *path)
 	arrfree(path->stages);
 }
 
-static void make_room(struct chains *chains)
+static void make_room(struct critical_paths *paths)
 {
 	struct candidate *candidates = NULL;
 
-	array_each(path, chains->sums)
+	array_each(path, paths->sums)
 		arrput(candidates,
-		       ((struct candidate){ path - chains->sums, path->count, path->last_use }));
+		       ((struct candidate){ path - paths->sums, path->count, path->last_use }));
 	choose_evicted(candidates);
 	array_each(evicted, candidates) {
-		chains->unlisted += chains->sums[evicted->index].count;
-		free_path(&chains->sums[evicted->index]);
-		arrdel(chains->sums, evicted->index);
+		paths->unlisted += paths->sums[evicted->index].count;
+		free_path(&paths->sums[evicted->index]);
+		arrdel(paths->sums, evicted->index);
 	}
 	arrfree(candidates);
 }
 
-static struct path_sums *path_of(struct chains *chains, const struct chain *chain)
+static struct path_sums *path_of(struct critical_paths *paths, const struct pass *pass)
 {
 	struct path_sums added = { 0 };
 
-	array_each(path, chains->sums)
-		if (follows(chain, path))
+	array_each(path, paths->sums)
+		if (follows(pass, path))
 			return path;
-	if (arrlen(chains->sums) == MAX_PATHS)
-		make_room(chains);
-	for (size_t i = 0; i < chain->count; i++)
-		arrput(added.stages, (struct stage_sums){ stage_of(chain, i)->engine });
-	arrput(chains->sums, added);
-	return &arrlast(chains->sums);
+	if (arrlen(paths->sums) == MAX_PATHS)
+		make_room(paths);
+	for (size_t i = 0; i < pass->count; i++)
+		arrput(added.stages, (struct stage_sums){ stage_of(pass, i)->engine });
+	arrput(paths->sums, added);
+	return &arrlast(paths->sums);
 }
 
 /* The stage that took longest is blamed for a missed deadline. */
-static void blame(struct path_sums *path, const struct chain *chain, int64_t latency_ns)
+static void blame(struct path_sums *path, const struct pass *pass, int64_t latency_ns)
 {
 	struct stage_sums *slowest = NULL;
 	int64_t longest_ns = -1, begin_ns = 0;
 
-	for (size_t i = 0; i < chain->count; i++) {
-		const struct recent_task *task = stage_of(chain, i);
+	for (size_t i = 0; i < pass->count; i++) {
+		const struct recent_task *task = stage_of(pass, i);
 		int64_t own_ns = MAX(time_between(task->ready_ns, task->end_ns),
 				     time_between(task->begin_ns, task->end_ns));
 
@@ -160,18 +160,19 @@ static void blame(struct path_sums *path, const struct chain *chain, int64_t lat
 	}
 }
 
-static void add_chain(struct chains *chains, const struct chain *chain, const struct period *period)
+static void add_pass(struct critical_paths *paths, const struct pass *pass,
+		     const struct period *period)
 {
-	struct path_sums *path = path_of(chains, chain);
-	int64_t end_ns = chain->tasks[0]->end_ns;
-	int64_t latency_ns = time_between(stage_of(chain, 0)->submit_ns, end_ns);
+	struct path_sums *path = path_of(paths, pass);
+	int64_t end_ns = pass->tasks[0]->end_ns;
+	int64_t latency_ns = time_between(stage_of(pass, 0)->submit_ns, end_ns);
 
-	path->last_use = ++chains->walked;
+	path->last_use = ++paths->walked;
 	path->first_ns = path->count ? MIN(path->first_ns, end_ns) : end_ns;
 	path->last_ns = path->count++ ? MAX(path->last_ns, end_ns) : end_ns;
 	histogram_add(&path->latency, latency_ns);
-	for (size_t i = 0; i < chain->count; i++) {
-		const struct recent_task *task = stage_of(chain, i);
+	for (size_t i = 0; i < pass->count; i++) {
+		const struct recent_task *task = stage_of(pass, i);
 		int64_t run_ns = time_between(task->begin_ns, task->end_ns);
 		struct stage_sums *stage = &path->stages[i];
 
@@ -181,26 +182,26 @@ static void add_chain(struct chains *chains, const struct chain *chain, const st
 		histogram_add(&stage->queue, time_between(task->ready_ns, task->begin_ns));
 	}
 	if (period->deadline_ns && latency_ns > period->deadline_ns)
-		blame(path, chain, latency_ns);
+		blame(path, pass, latency_ns);
 }
 
-static void walk_pending(struct chains *chains, size_t count, const struct period *period)
+static void walk_pending(struct critical_paths *paths, size_t count, const struct period *period)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint64_t id = chains->pending[i];
-		struct chain chain;
+		uint64_t id = paths->pending[i];
+		struct pass pass;
 
-		if (slot_of(chains, id)->awaited_id == id)
+		if (slot_of(paths, id)->awaited_id == id)
 			continue;
-		walk_back(chains, id, &chain);
+		walk_back(paths, id, &pass);
 		/* What is left of it might name the wrong stage as the limit. */
-		if (chain.cut)
-			chains->cut++;
-		else if (chain.count > 1)
-			add_chain(chains, &chain, period);
+		if (pass.cut)
+			paths->cut++;
+		else if (pass.count > 1)
+			add_pass(paths, &pass, period);
 	}
 	if (count)
-		arrdeln(chains->pending, 0, count);
+		arrdeln(paths->pending, 0, count);
 }
 
 /* The fence that came last. One whose time is unknown may have, and leaves `ready` unknown. */
@@ -218,16 +219,16 @@ static const struct task_wait *last_wait(const struct task *task)
 	return last;
 }
 
-static void remember(struct chains *chains, const struct task *task)
+static void remember(struct critical_paths *paths, const struct task *task)
 {
 	const struct task_wait *wait = last_wait(task);
 	struct recent_task *slot;
 
 	if (!task->has_fence && !wait)
 		return;
-	if (!chains->recent)
-		chains->recent = xcalloc(RECENT_TASKS, sizeof(*chains->recent));
-	slot = slot_of(chains, task->id);
+	if (!paths->recent)
+		paths->recent = xcalloc(RECENT_TASKS, sizeof(*paths->recent));
+	slot = slot_of(paths, task->id);
 	*slot = (struct recent_task){
 		.id = task->id,
 		.awaited_id = slot->awaited_id,
@@ -245,22 +246,23 @@ static void remember(struct chains *chains, const struct task *task)
 	slot->blocker_id = wait->task_id;
 	if (!wait->task_id || wait->engine == task->engine)
 		return;
-	slot_of(chains, wait->task_id)->awaited_id = wait->task_id;
+	slot_of(paths, wait->task_id)->awaited_id = wait->task_id;
 	if (task->state == TASK_COMPLETE)
-		arrput(chains->pending, task->id);
+		arrput(paths->pending, task->id);
 }
 
 /* Tasks that wait for nothing age the others too, so the delay is measured in task ids. */
-void chains_add(struct chains *chains, const struct task *task, const struct period *period)
+void critical_paths_add(struct critical_paths *paths, const struct task *task,
+			const struct period *period)
 {
 	size_t due = 0;
 
-	remember(chains, task);
-	if (!arrlen(chains->pending) || chains->pending[0] + 2 * WALK_DELAY > task->id)
+	remember(paths, task);
+	if (!arrlen(paths->pending) || paths->pending[0] + 2 * WALK_DELAY > task->id)
 		return;
-	while (due < arrlenu(chains->pending) && chains->pending[due] + WALK_DELAY <= task->id)
+	while (due < arrlenu(paths->pending) && paths->pending[due] + WALK_DELAY <= task->id)
 		due++;
-	walk_pending(chains, due, period);
+	walk_pending(paths, due, period);
 }
 
 static struct report_path summarise(const struct path_sums *path, const struct period *period)
@@ -292,7 +294,7 @@ static struct report_path summarise(const struct path_sums *path, const struct p
 	return result;
 }
 
-/* The edges of a capture cut a chain or two short. */
+/* The edges of a capture cut a pass or two short. */
 static bool is_stray(const struct path_sums *path, uint64_t most)
 {
 	array_each(stage, path->stages)
@@ -301,41 +303,42 @@ static bool is_stray(const struct path_sums *path, uint64_t most)
 	return path->count < FEWEST_FOR_A_PERIOD && most >= 4 * FEWEST_FOR_A_PERIOD * path->count;
 }
 
-void chains_report(struct chains *chains, const struct period *period, struct report *report)
+void critical_paths_report(struct critical_paths *paths, const struct period *period,
+			   struct report *report)
 {
 	uint64_t most = 0;
 
-	walk_pending(chains, arrlenu(chains->pending), period);
-	array_each(path, chains->sums)
+	walk_pending(paths, arrlenu(paths->pending), period);
+	array_each(path, paths->sums)
 		most = MAX(most, path->count);
-	array_each(path, chains->sums)
+	array_each(path, paths->sums)
 		if (!is_stray(path, most))
 			arrput(report->paths, summarise(path, period));
-	if (chains->cut)
+	if (paths->cut)
 		report_add_loss(
-			report, NULL, chains->cut,
+			report, NULL, paths->cut,
 			"chains of tasks were left out of the critical paths: they pass more "
 			"than %d engines, or reach back more than %d tasks",
 			MAX_STAGES, RECENT_TASKS - 2 * WALK_DELAY);
-	if (chains->unlisted)
+	if (paths->unlisted)
 		report_add_loss(
-			report, NULL, chains->unlisted,
+			report, NULL, paths->unlisted,
 			"chains of tasks are not listed: of more than %d critical paths, the "
 			"rarest are left out",
 			MAX_PATHS);
 }
 
-void chains_restart(struct chains *chains)
+void critical_paths_restart(struct critical_paths *paths)
 {
-	array_each(path, chains->sums)
+	array_each(path, paths->sums)
 		free_path(path);
-	arrfree(chains->sums);
-	chains->cut = chains->unlisted = 0;
+	arrfree(paths->sums);
+	paths->cut = paths->unlisted = 0;
 }
 
-void chains_free(struct chains *chains)
+void critical_paths_free(struct critical_paths *paths)
 {
-	chains_restart(chains);
-	arrfree(chains->pending);
-	free(chains->recent);
+	critical_paths_restart(paths);
+	arrfree(paths->pending);
+	free(paths->recent);
 }
