@@ -5,8 +5,8 @@ core_sources = files(
 	'library/backlog.c', 'library/context.c', 'library/event.c', 'library/reader.c',
 )
 
-foreach layer : ['base', 'catalog', 'dialect', 'timeline', 'track', 'capture', 'source',
-	'pipeline', 'analysis', 'output']
+foreach layer : ['base', 'catalog', 'dialect', 'timeline', 'track', 'capture', 'symbols',
+	'source', 'pipeline', 'analysis', 'output']
 	subdir(layer)
 endforeach
 

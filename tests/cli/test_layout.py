@@ -5,8 +5,8 @@ import re
 
 from harness import REPO
 
-LAYERS = ["base", "catalog", "dialect", "timeline", "track", "capture", "source", "pipeline",
-          "analysis", "output", "library", "cli"]
+LAYERS = ["base", "catalog", "dialect", "timeline", "track", "capture", "symbols", "source",
+          "pipeline", "analysis", "output", "library", "cli"]
 SHARED_BY_SOURCES = ["counting", "rings", "tracepoints"]
 SOURCES = sorted((REPO / "src").rglob("*.[ch]"))
 # Pairs of paths below src/.

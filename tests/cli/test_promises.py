@@ -38,7 +38,8 @@ def test_every_encoding_has_a_stored_capture():
                  for name in re.findall(r'"([a-z_.]+/\d+)"', path.read_text())}
     stored = b"".join(sample.read_bytes() for sample in SAMPLES)
     assert "clocks/1" in encodings
-    assert [name for name in encodings if mcap.sized(name) not in stored] == []
+    assert [name for name in encodings
+            if mcap.sized(name) not in stored and mcap.sized(f"{name}+zstd") not in stored] == []
 
 
 def test_the_stored_board_file_is_clean_and_has_every_section():

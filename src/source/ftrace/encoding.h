@@ -5,8 +5,8 @@
  *
  * FTRACE_PAGES. A packet is a u32 CPU number, u32 flags, and one ring buffer page, which may stop
  * after its last event. A packet with no page and no flag only moves the watermark, which is
- * what releases events: pages wait until no CPU can have an earlier one. Version 1 is the same,
- * but never lists processes or video nodes.
+ * what releases events: pages wait until no CPU can have an earlier one. Version 2 is the same,
+ * but never names callers; nor does version 1 list processes or video nodes.
  *
  * FTRACE_TEXT. A packet is whole lines of the text.
  */
@@ -16,7 +16,8 @@
 #include "timeline/packet.h"
 #include "timeline/system_event.h"
 
-#define FTRACE_PAGES "ftrace.pages/2"
+#define FTRACE_PAGES "ftrace.pages/3"
+#define FTRACE_PAGES_2 "ftrace.pages/2"
 #define FTRACE_PAGES_1 "ftrace.pages/1"
 #define FTRACE_TEXT "ftrace.text/1"
 
@@ -36,6 +37,7 @@ enum page_flag {
 	PAGE_THREADS = 1 << 1,	   /* a thread's id and name, as in saved_cmdlines */
 	PAGE_PROCESSES = 1 << 2,   /* a thread's id and its process's, as in saved_tgids */
 	PAGE_VIDEO_NODES = 1 << 3, /* see source/tracepoints/video_nodes.h */
+	PAGE_CALLERS = 1 << 4, /* an address in a stack, in hexadecimal, and its "name [module]" */
 };
 
 /* Empties the buffer and begins a packet in it. */

@@ -24,6 +24,7 @@ static struct decoder *decode(const struct context *context, const struct stream
 			      const struct outlet *outlet, struct error *error)
 {
 	if (strcmp(stream->encoding, FTRACE_PAGES) == 0 ||
+	    strcmp(stream->encoding, FTRACE_PAGES_2) == 0 ||
 	    strcmp(stream->encoding, FTRACE_PAGES_1) == 0)
 		return page_decoder_new(context, stream, outlet, error);
 	if (strcmp(stream->encoding, FTRACE_TEXT) == 0)

@@ -34,6 +34,10 @@ struct dat_file {
 	uint64_t tick_rate;
 	char clock[32];
 	struct buffer layout;
+	struct dat_place {
+		uint64_t offset; /* 0 if there is no such part */
+		bool compressed;
+	} kallsyms;
 	struct dat_instance *instances;
 	const char *damage; /* the first fault in the above, or NULL */
 	struct buffer packed;

@@ -1,6 +1,7 @@
 /* Streams the pages of a trace.dat, always from the CPU that is furthest behind. */
 #include "source/ftrace/dat/import.h"
 #include "source/ftrace/dat/open.h"
+#include "source/ftrace/dat/symbols.h"
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/pages/page.h"
 #include "source/tracepoints/video_nodes.h"
@@ -25,11 +26,13 @@ struct reader {
 	uint64_t due_time;
 	bool after_damage;
 	bool damage_told;
+	bool callers_told;
 };
 
 struct dat_importer {
 	struct importer importer;
 	struct dat_file file;
+	struct dat_symbols symbols;
 	struct stream *streams;
 	struct reader *readers;
 	uint64_t claimed; /* the sizes of their runs */
@@ -94,7 +97,7 @@ static bool is_plausible(const struct reader *reader, const struct page *page)
 
 static void read_page(struct dat_importer *importer, struct reader *reader)
 {
-	reader->after_damage = reader->damage_told = false;
+	reader->after_damage = reader->damage_told = reader->callers_told = false;
 	reader->due_time = MAX(reader->due_time, reader->page_time);
 	while (reader->block_rest.size || read_block(importer, reader)) {
 		struct page page;
@@ -150,6 +153,20 @@ static bool take_remark(struct dat_importer *importer, struct packet *packet)
 	return true;
 }
 
+/* The names that a page needs go ahead of it. */
+static bool take_callers(struct dat_importer *importer, struct reader *reader)
+{
+	size_t heading_size;
+
+	if (reader->callers_told)
+		return false;
+	reader->callers_told = true;
+	page_packet_begin(&importer->packet, reader->run.cpu, PAGE_CALLERS);
+	heading_size = importer->packet.size;
+	dat_symbols_name(&importer->symbols, reader->instance, reader->page, &importer->packet);
+	return importer->packet.size > heading_size;
+}
+
 static int next(struct importer *base, struct packet *packet, struct error *error)
 {
 	struct dat_importer *importer = container_of(base, struct dat_importer, importer);
@@ -169,6 +186,11 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		*packet = packet_loss(reader->stream, TIME_UNKNOWN, 0, buffer_string(data));
 		return 1;
 	}
+	if (take_callers(importer, reader)) {
+		*packet =
+			packet_data(reader->stream, watermark(importer, reader), buffer_text(data));
+		return 1;
+	}
 	page_packet_begin(data, reader->run.cpu, reader->after_damage ? PAGE_AFTER_LOSS : 0);
 	buffer_put_text(data, reader->page);
 	*packet = packet_data(reader->stream, watermark(importer, reader), buffer_text(data));
@@ -185,6 +207,7 @@ static void close_importer(struct importer *base)
 	arrfree(importer->readers);
 	free(importer->streams);
 	buffer_free(&importer->packet);
+	dat_symbols_close(&importer->symbols);
 	dat_file_close(&importer->file);
 	free(importer);
 }
@@ -250,6 +273,7 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 		return NULL;
 	}
 	video_nodes_store(context, &file->layout);
+	dat_symbols_open(&importer->symbols, file);
 	importer->streams = xcalloc(arrlenu(file->instances), sizeof(*importer->streams));
 	for (size_t i = 0; file->long_size && i < arrlenu(file->instances); i++) {
 		importer->streams[i] = stream_of(importer, context, &file->instances[i]);

@@ -73,7 +73,7 @@ static uint64_t end_of_pages(const struct dat_file *file)
 
 int dat_read_v6(struct dat_file *file, uint64_t offset, struct error *error)
 {
-	/* Mapped, so that the megabytes of kernel symbols in it are never read. */
+	/* Mapped, so that the megabytes of kernel symbols in it are read only if needed. */
 	size_t size = MIN(input_size(file->input), MAX_HEADER);
 	char *header = mmap(NULL, size, PROT_READ, MAP_PRIVATE, input_fd(file->input), 0);
 	struct cursor cursor;
@@ -81,8 +81,11 @@ int dat_read_v6(struct dat_file *file, uint64_t offset, struct error *error)
 	if (header == MAP_FAILED)
 		return error_errno(error, "cannot map it");
 	cursor = (struct cursor){ text_after((struct text){ header, size }, offset) };
-	for (enum dat_id id = DAT_HEADER_INFO; id <= DAT_THREADS; id++)
+	for (enum dat_id id = DAT_HEADER_INFO; id <= DAT_THREADS; id++) {
+		if (id == DAT_KALLSYMS)
+			file->kallsyms.offset = size - cursor.rest.size;
 		dat_take_part(file, id, &cursor);
+	}
 	file->cpu_count = cursor_u32(&cursor);
 	if (take_label(&cursor, "options"))
 		take_options(file, &cursor);

@@ -117,8 +117,9 @@ static void read_section(struct walk *walk, const struct section *section)
 		arrput(walk->buffers, *section);
 	} else if (section->id == DAT_LATENCY) {
 		dat_note_damage(walk->file, "the text of a latency tracer is not read");
-	} else if (section->id >= DAT_HEADER_INFO && section->id <= DAT_THREADS &&
-		   section->id != DAT_KALLSYMS) {
+	} else if (section->id == DAT_KALLSYMS) {
+		walk->file->kallsyms = (struct dat_place){ section->data, section->compressed };
+	} else if (section->id >= DAT_HEADER_INFO && section->id <= DAT_THREADS) {
 		struct cursor cursor = read_contents(walk, section);
 
 		dat_take_part(walk->file, section->id, &cursor);

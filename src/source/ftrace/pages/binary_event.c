@@ -15,6 +15,8 @@ struct binding {
 struct event_type {
 	struct format *format; /* NULL if it is unknown or damaged */
 	struct binding *bindings;
+	bool is_switch;
+	bool is_stack;
 };
 
 bool binary_events_open(struct binary_events *events, struct text layout)
@@ -38,6 +40,8 @@ void binary_events_close(struct binary_events *events)
 	arrfree(events->types);
 	arrfree(events->fields);
 	thread_names_free(&events->threads);
+	caller_names_free(&events->callers);
+	arrfree(events->switched);
 	buffer_free(&events->message);
 	printk_formats_free(&events->printk);
 	formats_free(&events->formats);
@@ -64,6 +68,8 @@ static struct event_type *resolve(struct binary_events *events, uint16_t id)
 	if (!format || !format_parse(&events->formats, format))
 		return type;
 	type->format = format;
+	type->is_switch = strcmp(format->name, "sched_switch") == 0;
+	type->is_stack = strcmp(format->name, KERNEL_STACK_EVENT) == 0;
 	subscriptions = router_match(events->router, format->name);
 	array_each(subscription, subscriptions)
 		arrput(type->bindings, bind(*subscription, format));
@@ -113,14 +119,57 @@ static void expand_printk(struct binary_events *events, const struct format *for
 	arrsetlen(events->fields, 2);
 }
 
-static void emit_record(struct binary_events *events, const struct format *format,
+static void read_stack(struct binary_events *events, const struct format *format, struct text event,
+		       struct kernel_stack *stack)
+{
+	uint64_t addresses[KERNEL_STACK_MAX_DEPTH];
+	size_t depth = callers_read(&events->formats, format, event, addresses);
+
+	stack->depth = 0;
+	for (size_t i = 0; i < depth; i++) {
+		const struct function *function =
+			caller_names_find(&events->callers, events->router->outlet, addresses[i]);
+
+		kernel_stack_add(stack, (struct kernel_frame){ function, addresses[i] });
+	}
+}
+
+/* Gives a stack's event the names of its functions, in place of their addresses. */
+static void expand_stack(struct binary_events *events, const struct format *format,
+			 struct text event)
+{
+	struct kernel_stack stack;
+
+	read_stack(events, format, event, &stack);
+	if (!stack.depth)
+		return;
+	arrsetlen(events->fields, 1);
+	events->fields[0] = kernel_stack_field(&stack, &events->message);
+}
+
+static void push_stack(struct binary_events *events, const struct format *format, struct text event,
+		       uint32_t cpu, int64_t time_ns)
+{
+	struct hit hit = { format->system, time_ns, cpu, context_of(format, event),
+			   thread_of(events, format, event) };
+	struct kernel_stack stack;
+
+	read_stack(events, format, event, &stack);
+	kernel_stack_push(events->router, &hit, &stack);
+}
+
+static void emit_record(struct binary_events *events, const struct event_type *type,
 			struct text event, struct event *emitted)
 {
+	const struct format *format = type->format;
+
 	arrsetlen(events->fields, arrlenu(format->fields));
 	for (size_t i = 0; i < arrlenu(format->fields); i++)
 		format_field_read(&format->fields[i], event, &events->fields[i]);
 	if (format->name[0] == 'b')
 		expand_printk(events, format, event);
+	if (type->is_stack)
+		expand_stack(events, format, event);
 	emitted->owner = owner_with_pid(thread_of(events, format, event));
 	emitted->record.name = format->name;
 	emitted->record.fields = events->fields;
@@ -151,6 +200,7 @@ static void call(struct binary_events *events, const struct binding *binding,
 bool binary_events_deliver(struct binary_events *events, struct text event, uint32_t cpu,
 			   uint64_t raw_time, int64_t time_ns)
 {
+	bool *switched = array_slot(events->switched, cpu);
 	struct event_type *type;
 	uint16_t id;
 
@@ -166,10 +216,13 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 		struct event record = { EVENT_RECORD, time_ns,
 					.record = { .raw_time = raw_time, .cpu = cpu } };
 
-		emit_record(events, type->format, event, &record);
+		emit_record(events, type, event, &record);
 	}
 	array_each(binding, type->bindings)
 		call(events, binding, type->format, event, cpu, time_ns);
+	if (type->is_stack && *switched && outlet_wants(events->router->outlet, EVENT_THREAD))
+		push_stack(events, type->format, event, cpu, time_ns);
+	*switched = type->is_switch;
 	return true;
 }
 

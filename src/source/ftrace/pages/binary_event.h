@@ -1,7 +1,7 @@
 /* Turns one event of a ring page into a record, and into hits for its subscribers. */
 #pragma once
 
-#include "source/ftrace/pages/formats.h"
+#include "source/ftrace/pages/callers.h"
 #include "source/ftrace/pages/printk.h"
 #include "source/ftrace/pages/thread_names.h"
 #include "source/tracepoints/router.h"
@@ -11,6 +11,8 @@ struct binary_events {
 	struct formats formats;
 	struct event_type **types; /* by id, once it has occurred */
 	struct thread_names threads;
+	struct caller_names callers;
+	bool *switched; /* by CPU: its last event was a sched_switch */
 	struct printk_formats printk;
 	struct field *fields;
 	struct buffer message;

@@ -188,6 +188,8 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 		thread_names_add_processes(&decoder->events.threads, cursor.rest);
 	else if (flags & PAGE_VIDEO_NODES)
 		video_nodes_tell(decoder->events.router, cursor.rest);
+	else if (flags & PAGE_CALLERS)
+		caller_names_add(&decoder->events.callers, decoder->outlet, cursor.rest);
 	else if (cursor.rest.size)
 		add_page(decoder, pages_of(decoder, cpu), flags, cursor.rest);
 	else if (flags & PAGE_AFTER_LOSS)

@@ -2,6 +2,7 @@
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/text/line.h"
 #include "source/ftrace/text/shape.h"
+#include "source/ftrace/text/stacks.h"
 #include "source/tracepoints/tracepoints.h"
 
 /* trace_pipe merges the CPUs only as far as they have written. */
@@ -30,6 +31,7 @@ struct text_decoder {
 	const struct outlet *outlet;
 	const struct clock *clock;
 	struct router *router;
+	struct text_stacks stacks;
 	struct event_type *types;
 	uint32_t recent[RECENT_TYPES];		  /* indices of `types`, by a cheap hash */
 	const char *recent_names[RECENT_THREADS]; /* by tid, since interning one is slow */
@@ -236,6 +238,12 @@ static void take_event(struct text_decoder *decoder, const struct text_line *lin
 		lose_line(decoder, "events past the limit of 8192 kinds");
 		return;
 	}
+	if (text_line_heads_stack(line)) {
+		text_stacks_begin(&decoder->stacks, line, decoder->time_ns,
+				  thread_of(decoder, line));
+		return;
+	}
+	text_stacks_see_event(&decoder->stacks, line);
 	if (outlet_wants(decoder->outlet, EVENT_RECORD))
 		emit_record(decoder, type, line);
 	if (type->bindings)
@@ -293,6 +301,10 @@ static void take_line(struct text_decoder *decoder, struct text text, bool termi
 {
 	struct text_line line;
 
+	/* A name that is cut short would be a wrong one. */
+	if (decoder->stacks.open && terminated && text_stacks_take_frame(&decoder->stacks, text))
+		return;
+	text_stacks_end(&decoder->stacks);
 	if (!text_line_parse(text, &line)) {
 		if (take_loss_report(decoder, text) || !decoder->event_count)
 			return;
@@ -321,6 +333,7 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 
 static void interrupt(struct decoder *base)
 {
+	text_stacks_end(&text_decoder_of(base)->stacks);
 	begin_loss(text_decoder_of(base), EVERY_CPU, text_decoder_of(base)->time_ns);
 }
 
@@ -336,6 +349,7 @@ static void finish(struct decoder *base)
 {
 	struct text_decoder *decoder = text_decoder_of(base);
 
+	text_stacks_end(&decoder->stacks);
 	if (decoder->promised_count > decoder->event_count)
 		outlet_loss(decoder->outlet, TIME_UNKNOWN,
 			    decoder->promised_count - decoder->event_count,
@@ -358,6 +372,7 @@ static void close_decoder(struct decoder *base)
 		arrfree(decoder->types[i].bindings);
 	shfree(decoder->types);
 	arrfree(decoder->cpu_times_ns);
+	text_stacks_free(&decoder->stacks);
 	router_free(decoder->router);
 	free(decoder);
 }
@@ -372,6 +387,7 @@ struct decoder *text_decoder_new(const struct context *context, const struct str
 	decoder->outlet = outlet;
 	decoder->clock = outlet_clock(outlet, stream->clock);
 	decoder->router = tracepoints_open(context, outlet, stream->layout);
+	decoder->stacks.router = decoder->router;
 	decoder->lost_from_ns = TIME_UNKNOWN;
 	return &decoder->decoder;
 }

@@ -1,0 +1,99 @@
+#include "symbols/kallsyms.h"
+
+/* The list gives no sizes, and what follows the last symbol of a module is not that symbol. */
+#define MAX_FUNCTION_SIZE (64 * KIB)
+#define NO_FUNCTION UINT32_MAX
+
+struct kallsym {
+	uint64_t address;
+	uint32_t label; /* an offset in `names`, or NO_FUNCTION if it only ends the one before */
+};
+
+/* The linker marks where sections begin and end, and Arm's assembler where data does. */
+static bool is_function(struct text type, struct text name)
+{
+	return type.size == 1 && *type.data && strchr("tTwW", *type.data) &&
+	       !text_ends(name, "_text_start") && !text_ends(name, "_text_end") &&
+	       !text_is(name, "_text") && !text_is(name, "_stext") && !text_is(name, "_etext") &&
+	       !text_is(name, "_sinittext") && !text_is(name, "_einittext");
+}
+
+static void add_line(struct kallsyms *kallsyms, struct text line)
+{
+	struct kallsym symbol = { .label = NO_FUNCTION };
+	struct text type, name, module;
+
+	/* kptr_restrict shows every address as 0. Names with a $ mark places within functions. */
+	if (!text_take_u64(&line, 16, &symbol.address) || !symbol.address ||
+	    !text_take_word(&line, &type) || !text_take_word(&line, &name) ||
+	    text_starts(name, "$") || text_starts(name, ".L"))
+		return;
+	if (is_function(type, name)) {
+		symbol.label = kallsyms->names.size;
+		buffer_put_text(&kallsyms->names, name);
+		if (text_take_word(&line, &module)) {
+			buffer_putc(&kallsyms->names, ' ');
+			buffer_put_text(&kallsyms->names, module);
+		}
+		buffer_putc(&kallsyms->names, '\0');
+	}
+	arrput(kallsyms->symbols, symbol);
+}
+
+void kallsyms_add(struct kallsyms *kallsyms, struct text lines)
+{
+	for (struct text line; text_take_line(&lines, &line);)
+		add_line(kallsyms, line);
+}
+
+/* Of aliases, the one that was listed first comes last, and is found. The kernel prints it too. */
+static int by_address(const void *left, const void *right)
+{
+	const struct kallsym *a = left, *b = right;
+
+	return a->address != b->address ? ORDER(a->address, b->address) : ORDER(b->label, a->label);
+}
+
+void kallsyms_sort(struct kallsyms *kallsyms)
+{
+	array_sort(kallsyms->symbols, by_address);
+}
+
+void kallsyms_free(struct kallsyms *kallsyms)
+{
+	arrfree(kallsyms->symbols);
+	buffer_free(&kallsyms->names);
+}
+
+const char *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
+{
+	size_t low = 0, high = arrlenu(kallsyms->symbols);
+	const struct kallsym *symbol;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (kallsyms->symbols[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	symbol = &kallsyms->symbols[low - 1];
+	if (symbol->label == NO_FUNCTION || address - symbol->address >= MAX_FUNCTION_SIZE)
+		return NULL;
+	return kallsyms->names.data + symbol->label;
+}
+
+void kallsyms_split(struct text label, struct text *name, struct text *object)
+{
+	struct text word = { 0 };
+
+	*name = word;
+	*object = text_of(KERNEL_OBJECT);
+	text_take_word(&label, &word);
+	text_take_until(&word, '+', name);
+	if (text_take_word(&label, &word) && text_take(&word, "["))
+		text_take_until(&word, ']', object);
+}
