@@ -2,7 +2,7 @@ cmocka = dependency('cmocka')
 
 foreach unit : [
 	'capture', 'coincidences', 'counts', 'csv', 'dialect', 'expression', 'live_ring',
-	'perfetto_lanes', 'plan', 'prometheus', 'rotation', 'sorter', 'summaries', 'text',
+	'perfetto_lanes', 'plan', 'profile', 'prometheus', 'rotation', 'sorter', 'summaries', 'text',
 	'text_shape', 'trigger', 'vendor_packets',
 ]
 	program = executable('test_' + unit, 'unit/test_' + unit + '.c', dependencies: [core, cmocka])

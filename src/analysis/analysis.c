@@ -6,6 +6,7 @@
 #include "analysis/findings.h"
 #include "analysis/frames.h"
 #include "analysis/processes.h"
+#include "analysis/profile.h"
 #include "analysis/remarks.h"
 #include "analysis/spans.h"
 #include "analysis/threads.h"
@@ -23,6 +24,7 @@ struct analysis {
 	struct coincidences coincidences;
 	struct frames frames;
 	struct threads threads;
+	struct profile profile;
 	struct remarks remarks;
 };
 
@@ -54,6 +56,9 @@ static void consume(struct consumer *consumer, const struct event *event)
 	case EVENT_THREAD:
 		threads_add(&analysis->threads, event, &analysis->period);
 		break;
+	case EVENT_STACK:
+		profile_add(&analysis->profile, &event->stack);
+		break;
 	default:
 		remarks_add(&analysis->remarks, event);
 		break;
@@ -65,7 +70,8 @@ struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
 	analysis->consumer.kinds = EVENT_TASK | EVENT_SPAN | EVENT_SAMPLE | EVENT_FRAME |
-				   EVENT_STALL | EVENT_THREAD | EVENT_LOSS | EVENT_NOTE;
+				   EVENT_STALL | EVENT_THREAD | EVENT_STACK | EVENT_LOSS |
+				   EVENT_NOTE;
 	analysis->consumer.consume = consume;
 	analysis->pipeline = pipeline;
 	analysis->period = (struct period){ *pipeline_filter(pipeline), 0, deadline_ns };
@@ -85,6 +91,7 @@ void analysis_free(struct analysis *analysis)
 	counters_free(&analysis->counters);
 	frames_free(&analysis->frames);
 	threads_restart(&analysis->threads);
+	profile_restart(&analysis->profile);
 	remarks_free(&analysis->remarks);
 	free(analysis);
 }
@@ -128,6 +135,7 @@ struct report *analysis_report(struct analysis *analysis)
 	spans_report(&analysis->spans, report);
 	frames_report(&analysis->frames, period, report);
 	threads_report(&analysis->threads, period, report);
+	profile_report(&analysis->profile, report);
 	counters_report(&analysis->counters, period, report);
 	traffic_report(report);
 	findings_explain(report);
@@ -148,5 +156,6 @@ void analysis_restart(struct analysis *analysis)
 	counters_restart(&analysis->counters);
 	frames_restart(&analysis->frames);
 	threads_restart(&analysis->threads);
+	profile_restart(&analysis->profile);
 	remarks_restart(&analysis->remarks);
 }

@@ -4,4 +4,5 @@ core_sources += files(
 	'findings.c', 'frames.c', 'histogram.c', 'interval_union.c', 'mean.c', 'processes.c',
 	'remarks.c', 'report.c', 'spans.c', 'stream_findings.c', 'thread_history.c', 'threads.c',
 	'traffic.c', 'trigger.c',
+	'profile.c',
 )

@@ -31,6 +31,7 @@ void report_free(struct report *report)
 	arrfree(report->frame_streams);
 	arrfree(report->threads);
 	arrfree(report->cpus);
+	arrfree(report->profile.functions);
 	arrfree(report->findings);
 	arrfree(report->losses);
 	arrfree(report->notes);

@@ -251,6 +251,17 @@ struct report_cpu {
 	int64_t idle_ns;
 };
 
+struct report_function {
+	const struct function *function;
+	uint64_t self_samples;	/* taken in it */
+	uint64_t total_samples; /* taken in it, or in what it called */
+};
+
+struct report_profile {
+	uint64_t samples;		   /* 0 if nothing was sampled */
+	struct report_function *functions; /* hottest first */
+};
+
 struct evidence {
 	const char *name;
 	double value;
@@ -300,6 +311,7 @@ struct report {
 	struct report_frame_stream *frame_streams;
 	struct report_thread *threads; /* busiest first */
 	struct report_cpu *cpus;
+	struct report_profile profile;
 	struct finding *findings; /* gravest first */
 	struct report_loss *losses;
 	struct report_note *notes;

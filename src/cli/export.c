@@ -4,6 +4,8 @@
 #include "cli/reading.h"
 #include "output/events/csv.h"
 #include "output/perfetto/perfetto.h"
+#include "output/profile/folded.h"
+#include "output/profile/pprof.h"
 
 struct export_format {
 	const char *name;
@@ -28,20 +30,29 @@ static struct pipeline *begin(struct reading *reading, struct error *error)
 	return open_files(reading, error) < 0 ? NULL : reading_begin(reading, error);
 }
 
+static bool is_filtered(const struct reading *reading)
+{
+	return memcmp(&reading->filter, &FILTER_NONE, sizeof(reading->filter)) != 0;
+}
+
+static struct writer *binary_output(struct invocation *invocation, const char *what)
+{
+	struct writer *writer = invocation_output(invocation);
+
+	if (isatty(writer->fd))
+		die_usage(invocation, "%s is not for a terminal: use -o FILE, or a pipe", what);
+	return writer;
+}
+
 static int write_perfetto(struct reading *reading, struct error *error)
 {
 	struct pipeline *pipeline = begin(reading, error);
 	struct perfetto *perfetto;
-	struct writer *writer;
 	int result;
 
 	if (!pipeline)
 		return -1;
-	writer = invocation_output(reading->invocation);
-	if (isatty(writer->fd))
-		die_usage(reading->invocation,
-			  "a Perfetto trace is not for a terminal: use -o FILE, or a pipe");
-	perfetto = perfetto_begin(pipeline, writer);
+	perfetto = perfetto_begin(pipeline, binary_output(reading->invocation, "a Perfetto trace"));
 	result = reading_run(reading, error);
 	perfetto_end(perfetto);
 	return MIN(result, 0);
@@ -59,6 +70,47 @@ static int write_csv(struct reading *reading, struct error *error)
 	result = reading_run(reading, error);
 	events_csv_end(&csv);
 	return MIN(result, 0);
+}
+
+static int check_profile(const struct reading *reading, const struct stack_counts *counts,
+			 struct error *error)
+{
+	if (!counts->samples)
+		return error_set(error, "%s: no stacks were sampled%s",
+				 input_name(reading->files->input),
+				 is_filtered(reading) ? " within --time and --pid"
+						      : "; 'socscope record -g' samples them");
+	if (pipeline_loss_count(arrlast(reading->passes).pipeline))
+		complain("some data was lost, so the profile may lack samples: see 'report'");
+	return 0;
+}
+
+static int write_folded(struct reading *reading, struct error *error)
+{
+	struct pipeline *pipeline = begin(reading, error);
+	struct folded folded;
+	int result;
+
+	if (!pipeline)
+		return -1;
+	folded_begin(&folded, pipeline, invocation_output(reading->invocation));
+	result = reading_run(reading, error);
+	folded_end(&folded);
+	return result < 0 ? -1 : check_profile(reading, &folded.counts, error);
+}
+
+static int write_pprof(struct reading *reading, struct error *error)
+{
+	struct pipeline *pipeline = begin(reading, error);
+	struct pprof pprof;
+	int result;
+
+	if (!pipeline)
+		return -1;
+	pprof_begin(&pprof, pipeline, binary_output(reading->invocation, "a pprof profile"));
+	result = reading_run(reading, error);
+	pprof_end(&pprof);
+	return result < 0 ? -1 : check_profile(reading, &pprof.counts, error);
 }
 
 /* Keeps the files' order in reports, and the files that gave no packet. */
@@ -124,7 +176,7 @@ static int write_mcap(struct reading *reading, struct error *error)
 	struct capture_file file;
 	int result;
 
-	if (memcmp(&reading->filter, &FILTER_NONE, sizeof(reading->filter)) != 0)
+	if (is_filtered(reading))
 		die_usage(invocation, "a capture holds its inputs whole: give --time and --pid to "
 				      "the command that reads it");
 	result = capture_file_check(&file, invocation, path, OUTPUT_CAPTURE, error);
@@ -137,9 +189,8 @@ static int write_mcap(struct reading *reading, struct error *error)
 }
 
 static const struct export_format formats[] = {
-	{ "perfetto", write_perfetto },
-	{ "csv", write_csv },
-	{ "mcap", write_mcap },
+	{ "perfetto", write_perfetto }, { "csv", write_csv },	  { "mcap", write_mcap },
+	{ "folded", write_folded },	{ "pprof", write_pprof },
 };
 
 static int run_export(struct invocation *invocation)
@@ -168,10 +219,13 @@ const struct command export_command = {
 	.details = "Reads what 'report' reads, and writes it in another format:\n"
 		   "  perfetto  the timeline, for ui.perfetto.dev and its SQL\n"
 		   "  csv       a row for each task, span, frame, sample and loss\n"
-		   "  mcap      one capture, which gives the same report as the files do\n",
+		   "  mcap      one capture, which gives the same report as the files do\n"
+		   "  folded    the sampled stacks, for flame graphs\n"
+		   "  pprof     the same, for pprof\n",
 	.examples = "  socscope export -f perfetto -o run.pftrace socscope.mcap\n"
 		    "  socscope export -f csv --time 2,3.5 trace.dat > events.csv\n"
-		    "  socscope export -f mcap -o run.mcap trace.dat kernel.log\n",
-	.formats = "perfetto|csv|mcap",
+		    "  socscope export -f mcap -o run.mcap trace.dat kernel.log\n"
+		    "  socscope export -f folded socscope.mcap | flamegraph.pl > run.svg\n",
+	.formats = "perfetto|csv|mcap|folded|pprof",
 	.run = run_export,
 };

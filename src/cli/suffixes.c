@@ -13,6 +13,8 @@ static const struct {
 	{ "prometheus", "prom prometheus" },
 	{ "perfetto", "pftrace perfetto perfetto-trace perfetto_trace" },
 	{ "mcap", "mcap" },
+	{ "folded", "folded collapsed" },
+	{ "pprof", "pprof pprof.gz pb.gz" },
 	{ "c", "c h" },
 	{ "tar", "tar" },
 	{ "compressed data", "gz tgz bz2 xz zst zip" },
@@ -23,15 +25,22 @@ static const struct {
 	{ "YAML", "yaml yml" },
 };
 
+static bool has_suffix(const char *path, struct text suffix)
+{
+	size_t size = strlen(path);
+
+	return size > suffix.size && path[size - suffix.size - 1] == '.' &&
+	       text_is_any_case(suffix, path + size - suffix.size);
+}
+
 const char *format_of_name(const char *path)
 {
-	const char *dot = strrchr(path, '.');
 	struct text suffix;
 
-	for (size_t i = 0; dot && i < ARRAY_SIZE(formats); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
 		for (struct text rest = text_of(formats[i].suffixes);
 		     text_take_word(&rest, &suffix);)
-			if (text_is_any_case(suffix, dot + 1))
+			if (has_suffix(path, suffix))
 				return formats[i].format;
 	return NULL;
 }

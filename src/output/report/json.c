@@ -267,6 +267,27 @@ static void put_threads(struct json_out *json, const struct report *report)
 	end_array(json);
 }
 
+static void put_profile(struct json_out *json, const struct report_profile *profile)
+{
+	if (!profile->samples) {
+		put_null(json, "profile");
+		return;
+	}
+	put_object(json, "profile");
+	put_unsigned(json, "samples", profile->samples);
+	put_array(json, "functions");
+	array_each(row, profile->functions) {
+		put_object(json, NULL);
+		put_string(json, "name", row->function->name);
+		put_string(json, "object", row->function->object);
+		put_unsigned(json, "self_samples", row->self_samples);
+		put_unsigned(json, "total_samples", row->total_samples);
+		end_object(json);
+	}
+	end_array(json);
+	end_object(json);
+}
+
 static void put_findings(struct json_out *json, const struct report *report)
 {
 	put_array(json, "findings");
@@ -331,6 +352,7 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_counters(json, report);
 	put_frame_streams(json, report);
 	put_threads(json, report);
+	put_profile(json, &report->profile);
 	put_findings(json, report);
 	put_remarks(json, report);
 	end_object(json);

@@ -3,11 +3,13 @@
 
 #include "base/units.h"
 #include "output/encode/table.h"
+#include "output/function_name.h"
 #include "output/report/tables.h"
 #include "timeline/timeline.h"
 
 /* Longer lists are for -f json. */
 enum { MAX_GAP_ROWS = 20, MAX_PROCESS_ROWS = 5, MAX_SPAN_ROWS = 40, MAX_THREAD_ROWS = 10 };
+enum { MAX_FUNCTION_ROWS = 15 };
 
 static void count_cell(struct table *table, uint64_t count)
 {
@@ -301,8 +303,35 @@ static void write_cpus(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "CPUs");
 }
 
+static void write_functions(const struct report_profile *profile, struct writer *writer)
+{
+	struct table table = table_new(">Self|>Total|>Samples|Object|Function");
+	char *title = xasprintf("Hottest functions, in %s sample%s",
+				format_count(profile->samples).text, plural(profile->samples));
+	struct buffer name = { 0 };
+	size_t rows = 0;
+
+	array_each(row, profile->functions) {
+		if (!row->self_samples || rows == MAX_FUNCTION_ROWS)
+			break;
+		quantity_cell(&table, 100.0 * row->self_samples / profile->samples, "%");
+		quantity_cell(&table, 100.0 * row->total_samples / profile->samples, "%");
+		count_cell(&table, row->self_samples);
+		table_cell(&table, row->function->object);
+		name.size = 0;
+		put_function_name(&name, row->function);
+		table_cell(&table, buffer_string(&name));
+		rows++;
+	}
+	table_finish(&table, writer, title);
+	write_omitted(writer, arrlenu(profile->functions) - rows);
+	buffer_free(&name);
+	free(title);
+}
+
 void write_thread_tables(const struct report *report, struct writer *writer)
 {
 	write_threads(report, writer);
+	write_functions(&report->profile, writer);
 	write_cpus(report, writer);
 }

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "output/encode/table.h"
+#include "output/function_name.h"
 #include "output/report/tables.h"
 #include "output/report/text.h"
 
@@ -139,6 +140,21 @@ static void write_busiest_thread(const struct report_thread *thread, struct writ
 			       format_quantity(thread_load(thread), "%").text));
 }
 
+static void write_hottest_function(const struct report_profile *profile, struct writer *writer)
+{
+	const struct report_function *hottest = profile->functions;
+	struct buffer name = { 0 };
+
+	put_function_name(&name, hottest->function);
+	write_styled(
+		writer, STYLE_BOLD, "",
+		xasprintf("The hottest %s was %s, with %s of the samples.",
+			  hottest->function->name ? "function" : "code", buffer_string(&name),
+			  format_quantity(100.0 * hottest->self_samples / profile->samples, "%")
+				  .text));
+	buffer_free(&name);
+}
+
 /* For a report with no frames and no loads to lead with. */
 static void write_contents(const struct report *report, struct writer *writer)
 {
@@ -172,9 +188,11 @@ static void write_verdict(const struct report *report, struct writer *writer)
 	write_busiest(report, writer);
 	if (report->threads && !report->frame_streams)
 		write_busiest_thread(report->threads, writer);
+	if (report->profile.functions && !report->frame_streams)
+		write_hottest_function(&report->profile, writer);
 	write_traffic_and_heat(report, writer);
 	if (!report->frame_streams && !report->threads && !report->engines && !report->spans &&
-	    !report->counters)
+	    !report->counters && !report->profile.samples)
 		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
 	else if (writer->buffer.size == before)
 		write_contents(report, writer);

@@ -1,0 +1,13 @@
+/* Folded stacks, as flame-graph tools read them: "thread;outermost;...;innermost samples". */
+#pragma once
+
+#include "output/encode/writer.h"
+#include "output/profile/stack_counts.h"
+
+struct folded {
+	struct stack_counts counts;
+	struct writer *writer;
+};
+
+void folded_begin(struct folded *folded, struct pipeline *pipeline, struct writer *writer);
+void folded_end(struct folded *folded);
