@@ -7,10 +7,8 @@ const char *default_engine_class(const char *engine)
 		const char *prefix;
 		const char *class;
 	} usual_names[] = {
-		{ "CPU", ENGINE_CPU },
-		{ "GPU", ENGINE_GPU },
-		{ "NPU", ENGINE_NPU },
-		{ "DDR", ENGINE_MEMORY },
+		{ "CPU", ENGINE_CPU },	  { "GPU", ENGINE_GPU },    { "NPU", ENGINE_NPU },
+		{ "DDR", ENGINE_MEMORY }, { "ISP", ENGINE_CAMERA }, { "Camera", ENGINE_CAMERA },
 	};
 
 	for (size_t i = 0; engine && i < ARRAY_SIZE(usual_names); i++)

@@ -14,6 +14,8 @@ static const struct quantity {
 } quantities[] = {
 	{ "load", "%", 0, 150 },
 	{ "frequency", "Hz", 0, 1e11 },
+	{ "frequency_limit", "Hz", 0, 1e11 },
+	{ "capacity", "%", 0, 100 },
 	{ "temperature", "C", -100, 300 },
 	{ "power", "W", -1e5, 1e5 },
 	{ "memory", "bytes", 0, INFINITY },

@@ -6,7 +6,8 @@
 #define SECTION "tracepoints"
 #define ROLE_KINDS "submit begin end wait sample"
 #define COMMON_KEYS "text live"
-#define TASK_KEYS "comment key key_reused alias engine device method fence producer ticks tick_rate"
+#define TASK_KEYS                                                                                  \
+	"comment key key_reused alias engine device part_of method fence producer ticks tick_rate"
 
 #define MAX_TICK_RATE UINT64_C(10000000000)
 
@@ -92,6 +93,7 @@ static void read_task(struct reader *reader)
 	role->tick_rate = member_unsigned(file, json, "tick_rate", 0);
 	role->engine = member_copy(file, json, "engine");
 	role->device = member_copy(file, json, "device");
+	role->part_of = member_lists(file, json, "part_of", 64);
 	role->method = member_copy(file, json, "method");
 	use_pattern(reader, role->engine);
 	use_pattern(reader, role->device);

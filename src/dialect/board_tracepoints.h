@@ -24,6 +24,7 @@ struct role {
 	const char **alias;
 	const char *engine;
 	const char *device;
+	const struct named_list *part_of; /* hardware, and globs of its engines */
 	const char *method;
 	const char **fence;    /* its context and number: signalled, or by ROLE_WAIT awaited */
 	const char **producer; /* the key of the task that is awaited */

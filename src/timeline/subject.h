@@ -22,6 +22,8 @@ struct engine {
 	const char *method; /* how its times were obtained, in a few words */
 	bool estimated;	    /* begin and end are inferred, not reported by the engine */
 	uint32_t capacity;  /* units that work side by side; 0 counts as 1, and it may be raised */
+	/* The device that has its clock, as counters name it in `engine` or a label; or NULL. */
+	const char *part_of;
 };
 
 /* A device's sequence of video frames. */

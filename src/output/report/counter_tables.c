@@ -124,7 +124,10 @@ static const struct {
 				  distribution_cells },
 };
 
-/* A core's row is left to the JSON if the sum of all cores is shown, or if it did nothing. */
+/*
+ * A core's row is left to the JSON if the sum of all cores is shown, if it did nothing, or if it
+ * has only a limit that holds nothing back.
+ */
 static bool is_folded(const struct report *report, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
@@ -135,7 +138,8 @@ static bool is_folded(const struct report *report, const struct report_counter *
 		if (other->series->aggregate && other->series->engine == series->engine &&
 		    other->series->quantity == series->quantity && counter_is_known(other))
 			return true;
-	return counter->total == 0;
+	return counter->total == 0 ||
+	       (series_measures(series, "frequency_limit") && counter->min == series->peak);
 }
 
 /* Some vendors only number their counters. */

@@ -162,7 +162,7 @@ static bool measure(struct meter *meter, struct fields *fields, int64_t time_ns)
 	for (size_t i = 0; rule->companions[i].name; i++)
 		if (meter->files[1 + i])
 			fields_set(fields, text_of(rule->companions[i].name),
-				   buffer_text(&meter->files[1 + i]->contents));
+				   text_trim(buffer_text(&meter->files[1 + i]->contents)));
 	if (rule->patterns)
 		return measure_sections(meter, contents, fields, time_ns) ||
 		       measure_text(meter, contents, fields, time_ns);

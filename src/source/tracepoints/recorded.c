@@ -20,6 +20,8 @@ static const struct {
 	{ "sched:sched_wakeup", true, "sched:sched_waking" },
 	{ "sched:sched_wakeup_new", true },
 
+	{ "clk:clk_set_rate", true },
+
 	/* JetPack 6. Its drivers each have these four in a system of their own. */
 	{ "*:job_submit" },
 	{ "*:job_prefence" },

@@ -80,6 +80,14 @@ static bool make_fence(const struct step *step, struct fence *fence)
 	return true;
 }
 
+static const char *whole_of(const struct role *role, const struct role_engine *engine)
+{
+	for (const struct named_list *whole = role->part_of; whole->name; whole++)
+		if (globs_match(whole->values, text_of(engine->name)))
+			return whole->name;
+	return *engine->device ? engine->device : NULL;
+}
+
 /* Of devices whose engines share a name, all but the first get theirs added to it. */
 static const struct engine *engine_of(const struct step *step)
 {
@@ -105,6 +113,7 @@ static const struct engine *engine_of(const struct step *step)
 	added.engine = outlet_engine(
 		tasks->outlet,
 		(struct engine){ .name = buffer_string(&tasks->name),
+				 .part_of = whole_of(role, &added),
 				 .method = role->method ? role->method : "tracepoints" });
 	if (added.engine && arrlen(tasks->engines) < REGISTRY_MAX_ENGINES)
 		arrput(tasks->engines, added);
