@@ -23,7 +23,7 @@ static void add_change(struct change **changes, const struct named_figure *old,
 				 hypot(old->ci95, new->ci95) };
 
 	change.verdict = verdict_of(&change);
-	if (change.figure->comparable && !(isnan(change.old) && isnan(change.new)))
+	if ((old->comparable || new->comparable) && !(isnan(change.old) && isnan(change.new)))
 		arrput(*changes, change);
 }
 

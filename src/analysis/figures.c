@@ -5,6 +5,9 @@
 
 enum { DETAIL, COMPARABLE };
 
+/* A board has hundreds of threads that do next to nothing. */
+#define NOTABLE_PERCENT 1
+
 struct lister {
 	struct arena *arena;
 	struct named_figure *figures;
@@ -18,7 +21,7 @@ static char name_character(char c)
 	return isalnum((uint8_t)c) || c == '.' || c == ':' ? c : '_';
 }
 
-static const char *as_name(struct arena *arena, const char *subject, const char *suffix)
+static char *as_name(struct arena *arena, const char *subject, const char *suffix)
 {
 	char *name = arena_printf(arena, "%s%s", subject, suffix);
 
@@ -69,11 +72,22 @@ static double late_count(const struct report_frame_stream *stream)
 	return stream->latency.count ? (double)stream->late_count : NAN;
 }
 
+/* Most causes have no drops, and are not worth comparing until they do. */
+static void add_causes(struct lister *lister, const uint64_t *by_cause, bool counted)
+{
+	for (enum link_kind kind = 0; kind < LINK_KINDS; kind++)
+		if (kind != LINK_WAIT)
+			add(lister, arena_printf(lister->arena, "dropped.%s", link_kind_name(kind)),
+			    counted ? (double)by_cause[kind] : NAN, NULL,
+			    lister->subject && by_cause[kind]);
+}
+
 static void add_stream(struct lister *lister, const struct report_frame_stream *stream)
 {
 	begin_subject(lister, "stream", stream->stream->name);
 	add(lister, "frames", stream->frames, NULL, DETAIL);
 	add(lister, "dropped", stream_dropped(stream), NULL, COMPARABLE);
+	add_causes(lister, stream->dropped_by_cause, !isnan(stream_dropped(stream)));
 	add(lister, "damaged", stream_damaged(stream), NULL, COMPARABLE);
 	add(lister, "late", late_count(stream), NULL, COMPARABLE);
 	add(lister, "fps", stream->fps, "fps", COMPARABLE)->ci95 = stream->fps_ci95;
@@ -90,6 +104,62 @@ static void add_engine(struct lister *lister, const struct report_engine *engine
 		engine->run.mean ? engine->busy_percent * engine->run.ci95 / engine->run.mean : NAN;
 	add_stats(lister, "wait_ns", &engine->wait);
 	add_stats(lister, "run_ns", &engine->run);
+}
+
+/* Ids differ from run to run, so threads go by name, and those of one name are added up. */
+struct namesakes {
+	const char *key; /* as in a figure's name, in lower case */
+	struct report_thread sums;
+};
+
+static void join_namesakes(struct namesakes **all, const struct report_thread *thread,
+			   struct arena *arena)
+{
+	char *key = as_name(arena, thread->identity.name, "");
+	struct report_thread *sums;
+
+	for (char *c = key; *c; c++)
+		*c = (char)tolower((uint8_t)*c);
+	if (shgeti(*all, key) < 0) {
+		shputs(*all, ((struct namesakes){ key, *thread }));
+		return;
+	}
+	sums = &shgetp(*all, key)->sums;
+	sums->running_ns += thread->running_ns;
+	sums->runnable_ns += thread->runnable_ns;
+	sums->sleeping_ns += thread->sleeping_ns;
+	sums->unknown_ns += thread->unknown_ns;
+}
+
+static void add_share(struct lister *lister, const char *what, int64_t ns, int64_t period_ns)
+{
+	double percent = period_ns ? 100.0 * ns / period_ns : NAN;
+
+	add(lister, what, percent, "%", percent >= NOTABLE_PERCENT);
+}
+
+static void add_thread(struct lister *lister, const struct report_thread *thread)
+{
+	begin_subject(lister, "thread", thread->identity.name);
+	lister->prefix = arena_printf(lister->arena, "thread.%s", lister->prefix);
+	add(lister, "running_ns", thread->running_ns, "ns", DETAIL);
+	add(lister, "runnable_ns", thread->runnable_ns, "ns", DETAIL);
+	add(lister, "sleeping_ns", thread->sleeping_ns, "ns", DETAIL);
+	add(lister, "unknown_ns", thread->unknown_ns, "ns", DETAIL);
+	add_share(lister, "running_percent", thread->running_ns, thread->period_ns);
+	add_share(lister, "runnable_percent", thread->runnable_ns, thread->period_ns);
+}
+
+static void add_threads(struct lister *lister, const struct report *report)
+{
+	struct namesakes *all = NULL;
+
+	array_each(thread, report->threads)
+		if (thread->identity.name)
+			join_namesakes(&all, thread, lister->arena);
+	for (ptrdiff_t i = 0; i < shlen(all); i++)
+		add_thread(lister, &all[i].sums);
+	shfree(all);
 }
 
 /* A counter's bare name. Where labels split it, rates add up, and the highest level counts. */
@@ -169,14 +239,18 @@ static void add_totals(struct lister *lister, const struct report *report)
 {
 	/* With no stream in sight, that nothing was dropped is not known. */
 	double dropped = report->frame_streams ? 0 : NAN, late = dropped, damaged = dropped;
+	uint64_t by_cause[LINK_KINDS] = { 0 };
 
 	array_each(stream, report->frame_streams) {
 		dropped += stream_dropped(stream);
 		damaged += stream_damaged(stream);
 		late += late_count(stream);
+		for (size_t kind = 0; kind < LINK_KINDS; kind++)
+			by_cause[kind] += stream->dropped_by_cause[kind];
 	}
 	*lister = (struct lister){ lister->arena, lister->figures, "report", NULL, "" };
 	add(lister, "dropped", dropped, NULL, DETAIL);
+	add_causes(lister, by_cause, !isnan(dropped));
 	add(lister, "damaged", damaged, NULL, DETAIL);
 	add(lister, "late", late, NULL, DETAIL);
 	add(lister, "findings", arrlen(report->findings), NULL, DETAIL);
@@ -192,6 +266,7 @@ struct named_figure *figures_of(struct report *report)
 		add_stream(&lister, stream);
 	array_each(engine, report->engines)
 		add_engine(&lister, engine);
+	add_threads(&lister, report);
 	add_counters(&lister, report);
 	add_totals(&lister, report);
 	return lister.figures;

@@ -7,12 +7,12 @@
 struct named_figure {
 	const char *name;    /* "video0.latency_ns.p95": letters, digits and "_.:" only */
 	const char *subject; /* "video0", as the report calls it; NULL for the whole report */
-	const char *kind;    /* of the subject: "stream", "engine", "counter" or "report" */
+	const char *kind;    /* of the subject: stream, engine, thread, counter or report */
 	const char *what;    /* "latency_ns.p95" */
 	const char *unit;
 	double value; /* NAN if unknown */
 	double ci95;  /* NAN if there is no error bar */
-	/* Says something whatever the length of the capture, so it is worth comparing. */
+	/* Says something whatever the length of the capture. One side's saying so is enough. */
 	bool comparable;
 };
 

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from harness import EXAMPLES, named, run
-from made_traces import DLA0, ONE_GHZ, ring_image, task
+from harness import EXAMPLES, named, run, write
+from made_traces import DLA0, MS, ONE_GHZ, ring_image, task, trace_line
 
 STALL3 = EXAMPLES / "traces/stall3.dat"
 PIPELINE = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
@@ -40,7 +40,8 @@ def test_a_real_change_stands_out_and_chance_seldom_does(runs):
 
 def test_a_file_is_the_same_as_itself():
     assert {change["verdict"] for change in changes(STALL3, STALL3)} == {"same"}
-    assert run("diff", STALL3, STALL3).stdout.startswith("All 6 figures are the same.")
+    count = len(changes(STALL3, STALL3))
+    assert run("diff", STALL3, STALL3).stdout.startswith(f"All {count} figures are the same.")
 
 
 def test_what_one_side_lacks_is_null_and_not_zero(runs):
@@ -79,6 +80,31 @@ def test_budgets_on_a_diff(runs):
     budget = ("--budget", "new.DLA0.run_ns.mean < 1.1 * old.DLA0.run_ns.mean")
     run("diff", *budget, runs(3000, 1), runs(3100, 2))
     run("diff", *budget, runs(3000, 1), runs(3600, 2), status=3)
+
+
+def turns(path, *runs):
+    """A trace in which threads, given as (name, tid, ms), have the one CPU in turn."""
+    text, ms, (before, before_tid) = "", 0, ("swapper", 0)
+    for name, tid, length in (*runs, ("swapper", 0, 0)):
+        text += trace_line(ms * MS, "sched_switch", f"prev_comm={before} prev_pid={before_tid} "
+                           f"prev_prio=120 prev_state=R ==> next_comm={name} next_pid={tid} "
+                           "next_prio=120", thread=f"{before}-{before_tid}")
+        ms, before, before_tid = ms + length, name, tid
+    return write(path, text)
+
+
+def test_threads_go_by_name_and_those_of_one_name_add_up(tmp_path):
+    old = turns(tmp_path / "old", ("rec:src", 10, 100), ("pool/a", 11, 899), ("idler", 12, 1))
+    new = turns(tmp_path / "new", ("rec:src", 20, 5), ("pool/a", 21, 500), ("pool/a", 22, 494),
+                ("idler", 23, 1))
+    running = {change["subject"]: (change["old"], change["new"]) for change in changes(old, new)
+               if change["figure"] == "running_percent"}
+    assert running == {"rec:src": (10, 0.5), "pool/a": (89.9, 99.4)}
+    run("report", "--budget", "thread.pool_a.running_ns > 990ms", new)
+    assert "is 995000000" in run("report", "--budget", "thread.rec:src.runnable_ns < 1ms", new,
+                                 status=3).stderr
+    assert "no figure" in run("report", "--budget", "thread.gone.running_ns < 1s", new,
+                              status=3).stderr
 
 
 def test_budgets_on_stat(tmp_path):

@@ -107,6 +107,14 @@ def test_a_process_has_one_row_with_all_its_memory(board):
     assert re.findall(r"^42 player .* (\S+%) +(\S+ MB) +GPU", last, re.M) == [("0.0%", "5.00 MB")]
 
 
+def test_the_busiest_threads_are_those_of_the_report():
+    busiest = report("--time", "0,3", STALLS)["threads"][0]
+    panel = run("top", "--time", "0,3", "-I", 5000, STALLS).stdout.split("THREAD")[1]
+    rows = re.findall(r"^(\d+) .*\] +(\S+)% +\S+%", panel, re.M)
+    assert len(rows) == 10 and int(rows[0][0]) == busiest["tid"]
+    assert float(rows[0][1]) == pytest.approx(busiest["running_ns"] / 3e7, abs=0.06)
+
+
 def test_a_closed_pipe_ends_it(board):
     top = shlex.join([str(PROGRAM), "top", "--root", str(board), "-I", "50"])
     subprocess.run(["bash", "-o", "pipefail", "-c", f"{top} | head -1"], check=True, timeout=30)

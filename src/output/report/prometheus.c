@@ -50,6 +50,8 @@ static const struct quantity {
 } quantities[] = {
 	{ "load", "load", "Share of the time for which an engine was busy" },
 	{ "frequency", "frequency", "Clock of an engine" },
+	{ "frequency_limit", "frequency_allowed", "Highest clock that a governor may choose" },
+	{ "capacity", "capacity", "What a smaller core can do, as a share of the biggest" },
 	{ "temperature", "temperature", "Temperature of a sensor" },
 	{ "power", "power", "Power on a rail" },
 	{ "voltage", "voltage", "Voltage on a rail" },
@@ -329,6 +331,14 @@ static void add_frames(struct prometheus *self, const struct report_frame_stream
 	      "Frames that lay ready for longer than the deadline.");
 	count(self, "frame_latency_seconds_total", total_seconds(&stream->latency),
 	      "Time for which frames lay ready before the application took them.");
+	for (enum link_kind kind = 0; kind < LINK_KINDS; kind++) {
+		if (kind == LINK_WAIT)
+			continue;
+		first_label(self, "stream", stream->stream->name);
+		add_label(self, "cause", link_kind_name(kind));
+		count(self, "frames_dropped_by_cause_total", stream->dropped_by_cause[kind],
+		      "Dropped frames, by where the time went.");
+	}
 }
 
 static void add_loss(struct prometheus *self, const char *source, double records)

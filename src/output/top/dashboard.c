@@ -1,7 +1,9 @@
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/buffer.h"
 #include "base/units.h"
+#include "output/function_name.h"
 #include "output/top/dashboard.h"
 #include "output/tracks.h"
 
@@ -11,6 +13,7 @@ static void remark_free(struct remark *remark)
 {
 	free(remark->subject);
 	free(remark->text);
+	free(remark->more);
 }
 
 static void remarks_clear(struct remark **remarks)
@@ -131,6 +134,43 @@ static void clear_period(struct dashboard *dashboard)
 	dashboard->periods++;
 }
 
+static void add_finding(struct dashboard *dashboard, const struct finding *finding)
+{
+	struct remark *remark =
+		remark_on(&dashboard->findings, format_moment(finding->time_ns).text, finding->text,
+			  MAX_FINDINGS);
+	struct buffer more = { 0 };
+
+	array_each(sentence, finding->remarks)
+		buffer_printf(&more, " %s", *sentence);
+	if (finding->advice)
+		buffer_printf(&more, " Try: %s.", finding->advice);
+	free(remark->more);
+	remark->more = xstrdup(buffer_string(&more));
+	buffer_free(&more);
+}
+
+/* A finding's sentence may be cut off before it comes to the cause. Here that comes first. */
+static void set_cause(struct dashboard *dashboard, const struct finding *finding)
+{
+	const struct link *cause = finding_cause(finding);
+	struct buffer text = { 0 };
+
+	buffer_puts(&text, link_kind_name(cause->kind));
+	if (cause->resource)
+		buffer_printf(&text, " (%s)", cause->resource);
+	if (cause->thread.tid != PID_UNKNOWN)
+		buffer_printf(&text, "%s %s (%" PRId64 ")",
+			      cause->kind == LINK_PREEMPTED ? " by" : ",",
+			      cause->thread.name ?: "unnamed", cause->thread.tid);
+	if (cause->duration_ns != TIME_UNKNOWN)
+		buffer_printf(&text, ", %s", format_duration(cause->duration_ns).text);
+	remark_free(&dashboard->cause);
+	dashboard->cause = (struct remark){ xstrdup(format_moment(finding->time_ns).text),
+					    xstrdup(buffer_string(&text)) };
+	buffer_free(&text);
+}
+
 bool dashboard_tally(struct dashboard *dashboard, const struct report *report)
 {
 	bool news = report->losses || report->findings;
@@ -142,9 +182,11 @@ bool dashboard_tally(struct dashboard *dashboard, const struct report *report)
 
 		remark->count = add_saturating(remark->count, loss->records);
 	}
-	for (size_t i = arrlenu(report->findings); i--;)
-		remark_on(&dashboard->findings, format_moment(report->findings[i].time_ns).text,
-			  report->findings[i].text, MAX_FINDINGS);
+	for (size_t i = arrlenu(report->findings); i--;) {
+		add_finding(dashboard, &report->findings[i]);
+		if (finding_cause(&report->findings[i]))
+			set_cause(dashboard, &report->findings[i]);
+	}
 	array_each(stream, report->frame_streams) {
 		struct stream_totals *totals =
 			array_slot(dashboard->streams, stream->stream->subject.id);
@@ -183,5 +225,6 @@ void dashboard_free(struct dashboard *dashboard)
 	shfree(dashboard->histories);
 	remarks_clear(&dashboard->losses);
 	remarks_clear(&dashboard->findings);
+	remark_free(&dashboard->cause);
 	arrfree(dashboard->streams);
 }

@@ -11,6 +11,7 @@ enum panel {
 	PANEL_THROTTLE,
 	PANEL_POWER,
 	PANEL_MEMORY,
+	PANEL_THREADS,
 	PANEL_PROCESSES,
 	PANEL_OTHERS,
 	PANEL_COUNT,
@@ -53,8 +54,9 @@ struct row {
 	bool uncounted; /* more may have been dropped */
 	uint64_t late;
 	double latency_ns;
-	/* Processes. */
+	/* Threads and processes. */
 	int64_t pid;
+	double runnable_percent;
 	const char *engine;
 	double memory;
 };
@@ -62,6 +64,7 @@ struct row {
 struct remark {
 	char *subject;
 	char *text;
+	char *more; /* for the page of reasons; or NULL */
 	uint64_t count;
 };
 
@@ -78,6 +81,7 @@ struct dashboard {
 	/* Since the start; of findings, the latest few. */
 	struct remark *losses;
 	struct remark *findings;
+	struct remark cause; /* the latest, in a few words; its text is NULL before the first */
 	struct stream_totals {
 		uint64_t dropped;
 		bool uncounted;

@@ -8,6 +8,9 @@
 #include "output/top/dashboard.h"
 #include "output/top/row_names.h"
 #include "timeline/series_copy.h"
+#include "timeline/timeline.h"
+
+enum { MAX_THREAD_ROWS = 10 };
 
 static bool measures(const struct series *series, const char *quantity, const char *unit)
 {
@@ -19,9 +22,11 @@ static bool is_load(const struct series *series)
 	return measures(series, "load", "%") && series->kind != SERIES_AMOUNT;
 }
 
+/* One of the clock tree's may be only the engine's bus, or its PLL. */
 static bool is_clock(const struct series *series)
 {
-	return measures(series, "frequency", "Hz") && series->engine;
+	return measures(series, "frequency", "Hz") && series->engine &&
+	       !series_label(series, "clock");
 }
 
 /* The values of the labels, less those that get a column or a row of their own. */
@@ -301,6 +306,33 @@ static void add_stream(struct dashboard *dashboard, const struct report_frame_st
 	arrput(dashboard->rows[PANEL_STREAMS], row);
 }
 
+static void add_thread(struct dashboard *dashboard, const struct report_thread *thread)
+{
+	const struct owner *identity = &thread->identity;
+	const char *name = arena_printf(&dashboard->arena, "%" PRId64 " %s", identity->tid,
+					empty_if_null(identity->name));
+	const char *key =
+		arena_printf(&dashboard->arena, "thread %u %s", thread->timeline->index, name);
+	struct row row = blank_row(key, name, "%");
+
+	row.pid = identity->pid;
+	row.value = thread_load(thread);
+	row.runnable_percent = 100.0 * thread->runnable_ns / thread->period_ns;
+	find_or_add(&dashboard->rows[PANEL_THREADS], row);
+}
+
+/* A limit is news only while it holds a clock back, and the cores of a cluster share theirs. */
+static void add_limit(struct dashboard *dashboard, struct row row, double limit_hz)
+{
+	if (!(limit_hz < row.peak))
+		return;
+	row.key = arena_printf(&dashboard->arena, "limit %s %g %g", row.name, limit_hz, row.peak);
+	row.name = arena_printf(&dashboard->arena, "%s limit", row.name);
+	row.series = NULL;
+	row.value = limit_hz;
+	find_or_add(&dashboard->rows[PANEL_THROTTLE], row);
+}
+
 /* Clocks and processes' memory join the rows that the other counters have made. */
 static bool joins_a_row(const struct series *series)
 {
@@ -319,7 +351,9 @@ static void add_counter(struct dashboard *dashboard, const struct report_counter
 		add_engine_counter(dashboard, row);
 	else if (measures(series, "bandwidth", "bytes") && series->kind == SERIES_AMOUNT)
 		add_traffic(dashboard, row);
-	else
+	else if (series_measures(series, "frequency_limit"))
+		add_limit(dashboard, row, counter->last);
+	else if (!series_measures(series, "capacity"))
 		add_plain(dashboard, row);
 }
 
@@ -340,6 +374,8 @@ void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 	}
 	array_each(stream, report->frame_streams)
 		add_stream(dashboard, stream);
+	for (size_t i = 0; i < MIN(arrlenu(report->threads), MAX_THREAD_ROWS); i++)
+		add_thread(dashboard, &report->threads[i]);
 	for (size_t panel = 0; panel < PANEL_COUNT; panel++)
 		make_row_names_distinct(dashboard->rows[panel], &dashboard->arena);
 }

@@ -137,6 +137,19 @@ static void draw_stream(const struct layout *layout, const struct row *row)
 	end_with_history(layout->screen, row, row->peak);
 }
 
+static void draw_thread(const struct layout *layout, const struct row *row)
+{
+	char pid[32] = "-";
+
+	if (row->pid != PID_UNKNOWN)
+		snprintf(pid, sizeof(pid), "%" PRId64, row->pid);
+	begin_row(layout, row, load_ink(row->value / 100), row->value / 100);
+	screen_cell(layout->screen, INK_PLAIN, CLOCK_WIDTH,
+		    format_quantity(row->runnable_percent, "%").text);
+	screen_cell(layout->screen, INK_PLAIN, DETAIL_WIDTH, pid);
+	end_with_history(layout->screen, row, 0);
+}
+
 static void draw_process(const struct layout *layout, const struct row *row)
 {
 	char name[256];
@@ -175,6 +188,7 @@ static const struct panel_kind {
 	[PANEL_THROTTLE] = { "THROTTLE" },
 	[PANEL_POWER] = { "POWER" },
 	[PANEL_MEMORY] = { "MEMORY" },
+	[PANEL_THREADS] = { "THREAD", { "RUNNING", "RUNNABLE", "PID" }, draw_thread },
 	[PANEL_PROCESSES] = { "PROCESS", { "LOAD", "MEMORY", "ENGINE" }, draw_process },
 	[PANEL_OTHERS] = { "COUNTER", { "", "", "VALUE" }, draw_other },
 };

@@ -47,8 +47,8 @@ static void draw_remarks(struct screen *screen, const char *title, const struct 
 	screen_put(screen, INK_HEADING, title);
 	screen_end_line(screen);
 	array_each(remark, remarks) {
-		char *text = xasprintf("%s%s%s", remark->subject, *remark->subject ? ": " : "",
-				       remark->text);
+		char *text = xasprintf("%s%s%s%s", remark->subject, *remark->subject ? ": " : "",
+				       remark->text, empty_if_null(remark->more));
 
 		if (losses)
 			put_lost(screen, remark);
@@ -87,6 +87,7 @@ static void draw_help(struct screen *screen)
 		{ "CLOCK", "the mean over the period, of the fastest core" },
 		{ "TASKS", "how many a second, and their mean run time" },
 		{ "DROPPED/LATE", "frames, since the start" },
+		{ "RUNNABLE", "the share of the period for which a thread waited for a CPU" },
 		{ "HISTORY", "a column for each period, the latest on the right" },
 	};
 
@@ -127,12 +128,16 @@ static void end_alert(struct screen *screen, const char *text, bool wrapped)
 	screen_end_line(screen);
 }
 
-/* The latest finding and the latest loss. */
+/* The latest finding, cause and loss. */
 static void draw_alerts(struct screen *screen, const struct dashboard *dashboard, bool wrapped)
 {
 	if (arrlen(dashboard->findings)) {
 		screen_printf(screen, INK_WARM, "At %s:", arrlast(dashboard->findings).subject);
 		end_alert(screen, arrlast(dashboard->findings).text, wrapped);
+	}
+	if (dashboard->cause.text) {
+		screen_printf(screen, INK_HOT, "Cause at %s:", dashboard->cause.subject);
+		end_alert(screen, dashboard->cause.text, false);
 	}
 	if (arrlen(dashboard->losses)) {
 		put_lost(screen, &arrlast(dashboard->losses));
