@@ -104,7 +104,8 @@ static void drop_open_stall(struct report_frame_stream *result)
 	}
 }
 
-static void add_continuity(struct frame_sums *sums, const struct event *event)
+static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
+			   const struct event *event)
 {
 	const struct frame *frame = event->frame;
 	const struct gap *gap = &frame->gap;
@@ -125,8 +126,11 @@ static void add_continuity(struct frame_sums *sums, const struct event *event)
 	if (stream_is_stalled(result) &&
 	    event->time_ns > arrlast(result->stalls).time_ns + arrlast(result->stalls).length_ns)
 		drop_open_stall(result);
-	result->dropped += gap->missing;
-	if (gap->missing && result->gap_count++ < MAX_LISTED)
+	if (gap->missing)
+		listed.missing -= upstream_share(upstream, event);
+	result->dropped += listed.missing;
+	result->dropped_upstream += gap->missing - listed.missing;
+	if (listed.missing && result->gap_count++ < MAX_LISTED)
 		arrput(result->gaps, listed);
 }
 
@@ -159,9 +163,11 @@ void frames_add(struct frames *frames, const struct event *event, const struct p
 	if (frame->damage)
 		tally(frame->damage == DAMAGE_SHORT ? &result->cut_short : &result->flagged,
 		      event->time_ns);
-	add_continuity(sums, event);
+	add_continuity(sums, &frames->upstream, event);
 	add_pace(sums, frame);
-	watch_rate(sums, frame);
+	/* A display flips as often as it is given something to show. */
+	if (!stream_is_display(frame->stream))
+		watch_rate(sums, frame);
 	add_latency(sums, event, period);
 }
 

@@ -5,4 +5,5 @@ core_sources += files(
 	'remarks.c', 'report.c', 'spans.c', 'stream_findings.c', 'thread_history.c', 'threads.c',
 	'traffic.c', 'trigger.c',
 	'profile.c',
+	'upstream.c',
 )

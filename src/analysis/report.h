@@ -186,7 +186,8 @@ struct report_tally {
 struct report_frame_stream {
 	const struct frame_stream *stream;
 	uint64_t frames;
-	uint64_t dropped; /* those that could be counted: see stream_dropped() */
+	uint64_t dropped;	   /* those that could be counted: see stream_dropped() */
+	uint64_t dropped_upstream; /* a display's further flips, which another stream has counted */
 	uint64_t dropped_by_cause[LINK_KINDS];
 	/* Frames before which an unknown number is missing, by the reason. */
 	struct report_tally uncounted[CONTINUITIES];
@@ -220,6 +221,25 @@ static inline double stream_dropped(const struct report_frame_stream *stream)
 static inline uint64_t stream_damaged(const struct report_frame_stream *stream)
 {
 	return stream->flagged.count + stream->cut_short.count;
+}
+
+/* A display "missed 3 flips" where the others "dropped 3 frames". */
+struct stream_words {
+	const char *frame;
+	const char *delivered;
+	const char *dropped;
+};
+
+static inline struct stream_words stream_words(const struct frame_stream *stream)
+{
+	return stream_is_display(stream) ? (struct stream_words){ "flip", "made", "missed" }
+					 : (struct stream_words){ "frame", "delivered", "dropped" };
+}
+
+/* In Hz; NAN for all but displays. */
+static inline double stream_refresh_rate(const struct frame_stream *stream)
+{
+	return stream->refresh_ns ? NS_PER_S / stream->refresh_ns : NAN;
 }
 
 static inline bool stream_is_stalled(const struct report_frame_stream *stream)

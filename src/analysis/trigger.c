@@ -51,11 +51,12 @@ static bool frames_fire(struct trigger *trigger, const struct report_frame_strea
 
 	if (trigger->on_drop && arrlen(frames->gaps)) {
 		const struct report_gap *gap = &frames->gaps[0];
+		struct stream_words words = stream_words(frames->stream);
 
 		firing->time_ns = gap->time_ns;
-		snprintf(firing->cause, sizeof(firing->cause),
-			 "%s dropped %u frame%s after frame %u", frames->stream->name, gap->missing,
-			 plural(gap->missing), gap->after_sequence);
+		snprintf(firing->cause, sizeof(firing->cause), "%s %s %u %s%s after %s %u",
+			 frames->stream->name, words.dropped, gap->missing, words.frame,
+			 plural(gap->missing), words.frame, gap->after_sequence);
 		return true;
 	}
 	if (trigger->on_drop && stall) {

@@ -110,7 +110,8 @@ void flight_close(struct flight *flight)
 static int check_names(struct flight *flight, struct report *report, struct error *error)
 {
 	if ((flight->trigger.on_drop || flight->trigger.on_late) && !report->frame_streams)
-		complain("no frames so far; --trigger needs the kernel's v4l2 and vb2 events");
+		complain("no frames so far; --trigger needs a camera, a pipeline or a display at "
+			 "work");
 	flight->names_checked = true;
 	if (!flight->names_seen && trigger_check_names(&flight->trigger, report, error) < 0)
 		return error_place(error, "--trigger");

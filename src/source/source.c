@@ -10,6 +10,21 @@ struct decoder *source_unknown_encoding(const struct stream *stream, struct erro
 	return NULL;
 }
 
+bool board_has_frames(const struct root *root)
+{
+	char **cameras = root_glob(root, "/sys/class/video4linux/video*");
+	char **connectors = root_glob(root, "/sys/class/drm/card*-*/status"), status[32];
+	bool found = arrlen(cameras);
+
+	/* Reading this does not probe, so a connector that nobody has used yet is "unknown". */
+	array_each(path, connectors)
+		found |= root_read_line(root, *path, status, sizeof(status)) == 0 &&
+			 strcmp(status, "disconnected") != 0;
+	paths_free(cameras);
+	paths_free(connectors);
+	return found;
+}
+
 void probe_set(struct probe *probe, enum probe_state state, const char *format, ...)
 {
 	va_list arguments;

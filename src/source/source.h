@@ -121,6 +121,9 @@ struct source {
 /* For `decode`, when a capture holds an encoding that it does not know. Returns NULL. */
 struct decoder *source_unknown_encoding(const struct stream *stream, struct error *error);
 
+/* Whether there is a video device or a display, whose frames are worth frequent events. */
+bool board_has_frames(const struct root *root);
+
 void probe_set(struct probe *probe, enum probe_state state, const char *format, ...) PRINTF_LIKE(3);
 void probe_remedy(struct probe *probe, const char *format, ...) PRINTF_LIKE(2);
 /* The cause and the remedy as one error. Returns -1. */

@@ -22,11 +22,13 @@ struct supply {
 	int64_t paired_ns;    /* when it had two at once again; or TIME_UNKNOWN */
 };
 
-enum gap_evidence { GAP_BY_SEQUENCE, GAP_BY_TIMESTAMP };
+enum gap_evidence { GAP_BY_SEQUENCE, GAP_BY_TIMESTAMP, GAP_BY_CADENCE };
 
 static inline const char *gap_evidence_name(enum gap_evidence evidence)
 {
-	return evidence == GAP_BY_SEQUENCE ? "sequence" : "timestamp";
+	static const char *const names[] = { "sequence", "timestamp", "cadence" };
+
+	return names[evidence];
 }
 
 /* Frames that the device made, or should have, but never delivered. */
@@ -69,6 +71,10 @@ struct holdup {
 	struct owner thread; /* its tid is PID_UNKNOWN or 0 if there is none */
 	int64_t begin_ns;
 	int64_t end_ns;
+	/* The engine whose job for the frame overran, or NULL; from its submit to its end. */
+	const struct engine *engine;
+	int64_t job_ns;
+	int64_t usual_job_ns;
 };
 
 /* A frame that its owner received at the event's time. */

@@ -30,11 +30,17 @@ struct engine {
 struct frame_stream {
 	struct subject subject;
 	const char *name;
-	const char *kind;   /* "camera" */
+	const char *kind;   /* "camera", "display" or "pipeline" */
 	const char *driver; /* or NULL */
 	uint32_t buffers;   /* in its pool; 0 while that is unknown */
 	bool gaps_in_doubt; /* a loss was told only after gaps within it had been emitted */
+	double refresh_ns;  /* between a display's vblanks; 0 while that is unknown */
 };
+
+static inline bool stream_is_display(const struct frame_stream *stream)
+{
+	return same_string(stream->kind, "display");
+}
 
 enum series_kind {
 	SERIES_AMOUNT,	     /* how much happened in a stretch of time: bytes, cycles, frames */

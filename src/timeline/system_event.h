@@ -20,6 +20,8 @@ enum system_event_kind {
 	SYSTEM_BUFFER,
 	SYSTEM_VIDEO_DEQUEUE,
 	SYSTEM_VIDEO_NODE,
+	SYSTEM_VBLANK,
+	SYSTEM_JOB_END,
 	SYSTEM_LOST,
 };
 
@@ -96,6 +98,26 @@ struct video_node {
 	const struct camera_driver *driver; /* NULL if its habits are unknown */
 };
 
+enum vblank_step_kind {
+	VBLANK_PASSED,
+	VBLANK_AWAITED,	  /* a client asks to hear of it */
+	VBLANK_DELIVERED, /* that wait has ended, or a commit has reached the screen */
+};
+
+struct vblank_step {
+	enum vblank_step_kind kind;
+	uint32_t crtc;	   /* its index within a device that is not named */
+	uint32_t sequence; /* the count of its vblanks; 0 if it has none */
+	uint64_t client;   /* 0 if nobody asked */
+};
+
+/* An engine has finished a task. */
+struct job_end {
+	const struct engine *engine;
+	struct owner owner;
+	int64_t submit_ns;
+};
+
 /* Events of the CPU, or of EVERY_CPU, are missing between these times. */
 struct lost_interval {
 	int64_t from_ns;
@@ -119,6 +141,8 @@ struct system_event {
 		struct buffer_step buffer;
 		struct video_dequeue dequeue;
 		struct video_node node;
+		struct vblank_step vblank;
+		struct job_end job;
 		struct lost_interval lost;
 	};
 };

@@ -1,5 +1,6 @@
 #include "track/trackers.h"
 #include "timeline/sorter.h"
+#include "track/displays.h"
 #include "track/fences.h"
 #include "track/tasks.h"
 #include "track/threads.h"
@@ -12,6 +13,7 @@ struct trackers {
 	struct thread_tracker *threads;
 	struct fence_tracker fences;
 	struct video_tracker *video;
+	struct display_tracker *displays;
 	bool finished;
 };
 
@@ -53,7 +55,11 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 		threads_lose(trackers->threads, event);
 		video_lose(trackers->video, event);
 		break;
+	case SYSTEM_VBLANK:
+	case SYSTEM_JOB_END:
+		break;
 	}
+	displays_follow(trackers->displays, event);
 }
 
 struct trackers *trackers_new(struct timeline *timeline)
@@ -65,11 +71,13 @@ struct trackers *trackers_new(struct timeline *timeline)
 	trackers->tasks = timeline->tasks = task_tracker_new();
 	trackers->threads = threads_new();
 	trackers->video = video_new();
+	trackers->displays = displays_new(trackers->threads);
 	return trackers;
 }
 
 void trackers_free(struct trackers *trackers)
 {
+	displays_free(trackers->displays);
 	video_free(trackers->video);
 	fences_free(&trackers->fences);
 	threads_free(trackers->threads);
@@ -91,6 +99,7 @@ void trackers_flush(struct trackers *trackers)
 		return;
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, false);
+	displays_flush(trackers->displays, now_ns);
 }
 
 void trackers_finish(struct trackers *trackers)
@@ -101,6 +110,7 @@ void trackers_finish(struct trackers *trackers)
 	now_ns = sorter_now(trackers->sorter);
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, true);
+	displays_flush(trackers->displays, TIME_LIMIT);
 	fences_abandon(&trackers->fences);
 	task_tracker_finish(trackers->tasks);
 	trackers->finished = true;

@@ -39,7 +39,7 @@ def test_every_form_gives_the_clients_truth(case):
     for form in FORMS[case]:
         path = shared(f"vectors/v4l2/{case}.{form}")
         result = report(path)
-        (stream,) = result["frame_streams"]
+        stream = named(result["frame_streams"], "video0")
         assert counts(path) == expected["events"]
         assert stream["frames"] == (11 if "overrun" in case else expected["frames_received"])
         assert stream["dropped"] == expected["frames_dropped"]
@@ -66,7 +66,7 @@ def test_codec_jobs_are_estimated_tasks_and_no_camera():
     codec = named(result["engines"], "video2")
     assert (codec["tasks"], codec["completed"], codec["estimated"]) == (90, 90, True)
     assert 4e6 < codec["run_ns"]["p50"] < 12e6  # the driver takes at least 4 ms
-    assert [stream["name"] for stream in result["frame_streams"]] == ["video0"]
+    assert [stream["name"] for stream in result["frame_streams"]] == ["crtc0", "video0"]
 
 
 def test_bundled_traces():

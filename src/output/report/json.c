@@ -229,9 +229,11 @@ static void put_frame_streams(struct json_out *json, const struct report *report
 			put_null(json, "dropped");
 		else
 			put_unsigned(json, "dropped", stream->dropped);
+		put_unsigned(json, "dropped_upstream", stream->dropped_upstream);
 		put_unsigned(json, "damaged", stream_damaged(stream));
 		put_real(json, "fps", stream->fps);
 		put_real(json, "period_ns", stream->period_ns);
+		put_real(json, "refresh_hz", stream_refresh_rate(stream->stream));
 		put_stats(json, "latency_ns", &stream->latency);
 		put_frame_lists(json, stream);
 		end_object(json);

@@ -70,7 +70,10 @@ static void write_streams(const struct report *report, struct writer *writer)
 		table_cell(&table,
 			   stream->latency.count ? format_count(stream->late_count).text : NULL);
 		quantity_cell(&table, stream->fps, "fps");
-		quantity_cell(&table, NS_PER_S / stream->period_ns, "fps");
+		if (stream_is_display(stream->stream))
+			quantity_cell(&table, stream_refresh_rate(stream->stream), "Hz");
+		else
+			quantity_cell(&table, NS_PER_S / stream->period_ns, "fps");
 		stats_cells(&table, &stream->latency);
 	}
 	table_finish(&table, writer, "Frames");

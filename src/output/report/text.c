@@ -20,27 +20,43 @@ static void write_styled(struct writer *writer, enum style style, const char *le
 static void put_drops(struct buffer *text, const struct report *report,
 		      const struct report_frame_stream *stream)
 {
+	struct stream_words words = stream_words(stream->stream);
 	uint64_t total = stream->frames + stream->dropped;
 	bool known = !isnan(stream_dropped(stream));
 
 	if (stream->dropped && known)
-		buffer_printf(text, " dropped %s of %s frames (%s), in %s gap%s",
+		buffer_printf(text, " %s %s of %s %ss (%s), in %s gap%s", words.dropped,
 			      format_count(stream->dropped).text, format_count(total).text,
+			      words.frame,
 			      format_quantity(100.0 * stream->dropped / total, "%").text,
 			      format_count(stream->gap_count).text, plural(stream->gap_count));
 	else if (stream->dropped && !stream->gaps_in_doubt)
-		buffer_printf(text, " delivered %s frames, and dropped at least %s",
-			      format_count(stream->frames).text,
+		buffer_printf(text, " %s %s %ss, and %s at least %s", words.delivered,
+			      format_count(stream->frames).text, words.frame, words.dropped,
 			      format_count(stream->dropped).text);
 	else if (!known)
-		buffer_printf(text, " delivered %s frames; how many it dropped is unknown",
-			      format_count(stream->frames).text);
+		buffer_printf(text, " %s %s %ss; how many it %s is unknown", words.delivered,
+			      format_count(stream->frames).text, words.frame, words.dropped);
 	else if (arrlen(report->losses))
-		buffer_printf(text, ": no dropped frame was seen among %s",
+		buffer_printf(text, ": no %s %s was seen among %s", words.dropped, words.frame,
 			      format_count(stream->frames).text);
 	else
-		buffer_printf(text, " dropped none of its %s frames",
-			      format_count(stream->frames).text);
+		buffer_printf(text, " %s none of its %s %ss", words.dropped,
+			      format_count(stream->frames).text, words.frame);
+}
+
+static void put_display(struct buffer *text, const struct report_frame_stream *stream)
+{
+	if (stream->stream->refresh_ns)
+		buffer_printf(text, " It refreshes at %s",
+			      format_quantity(stream_refresh_rate(stream->stream), "Hz").text);
+	if (stream->stream->refresh_ns && stream->fps > 0)
+		buffer_printf(text, ", and showed %s", format_quantity(stream->fps, "fps").text);
+	if (stream->stream->refresh_ns)
+		buffer_putc(text, '.');
+	if (stream->dropped_upstream)
+		buffer_printf(text, " It had no frame for %s more, which had been dropped before.",
+			      format_count(stream->dropped_upstream).text);
 }
 
 static void write_stream_verdict(const struct report *report,
@@ -53,6 +69,8 @@ static void write_stream_verdict(const struct report *report,
 	buffer_puts(&text, stream->stream->name);
 	put_drops(&text, report, stream);
 	buffer_putc(&text, '.');
+	if (stream_is_display(stream->stream))
+		put_display(&text, stream);
 	if (stream_damaged(stream))
 		buffer_printf(&text, " %s arrived damaged.",
 			      format_count(stream_damaged(stream)).text);
@@ -65,6 +83,26 @@ static void write_stream_verdict(const struct report *report,
 			       : STYLE_BOLD,
 		     "", xstrdup(buffer_string(&text)));
 	buffer_free(&text);
+}
+
+/* A frame may well be dropped in a part of its way that was not in sight. */
+static void write_scope(const struct report *report, struct writer *writer)
+{
+	bool camera = false, pipeline = false, display = false;
+
+	array_each(stream, report->frame_streams) {
+		camera |= same_string(stream->stream->kind, "camera");
+		pipeline |= same_string(stream->stream->kind, "pipeline");
+		display |= stream_is_display(stream->stream);
+	}
+	if (camera && !pipeline && !display)
+		write_styled(
+			writer, STYLE_DIM, "",
+			xstrdup("This covers capture only: no pipeline or display was in sight."));
+	else if (display && !pipeline)
+		write_styled(writer, STYLE_DIM, "",
+			     xasprintf("This covers %sthe display: no pipeline was in sight.",
+				       camera ? "capture and " : ""));
 }
 
 static double value_of(const struct report_counter *counter)
@@ -185,6 +223,7 @@ static void write_verdict(const struct report *report, struct writer *writer)
 
 	array_each(stream, report->frame_streams)
 		write_stream_verdict(report, stream, writer);
+	write_scope(report, writer);
 	write_busiest(report, writer);
 	if (report->threads && !report->frame_streams)
 		write_busiest_thread(report->threads, writer);

@@ -12,6 +12,7 @@ static const struct {
 	{ "vb2:vb2_buf_queue" },
 	{ "vb2:vb2_buf_done" },
 	{ "vb2:vb2_dqbuf" },
+	{ "drm:drm_vblank_event*" },
 	{ "dma_fence:dma_fence_wait_*" },
 	{ "fence:fence_wait_*" },
 

@@ -246,6 +246,7 @@ void roles_subscribe(struct router *router)
 	struct error error;
 
 	roles->translator = (struct translator){ .lose = lose, .close = close_roles };
+	roles->tasks.router = router;
 	roles->outlet = roles->tasks.outlet = router->outlet;
 	router_keep(router, &roles->translator);
 	if (!catalog)

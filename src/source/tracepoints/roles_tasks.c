@@ -210,8 +210,12 @@ static void advance_task(const struct step *step, struct task_key key)
 		step->family->anchor_ticks = ticks_of(step, 0);
 		step->family->anchor_ns = step->hit->time_ns;
 	}
-	if (role->kind == ROLE_END)
-		task_close(task);
+	if (role->kind != ROLE_END)
+		return;
+	if (task->submit_ns != TIME_UNKNOWN)
+		router_push(step->tasks->router, SYSTEM_JOB_END, step->hit)->job =
+			(struct job_end){ task->engine, task->owner, task->submit_ns };
+	task_close(task);
 }
 
 static bool awaited_fence(const struct step *step, struct fence *fence)

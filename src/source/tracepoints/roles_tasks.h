@@ -5,8 +5,9 @@
 #include "dialect/pattern.h"
 #include "source/tracepoints/router.h"
 
-/* Start from { outlet }. */
+/* Start from { router, outlet }. */
 struct role_tasks {
+	const struct router *router;
 	const struct outlet *outlet;
 	struct role_family *families; /* stb_ds array */
 	struct role_engine *engines;  /* stb_ds array */

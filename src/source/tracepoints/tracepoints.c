@@ -13,6 +13,7 @@ struct router *tracepoints_open(const struct context *context, const struct outl
 	sched_subscribe(router);
 	fences_subscribe(router);
 	v4l2_subscribe(router);
+	drm_subscribe(router);
 	roles_subscribe(router);
 	tegra_jobs_subscribe(router);
 	tegra_camera_subscribe(router);

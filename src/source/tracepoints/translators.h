@@ -6,5 +6,6 @@
 void sched_subscribe(struct router *router);
 void fences_subscribe(struct router *router);
 void v4l2_subscribe(struct router *router);
+void drm_subscribe(struct router *router);
 void tegra_jobs_subscribe(struct router *router);
 void tegra_camera_subscribe(struct router *router);

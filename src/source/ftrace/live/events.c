@@ -76,15 +76,6 @@ static void choose_named(struct chosen_events *chosen, const struct context *con
 	chosen->frequent = chosen->named = true;
 }
 
-static bool has_video_device(const struct root *root)
-{
-	char **devices = root_glob(root, "/sys/class/video4linux/video*");
-	bool found = arrlen(devices);
-
-	paths_free(devices);
-	return found;
-}
-
 static int choose_default(struct chosen_events *chosen, const struct context *context,
 			  struct error *error)
 {
@@ -92,7 +83,7 @@ static int choose_default(struct chosen_events *chosen, const struct context *co
 
 	if (dialect_load_board(context->catalog, NULL, "tracepoints", error) < 0)
 		return -1;
-	chosen->frequent = has_video_device(&context->root);
+	chosen->frequent = board_has_frames(&context->root);
 	while (text_take_line(&rest, &name))
 		if (tracepoint_is_recorded(context->catalog, name, available, chosen->frequent))
 			arrput(chosen->names, name);

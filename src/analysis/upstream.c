@@ -1,0 +1,48 @@
+#include "analysis/upstream.h"
+
+/* The longest that a frame is taken to need from the sensor to the screen. */
+#define MAX_TRANSIT_NS (500 * NS_PER_MS)
+
+static bool may_explain(const struct upstream_gap *gap, const struct event *event)
+{
+	const struct frame *frame = event->frame;
+
+	/* A source that is slower than the flips is not what they show. */
+	return gap->timeline == event->timeline && !(gap->period_ns > 1.1 * frame->period_ns) &&
+	       gap->begin_ns <= event->time_ns &&
+	       gap->end_ns >= frame->gap.time_ns - MAX_TRANSIT_NS;
+}
+
+/* Each of two displays that show one source may lay claim to its frames. */
+static uint32_t claim(struct upstream_gap *gap, const struct frame_stream *display, uint32_t wanted)
+{
+	uint32_t taken;
+
+	if (gap->claimant != display)
+		gap->claimed = 0;
+	taken = MIN(wanted, gap->missing - gap->claimed);
+	gap->claimant = display;
+	gap->claimed += taken;
+	return taken;
+}
+
+uint32_t upstream_share(struct upstream *upstream, const struct event *event)
+{
+	const struct frame *frame = event->frame;
+	size_t oldest = upstream->count - MIN(upstream->count, UPSTREAM_MAX_GAPS);
+	uint32_t share = 0;
+
+	if (!stream_is_display(frame->stream)) {
+		upstream->gaps[upstream->count++ % UPSTREAM_MAX_GAPS] =
+			(struct upstream_gap){ event->timeline, frame->gap.time_ns, event->time_ns,
+					       frame->period_ns, frame->gap.missing };
+		return 0;
+	}
+	for (size_t i = oldest; i < upstream->count && share < frame->gap.missing; i++) {
+		struct upstream_gap *gap = &upstream->gaps[i % UPSTREAM_MAX_GAPS];
+
+		if (may_explain(gap, event))
+			share += claim(gap, frame->stream, frame->gap.missing - share);
+	}
+	return share;
+}
