@@ -5,4 +5,5 @@ embedded_data = files(
 	'imx8-ddr.json', 'imx8mm.json', 'imx8mn.json', 'imx8mp-evk.json', 'imx8mp.json',
 	'imx8mq.json', 'imx9-ddr.json', 'jetson.json', 'linux.json', 'mali-video.json', 'perf.json',
 	'rockchip.json', 'tegra-r32.json', 'tegra.json', 'tracepoints.json', 'ttrace.json',
+	'waits.json',
 )

@@ -1,5 +1,5 @@
 #include "analysis/findings.h"
-#include "analysis/cause_findings.h"
+#include "analysis/causes/findings.h"
 #include "analysis/stream_findings.h"
 #include "base/buffer.h"
 #include "base/units.h"
@@ -63,10 +63,9 @@ static bool is_worst_showing(const struct report *report, const struct report_st
 
 void findings_explain(struct report *report)
 {
-	array_each(stream, report->frame_streams) {
-		findings_of_causes(report, stream);
+	findings_of_causes(report);
+	array_each(stream, report->frame_streams)
 		findings_of_stream(report, stream);
-	}
 	array_each(path, report->paths)
 		array_each(stage, path->stages)
 			if (stage->late && is_worst_showing(report, stage))

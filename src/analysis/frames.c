@@ -1,5 +1,7 @@
 #include <math.h>
 
+#include "analysis/causes/causes.h"
+#include "analysis/causes/grouping.h"
 #include "analysis/frames.h"
 #include "analysis/histogram.h"
 
@@ -56,10 +58,13 @@ static void add_latency(struct frame_sums *sums, const struct event *event,
 	/* The period is only final at the end, so keep those that come close. */
 	if (slow.latency_ns < 0 || (settled && slow.latency_ns < 0.9 * deadline_of(sums, period)))
 		return;
-	if (arrlen(sums->now.slow) < MAX_LISTED)
-		arrput(sums->now.slow, slow);
-	else
+	if (arrlen(sums->now.slow) == MAX_LISTED) {
 		sums->now.late_unlisted += slow.latency_ns > deadline_of(sums, period);
+		return;
+	}
+	slow.blame =
+		blame_on(&sums->now.result.late_chains, explain_lateness(event), slow.latency_ns);
+	arrput(sums->now.slow, slow);
 }
 
 static void tally(struct report_tally *tally, int64_t time_ns)
@@ -109,6 +114,7 @@ static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
 {
 	const struct frame *frame = event->frame;
 	const struct gap *gap = &frame->gap;
+	const struct chain *chain = event->explanation->chain;
 	struct report_frame_stream *result = &sums->now.result;
 	struct report_gap listed = { gap->after_sequence, gap->missing, gap->time_ns,
 				     gap->detected_by, event->explanation->cause };
@@ -130,7 +136,11 @@ static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
 		listed.missing -= upstream_share(upstream, event);
 	result->dropped += listed.missing;
 	result->dropped_upstream += gap->missing - listed.missing;
-	if (listed.missing && result->gap_count++ < MAX_LISTED)
+	if (!listed.missing)
+		return;
+	result->dropped_by_cause[chain_cause(chain)->kind] += listed.missing;
+	listed.blame = blame_on(&result->gap_chains, chain, listed.missing);
+	if (result->gap_count++ < MAX_LISTED)
 		arrput(result->gaps, listed);
 }
 
@@ -179,6 +189,7 @@ void frames_add_stall(struct frames *frames, const struct event *event)
 				       stall->over, event->explanation->cause };
 
 	drop_open_stall(result);
+	listed.blame = blame_on(&result->stall_chains, event->explanation->chain, listed.length_ns);
 	if (result->stall_count++ < MAX_LISTED)
 		arrput(result->stalls, listed);
 }
@@ -201,6 +212,9 @@ static struct report_frame_stream summarise(const struct frame_sums *sums,
 	result.gaps = array_copy(result.gaps);
 	result.stalls = array_copy(result.stalls);
 	result.rate_changes = array_copy(result.rate_changes);
+	result.late_chains = array_copy(result.late_chains);
+	result.gap_chains = array_copy(result.gap_chains);
+	result.stall_chains = array_copy(result.stall_chains);
 	array_each(slow, now->slow)
 		if (slow->latency_ns > deadline_of(sums, period))
 			arrput(result.late, *slow);
@@ -227,9 +241,7 @@ void frames_restart(struct frames *frames)
 {
 	array_each(sums, frames->sums) {
 		histogram_free(&sums->now.latency);
-		arrfree(sums->now.result.gaps);
-		arrfree(sums->now.result.stalls);
-		arrfree(sums->now.result.rate_changes);
+		report_frame_stream_free(&sums->now.result);
 		arrfree(sums->now.slow);
 		sums->doubt_told = sums->stream && sums->stream->gaps_in_doubt;
 		sums->now = (struct period_frames){ 0 };

@@ -1,9 +1,11 @@
 core_sources += files(
-	'analysis.c', 'cause_findings.c', 'causes.c', 'coincidences.c', 'comparison.c',
-	'condition.c', 'counters.c', 'critical_paths.c', 'engines.c', 'eviction.c', 'figures.c',
-	'findings.c', 'frames.c', 'histogram.c', 'interval_union.c', 'mean.c', 'processes.c',
-	'remarks.c', 'report.c', 'spans.c', 'stream_findings.c', 'thread_history.c', 'threads.c',
-	'traffic.c', 'trigger.c',
-	'profile.c',
-	'upstream.c',
+	'analysis.c',
+	'causes/account.c', 'causes/awaited_tasks.c', 'causes/baseline.c', 'causes/causes.c',
+	'causes/disks.c', 'causes/findings.c', 'causes/grouping.c', 'causes/hotspot.c',
+	'causes/incidents.c', 'causes/lookback.c', 'causes/pace.c', 'causes/run_queue.c',
+	'causes/shares.c', 'causes/stack_rules.c', 'causes/walk.c', 'causes/wording.c',
+	'coincidences.c', 'comparison.c', 'condition.c', 'counters.c', 'critical_paths.c',
+	'engines.c', 'eviction.c', 'figures.c', 'findings.c', 'frames.c', 'histogram.c',
+	'interval_union.c', 'mean.c', 'processes.c', 'profile.c', 'remarks.c', 'report.c',
+	'spans.c', 'stream_findings.c', 'threads.c', 'traffic.c', 'trigger.c', 'upstream.c',
 )

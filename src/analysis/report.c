@@ -1,5 +1,16 @@
 #include "analysis/report.h"
 
+void report_frame_stream_free(struct report_frame_stream *stream)
+{
+	arrfree(stream->late);
+	arrfree(stream->gaps);
+	arrfree(stream->stalls);
+	arrfree(stream->rate_changes);
+	arrfree(stream->late_chains);
+	arrfree(stream->gap_chains);
+	arrfree(stream->stall_chains);
+}
+
 void report_free(struct report *report)
 {
 	if (!report)
@@ -11,12 +22,8 @@ void report_free(struct report *report)
 	}
 	array_each(path, report->paths)
 		arrfree(path->stages);
-	array_each(stream, report->frame_streams) {
-		arrfree(stream->late);
-		arrfree(stream->gaps);
-		arrfree(stream->stalls);
-		arrfree(stream->rate_changes);
-	}
+	array_each(stream, report->frame_streams)
+		report_frame_stream_free(stream);
 	array_each(finding, report->findings) {
 		arrfree(finding->evidence);
 		arrfree(finding->chain);

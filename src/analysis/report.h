@@ -148,12 +148,26 @@ static inline bool master_is_whole(const struct report_master *master)
 	return master->reads_watched && master->writes_watched;
 }
 
+/* Of the incidents that have one cause, the one that tells it best. */
+struct worst_chain {
+	struct chain chain;
+	double weight;
+};
+
+/* What one gap, stall or late frame keeps of its own chain. */
+struct blame {
+	uint32_t chain; /* an index of its stream's chains */
+	float frames;
+	int64_t duration_ns; /* of the cause */
+};
+
 struct report_late_frame {
 	uint32_t sequence;
 	int64_t time_ns;
 	int64_t latency_ns;
 	struct owner owner;
 	struct thread_time owner_time;
+	struct blame blame;
 };
 
 struct report_gap {
@@ -162,6 +176,7 @@ struct report_gap {
 	int64_t time_ns;
 	enum gap_evidence detected_by;
 	struct cause cause;
+	struct blame blame;
 };
 
 struct report_stall {
@@ -169,6 +184,7 @@ struct report_stall {
 	int64_t length_ns;
 	bool over;
 	struct cause cause;
+	struct blame blame;
 };
 
 struct rate_change {
@@ -207,6 +223,7 @@ struct report_frame_stream {
 	struct report_gap *gaps;
 	struct report_stall *stalls;
 	struct rate_change *rate_changes;
+	struct worst_chain *late_chains, *gap_chains, *stall_chains;
 };
 
 /* NAN if more may be missing than could be counted. */
@@ -290,10 +307,11 @@ struct evidence {
 
 struct finding {
 	const char *kind;
-	const char *text;
+	const char *text; /* the answer; the remarks go on from it */
 	int64_t time_ns;
 	struct evidence *evidence;
-	struct link *chain;   /* of the worst instance; its last link is the cause */
+	struct link *chain; /* of the worst instance; its last link is the cause */
+	int64_t chain_begin_ns, chain_end_ns;
 	const char **remarks; /* sentences on what else went on */
 	const char *advice;   /* what to try; or NULL */
 };
@@ -338,6 +356,7 @@ struct report {
 	struct arena arena;
 };
 
+void report_frame_stream_free(struct report_frame_stream *stream);
 void report_free(struct report *report);
 
 /* For the analyses. A finding's address is valid until the next one is added. */

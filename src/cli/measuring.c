@@ -1,5 +1,5 @@
 #include "cli/measuring.h"
-#include "analysis/causes.h"
+#include "analysis/causes/causes.h"
 #include "base/units.h"
 #include "cli/libevent.h"
 #include "cli/workload.h"
@@ -63,8 +63,8 @@ int measuring_open(struct measuring *measuring, struct error *error)
 struct pipeline *measuring_pipeline(struct measuring *measuring)
 {
 	if (!measuring->pipeline) {
-		measuring->pipeline =
-			pipeline_new(&measuring->invocation->context, FILTER_NONE, causes_new());
+		measuring->pipeline = pipeline_new(&measuring->invocation->context, FILTER_NONE,
+						   causes_new(&measuring->invocation->context));
 		pipeline_add_input(measuring->pipeline, "live", "live");
 	}
 	return measuring->pipeline;

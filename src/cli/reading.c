@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/analysis.h"
-#include "analysis/causes.h"
+#include "analysis/causes/causes.h"
 #include "base/units.h"
 #include "cli/reading.h"
 #include "pipeline/sources.h"
@@ -134,7 +134,7 @@ struct pipeline *reading_begin(struct reading *reading, struct error *error)
 {
 	const struct context *context = &reading->invocation->context;
 	struct reading_pass pass = { merge_new(context),
-				     pipeline_new(context, reading->filter, causes_new()) };
+				     pipeline_new(context, reading->filter, causes_new(context)) };
 
 	arrput(reading->passes, pass);
 	array_each(file, reading->files) {

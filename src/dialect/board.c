@@ -54,6 +54,8 @@ static const struct {
 	{ "files", board_files_load },
 	{ "tracepoints", board_tracepoints_load },
 	{ "cameras", board_cameras_load },
+	{ "waits", board_waits_load },
+	{ "plumbing", board_plumbing_load },
 };
 
 void board_load(struct description *file)

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "analysis/causes.h"
+#include "analysis/causes/causes.h"
 #include "analysis/counters.h"
 #include "library/context.h"
 #include "library/event.h"
@@ -65,7 +65,7 @@ static struct socscope_reader *reader_new(struct socscope_context *context, unsi
 	reader->context = context;
 	reader->state = 1;
 	reader->period.filter = FILTER_NONE;
-	reader->pipeline = pipeline_new(&context->inner, FILTER_NONE, causes_new());
+	reader->pipeline = pipeline_new(&context->inner, FILTER_NONE, causes_new(&context->inner));
 	pipeline_subscribe(reader->pipeline, &reader->consumer);
 	return reader;
 }

@@ -241,6 +241,7 @@ const char *event_name(const struct event *event)
 		return event->stall->stream->name;
 	case EVENT_THREAD:
 	case EVENT_STACK:
+	case EVENT_TRANSFER:
 		return event->owner.name;
 	case EVENT_LOSS:
 		return event->loss.reason;
@@ -267,6 +268,7 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 	case EVENT_INSTANT:
 	case EVENT_THREAD:
 	case EVENT_STACK:
+	case EVENT_TRANSFER:
 		put_owner(to, LIBRARY, event->owner);
 		break;
 	case EVENT_SAMPLE:

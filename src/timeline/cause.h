@@ -1,6 +1,7 @@
 /* What held a frame up: a chain from the thread that was late to what really took the time. */
 #pragma once
 
+#include "timeline/clock.h"
 #include "timeline/thread.h"
 
 /* Where the time went. docs/json.md says who a link's thread is for each. */
@@ -31,12 +32,87 @@ static inline const char *link_kind_name(enum link_kind kind)
 	return names[kind];
 }
 
+/* Why a link's kind is unknown, or rests on less than proof. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_UNSEEN,	 /* the thread's state is not known for that time */
+	DOUBT_ASLEEP,	 /* nothing has woken it yet */
+	DOUBT_WAKEUP,	 /* its wake-up is not in the trace */
+	DOUBT_WAKER,	 /* the wake-up does not say who made it */
+	DOUBT_INTERRUPT, /* nor which interrupt did */
+	DOUBT_TIMEOUT,	 /* it gave up on something else */
+	DOUBT_IDLE_CPU,	 /* it was ready to run, and its CPU idle */
+	DOUBT_PASSED_OVER,
+	DOUBT_TOO_DEEP,
+	DOUBT_NOTHING_UNUSUAL,
+	DOUBT_SUPPLY,  /* whether the application or the driver is at fault */
+	DOUBT_BUFFERS, /* likewise, as the trace does not show them */
+	DOUBT_TOO_MANY,
+};
+
+enum { LINK_MAX_CALLS = 4, CHAIN_MAX_LINKS = 16 };
+
+/* The part of a stack that is worth telling. Each function may be NULL. */
+struct code_place {
+	const struct function *function;
+	const struct function *caller; /* the nearest of the program's own, if `function` is not */
+	const struct function *calls[LINK_MAX_CALLS]; /* the outermost first */
+	uint32_t samples;			      /* in `function`, of `all_samples` */
+	uint32_t all_samples;
+};
+
 struct link {
 	enum link_kind kind;
+	enum doubt doubt;
 	struct owner thread;	   /* who is answerable; NO_OWNER if no thread is */
+	bool has_namesakes;	   /* other threads of its name had a part */
+	int32_t priority;	   /* of a thread that took the CPU */
 	const char *resource;	   /* the disk, interrupt, cgroup, engine or device; or NULL */
+	const char *detail;	   /* in a few words, such as "a mutex"; or NULL */
 	const struct stack *stack; /* where the thread waited or computed; or NULL */
-	int64_t duration_ns;	   /* or TIME_UNKNOWN */
-	int64_t usual_ns;	   /* for as many healthy frames; or TIME_UNKNOWN */
-	int32_t cpu;		   /* on which the time was spent or awaited; or -1 */
+	struct code_place place;
+	int64_t duration_ns; /* or TIME_UNKNOWN */
+	int64_t usual_ns;    /* for as many healthy frames; or TIME_UNKNOWN */
+	int32_t cpu;	     /* on which the time was spent or awaited; or -1 */
 };
+
+static inline struct link link_of(enum link_kind kind, struct owner thread)
+{
+	return (struct link){ kind, .thread = thread, .duration_ns = TIME_UNKNOWN,
+			      .usual_ns = TIME_UNKNOWN, .cpu = -1 };
+}
+
+/* Another user of the disk or the engine that was waited for. */
+struct rival {
+	struct owner thread;
+	double amount; /* bytes, or an engine's ns; 0 if there is no rival */
+	bool reads;
+	bool estimated;
+};
+
+/* Kinds of evidence, which nobody should be asked to record if the trace has them. */
+enum {
+	EVIDENCE_SWITCHES = 1 << 0,
+	EVIDENCE_WAKEUPS = 1 << 1,
+	EVIDENCE_WAKERS = 1 << 2,
+	EVIDENCE_INTERRUPTS = 1 << 3,
+	EVIDENCE_STACKS = 1 << 4,
+	EVIDENCE_SAMPLES = 1 << 5,
+};
+
+struct chain {
+	size_t count; /* at least 1 */
+	struct link links[CHAIN_MAX_LINKS];
+	int64_t begin_ns; /* of the time that it explains */
+	int64_t end_ns;
+	double frames;	       /* worth of work that was done in that time */
+	bool against_healthy;  /* otherwise the cause is merely what took longest */
+	struct link runner_up; /* its kind is unknown unless it took nearly as much */
+	struct rival rival;
+	unsigned evidence;
+};
+
+static inline const struct link *chain_cause(const struct chain *chain)
+{
+	return &chain->links[chain->count - 1];
+}

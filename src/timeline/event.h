@@ -21,6 +21,7 @@ enum event_kind {
 	EVENT_THREAD = 1 << 8,
 	EVENT_STALL = 1 << 9,
 	EVENT_STACK = 1 << 10,
+	EVENT_TRANSFER = 1 << 11,
 };
 
 enum field_type {
@@ -83,15 +84,6 @@ struct task_phase {
 	const char *name;
 	int64_t begin_ns;
 	int64_t end_ns;
-};
-
-/*
- * A point on a 32-bit counter that only rises, and wraps: a syncpoint, a dma-fence context. The low
- * half of `context` is its number; the high half keeps the kinds apart, and is 0 for syncpoints.
- */
-struct fence {
-	uint64_t context;
-	uint32_t value;
 };
 
 struct task_wait {
@@ -174,6 +166,17 @@ struct sample {
 	double maximum;
 };
 
+/* Data that the event's owner asked a disk to move. */
+struct transfer {
+	enum transfer_kind {
+		TRANSFER_READ,
+		TRANSFER_WRITE,
+		TRANSFER_TO_CACHE, /* an estimate of what the kernel is left to write back */
+	} kind;
+	const char *disk;
+	uint64_t bytes;
+};
+
 struct loss {
 	uint64_t records; /* 0 if the number is unknown */
 	const char *reason;
@@ -198,6 +201,7 @@ struct event {
 		};
 		const struct thread_interval *interval;
 		struct stack_sample stack;
+		struct transfer transfer;
 		struct loss loss;
 		const char *note;
 	};

@@ -64,8 +64,8 @@ static inline const char *damage_name(enum frame_damage damage)
 }
 
 /*
- * For a stream with no supply of buffers: the thread that had to act for the missing frames to get
- * through, from when it last did so in time until it did again.
+ * The thread that had to act for the missing frames to get through, from when it last did so in
+ * time until it did again. A camera's is its driver's; the supply tells of the application's.
  */
 struct holdup {
 	struct owner thread; /* its tid is PID_UNKNOWN or 0 if there is none */
@@ -126,4 +126,5 @@ struct cause {
 struct explanation {
 	struct cause cause;	       /* of the gap or the stall */
 	struct thread_time owner_time; /* while the frame lay ready */
+	const struct chain *chain;     /* NULL unless there is a gap or a stall */
 };

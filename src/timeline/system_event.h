@@ -16,6 +16,10 @@ enum system_event_kind {
 	SYSTEM_SWITCH,
 	SYSTEM_WAKEUP,
 	SYSTEM_STACK,
+	SYSTEM_INTERRUPT,
+	SYSTEM_COMPLETION,
+	SYSTEM_TRANSFER,
+	SYSTEM_QUOTA,
 	SYSTEM_FENCE_WAIT,
 	SYSTEM_BUFFER,
 	SYSTEM_VIDEO_DEQUEUE,
@@ -49,6 +53,23 @@ struct seen_stack {
 	const struct stack *stack;
 	bool blocks;	   /* it is leaving its CPU, or has just left; otherwise this is a sample */
 	int64_t weight_ns; /* of a sample: see struct stack_sample */
+};
+
+/* A handler begins, or with no name ends. */
+struct interrupt {
+	enum irq_context level;
+	const char *handler;
+	struct completion completes; /* what its wake-ups mean */
+	bool receives_packets;
+};
+
+/*
+ * The thread's cgroup runs out of its quota between now and the next reading of the quotas. Each
+ * reading begins with an event for thread 0.
+ */
+struct spent_quota {
+	int32_t tid;
+	struct quota quota;
 };
 
 struct fence_wait {
@@ -137,6 +158,10 @@ struct system_event {
 		struct cpu_switch cpu_switch;
 		struct wakeup wakeup;
 		struct seen_stack stack;
+		struct interrupt interrupt;
+		struct completion completion;
+		struct transfer transfer;
+		struct spent_quota spent;
 		struct fence_wait fence_wait;
 		struct buffer_step buffer;
 		struct video_dequeue dequeue;

@@ -1,6 +1,7 @@
 /* Threads and CPUs, and the intervals into which the scheduler cuts their time. */
 #pragma once
 
+#include "timeline/fence.h"
 #include "timeline/stack.h"
 #include "timeline/subject.h"
 
@@ -66,8 +67,10 @@ struct completion {
 		COMPLETED_FRAME,   /* from a camera */
 		COMPLETED_JOB,	   /* on an engine */
 		COMPLETED_VBLANK,
+		COMPLETED_INTERRUPT, /* of some other device */
 	} kind;
-	const char *name; /* of the disk, stream or engine; NULL if unknown */
+	const char *name;   /* of the disk, stream, engine or interrupt; NULL if unknown */
+	struct fence fence; /* of a job; its context is 0 if there is none */
 };
 
 /* What ended a sleep. */
@@ -76,6 +79,18 @@ struct waker {
 	int64_t tid; /* of the thread that had that CPU; PID_UNKNOWN if it means nothing */
 	enum irq_context context;
 	struct completion completion;
+};
+
+struct interrupt_time {
+	int64_t ns;
+	const char *handler; /* the one that took most of it */
+};
+
+/* How a thread's cgroup stands with its quota of CPU time. */
+struct quota {
+	bool watched;	    /* otherwise nothing is known */
+	const char *cgroup; /* NULL unless it has run out just now */
+	const char *limit;  /* in words */
 };
 
 /*
@@ -89,7 +104,9 @@ struct thread_interval {
 	enum thread_state state;
 	enum thread_state next_state;
 	int32_t priority;
-	bool awaits_fence;
+	struct interrupt_time interrupts; /* of the time on a CPU */
+	struct quota quota;
+	struct completion awaited; /* where the thread itself says so, as for a fence */
 	struct waker waker;
 	const struct stack *stack; /* where it went to sleep; or NULL */
 };

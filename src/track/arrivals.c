@@ -117,6 +117,8 @@ static struct frame_interval interval_before(struct arrivals *arrivals, struct a
 	arrival->follows_wait = last->waited;
 	frame->gap.after_sequence = last->frame.sequence;
 	frame->gap.time_ns = ready_or_received(last);
+	frame->holdup.begin_ns = frame->gap.time_ns;
+	frame->holdup.end_ns = ready_or_received(arrival);
 	return interval;
 }
 
@@ -129,7 +131,8 @@ static struct arrival arrival_of(const struct delivery *delivery)
 			   .damage = dequeue->flagged ? DAMAGE_FLAGGED : DAMAGE_NONE,
 			   .ready_ns = delivery->trip ? delivery->trip->done_ns : TIME_UNKNOWN,
 			   .interval_ns = TIME_UNKNOWN,
-			   .period_ns = NAN },
+			   .period_ns = NAN,
+			   .holdup.thread = delivery->trip ? delivery->trip->finisher : NO_OWNER },
 		.owner = system_event_owner(delivery->event),
 		.time_ns = delivery->event->time_ns,
 		.stamp_ns = dequeue->stamp_ns ? time_clamp(dequeue->stamp_ns) : TIME_UNKNOWN,

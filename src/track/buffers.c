@@ -209,6 +209,7 @@ static void on_done(struct buffer_queue *queue, struct video_buffer *buffer,
 	trip->size = step->size;
 	trip->stamp_ns = step->stamp_ns;
 	trip->done_ns = event->time_ns;
+	trip->finisher = event->context == IRQ_CONTEXT_NONE ? system_event_owner(event) : NO_OWNER;
 	trip->supply = NO_SUPPLY;
 	trip->supply.spare = step->in_driver;
 	trip->supply.begin_ns = event->time_ns;

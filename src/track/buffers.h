@@ -14,7 +14,8 @@ struct trip {
 	int64_t queued_ns;
 	int64_t done_ns;
 	struct owner queuer;
-	bool queued_alone; /* the driver had no other */
+	struct owner finisher; /* the driver's thread; NO_OWNER if an interrupt finished it */
+	bool queued_alone;     /* the driver had no other */
 	/* What the driver was left with, until it got another buffer. Its state is not judged. */
 	struct supply supply;
 };

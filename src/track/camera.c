@@ -51,6 +51,11 @@ void camera_free(struct camera *camera)
 	free(camera);
 }
 
+const char *camera_name(const struct camera *camera)
+{
+	return camera->stream ? camera->stream->name : NULL;
+}
+
 /* NULL if there are too many. */
 static const struct frame_stream *stream_of(struct camera *camera)
 {

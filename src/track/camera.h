@@ -15,6 +15,8 @@ struct trace_losses {
 struct camera *camera_new(const struct video_node *node, const struct trace_losses *losses,
 			  const struct outlet *outlet);
 void camera_free(struct camera *camera);
+/* That of its stream; NULL until a frame has been emitted. */
+const char *camera_name(const struct camera *camera);
 
 void camera_deliver(struct camera *camera, const struct delivery *delivery);
 /* Events were lost from that time on, and this was told only after later ones had passed. */

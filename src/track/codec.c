@@ -48,6 +48,11 @@ void codec_free(struct codec *codec)
 	free(codec);
 }
 
+const char *codec_name(const struct codec *codec)
+{
+	return codec->engine->name;
+}
+
 /* The last trip that was done by then, or NULL. */
 static const struct trip *done_by(const struct buffer_queue *queue, int64_t time_ns)
 {

@@ -11,6 +11,7 @@ struct codec;
 /* NULL if there are too many engines. */
 struct codec *codec_new(const char *name, const struct outlet *outlet);
 void codec_free(struct codec *codec);
+const char *codec_name(const struct codec *codec);
 /* The application has taken a result, which proves that the jobs up to it were real. */
 void codec_deliver(struct codec *codec, const struct buffer_tracker *buffers,
 		   const struct delivery *delivery);

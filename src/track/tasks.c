@@ -228,6 +228,24 @@ void task_signals(struct task *task, struct fence fence)
 	fence_history_add(&tracker_of(open->outlet)->fences, fence, task);
 }
 
+void tasks_preview(const struct timeline *timeline,
+		   void (*visit)(void *visitor, const struct task *task), void *visitor)
+{
+	struct task_tracker *tracker = timeline->tasks;
+
+	for (const struct open_task *open = TAILQ_FIRST(&tracker->by_age); open;
+	     open = TAILQ_NEXT(open, link)) {
+		struct task task;
+
+		if (open->task.end_ns == TIME_UNKNOWN)
+			continue;
+		task = open->task;
+		for (size_t i = 0; i < task.wait_count; i++)
+			fence_history_resolve(&tracker->fences, &open->task, &task.waits[i]);
+		visit(visitor, &task);
+	}
+}
+
 static bool is_due(const struct open_task *open, int64_t now_ns)
 {
 	int64_t quiet_ns = now_ns - MAX(open->touched_ns, task_last_ns(&open->task));

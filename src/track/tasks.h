@@ -34,6 +34,10 @@ void task_waits_for(struct task *task, struct fence fence);
 /* States that finishing the task brings its fence's context to that value. */
 void task_signals(struct task *task, struct fence fence);
 
+/* Shows each task that has ended but still lingers, as it would be emitted now. */
+void tasks_preview(const struct timeline *timeline,
+		   void (*visit)(void *visitor, const struct task *task), void *visitor);
+
 /* For track/trackers.c. */
 struct task_tracker *task_tracker_new(void);
 void task_tracker_free(struct task_tracker *tracker);

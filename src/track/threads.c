@@ -1,6 +1,12 @@
 #include <sys/queue.h>
 
+#include "track/cpu_context.h"
 #include "track/threads.h"
+
+/* A stretch on a CPU is cut once handlers have had this much of it, to show when they ran. */
+#define MAX_INTERRUPTED_NS (2 * NS_PER_MS)
+/* The most that a wake-up takes to be logged by another CPU. */
+#define RELAY_NS (200 * NS_PER_US)
 
 enum { BUCKETS = 4096 };
 
@@ -11,6 +17,7 @@ struct tracked_thread {
 	char name[THREAD_NAME_SIZE];
 	/* A wake-up may overtake a thread that is about to sleep. */
 	struct waker early_waker;
+	uint64_t quota_reading;		/* the one that `open.quota` is from */
 	const struct stack *next_stack; /* told before the switch that it belongs to */
 	LIST_ENTRY(tracked_thread) in_bucket;
 	TAILQ_ENTRY(tracked_thread) by_age;
@@ -24,7 +31,7 @@ struct tracked_cpu {
 	struct tracked_thread *running; /* NULL if it idles, or that is unknown */
 	int64_t idle_since_ns;		/* or TIME_UNKNOWN */
 	int64_t lost_until_ns;
-	struct completion completion;
+	struct cpu_context context;
 };
 
 struct thread_tracker {
@@ -36,6 +43,12 @@ struct thread_tracker {
 	int64_t any_lost_until_ns;
 	int64_t all_lost_until_ns;
 	bool switches_seen;
+	uint64_t quota_reading;
+	struct last_completion {
+		struct completion completion;
+		int64_t time_ns;
+		int64_t previous_ns; /* of the one before, of its kind */
+	} last_completions[COMPLETED_INTERRUPT + 1];
 };
 
 struct thread_tracker *threads_new(void)
@@ -103,8 +116,10 @@ static void end_idling(struct tracked_cpu *cpu, int64_t time_ns)
 					.state = THREAD_RUNNING,
 					.next_state = THREAD_RUNNABLE };
 
-	if (idle.begin_ns != TIME_UNKNOWN)
+	if (idle.begin_ns != TIME_UNKNOWN) {
+		idle.interrupts = context_take_time(&cpu->context, time_ns);
 		emit(cpu->outlet, &idle, time_ns);
+	}
 	cpu->idle_since_ns = TIME_UNKNOWN;
 }
 
@@ -113,10 +128,15 @@ static struct thread_list *list_for(struct thread_tracker *threads, enum thread_
 	return state == THREAD_UNKNOWN ? &threads->unknown : &threads->known;
 }
 
+static struct tracked_cpu *cpu_under(const struct tracked_thread *thread)
+{
+	return container_of(thread->open.cpu, struct tracked_cpu, cpu);
+}
+
 static void leave_cpu(struct tracked_thread *thread)
 {
 	if (thread->open.cpu)
-		container_of(thread->open.cpu, struct tracked_cpu, cpu)->running = NULL;
+		cpu_under(thread)->running = NULL;
 	thread->open.cpu = NULL;
 }
 
@@ -124,6 +144,8 @@ static void leave_cpu(struct tracked_thread *thread)
 static void emit_open(struct tracked_thread *thread, enum thread_state next, int64_t time_ns)
 {
 	thread->open.next_state = next;
+	if (thread->open.cpu)
+		thread->open.interrupts = context_take_time(&cpu_under(thread)->context, time_ns);
 	if (time_ns > thread->open.begin_ns || next != thread->open.state)
 		emit(thread->outlet, &thread->open, time_ns);
 	thread->open.begin_ns = time_ns;
@@ -133,6 +155,23 @@ static void emit_open(struct tracked_thread *thread, enum thread_state next, int
 static void cut(struct tracked_thread *thread, int64_t time_ns)
 {
 	emit_open(thread, thread->open.state, time_ns);
+}
+
+static void cut_cpu(struct tracked_cpu *cpu, int64_t time_ns)
+{
+	if (cpu->running) {
+		cut(cpu->running, time_ns);
+	} else if (cpu->idle_since_ns != TIME_UNKNOWN && cpu->idle_since_ns < time_ns) {
+		end_idling(cpu, time_ns);
+		cpu->idle_since_ns = time_ns;
+	}
+}
+
+static void cut_cpus(struct thread_tracker *threads, int64_t time_ns)
+{
+	array_each(cpu, threads->cpus)
+		if (*cpu)
+			cut_cpu(*cpu, time_ns);
 }
 
 static void set_state(struct thread_tracker *threads, struct tracked_thread *thread,
@@ -231,6 +270,8 @@ static struct tracked_thread *thread_named(struct thread_tracker *threads,
 			text_until_nul((struct text){ named->name, THREAD_NAME_SIZE }));
 	}
 	thread->open.priority = named->priority;
+	if (thread->quota_reading != threads->quota_reading)
+		thread->open.quota = (struct quota){ .watched = true };
 	return thread;
 }
 
@@ -323,18 +364,43 @@ void threads_switch(struct thread_tracker *threads, const struct system_event *e
 	struct tracked_cpu *cpu = cpu_of(threads, event);
 
 	threads->switches_seen = true;
-	cpu->completion.kind = COMPLETED_NOTHING;
 	switch_out(threads, cpu, event);
+	context_reset(&cpu->context);
 	switch_in(threads, cpu, event);
+}
+
+/* The target's CPU logs a wake-up that came from another, just after what that one completed. */
+static struct completion relayed_completion(const struct thread_tracker *threads,
+					    const struct tracked_thread *thread, int64_t time_ns)
+{
+	const struct last_completion *frame = &threads->last_completions[COMPLETED_FRAME];
+	const struct last_completion *request = &threads->last_completions[COMPLETED_REQUEST];
+
+	if (thread->open.state == THREAD_UNINTERRUPTIBLE && time_ns - request->time_ns < RELAY_NS)
+		return request->completion;
+	/* One that slept through the frame before was not waiting for frames. */
+	if (time_ns - frame->time_ns < RELAY_NS && thread->open.begin_ns > frame->previous_ns)
+		return frame->completion;
+	return (struct completion){ 0 };
+}
+
+static struct waker waker_of(struct thread_tracker *threads, const struct tracked_thread *thread,
+			     const struct system_event *event)
+{
+	struct tracked_cpu *cpu = cpu_of(threads, event);
+	struct waker waker = { &cpu->cpu,
+			       event->wakeup.by_waker ? event->current.tid : PID_UNKNOWN };
+
+	context_describe_waker(&cpu->context, event, &waker);
+	if (!event->wakeup.by_waker && !waker.completion.kind)
+		waker.completion = relayed_completion(threads, thread, event->time_ns);
+	return waker;
 }
 
 void threads_wake(struct thread_tracker *threads, const struct system_event *event)
 {
 	const struct wakeup *wakeup = &event->wakeup;
 	struct tracked_thread *thread = find(threads, wakeup->woken.tid);
-	struct waker waker = { &cpu_of(threads, event)->cpu,
-			       wakeup->by_waker ? event->current.tid : PID_UNKNOWN, event->context,
-			       cpu_of(threads, event)->completion };
 
 	if (thread && wakeup->new_thread && thread->open.state != THREAD_RUNNABLE) {
 		/* The last thread of that id ended unseen. */
@@ -347,10 +413,10 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 	thread = thread_named(threads, &wakeup->woken, event);
 	if (thread->open.state == THREAD_RUNNING) {
 		/* One that is woken on its own CPU has not gone to sleep at all. */
-		if (thread->open.cpu != waker.cpu)
-			thread->early_waker = waker;
+		if (thread->open.cpu != &cpu_of(threads, event)->cpu)
+			thread->early_waker = waker_of(threads, thread, event);
 	} else if (thread->open.state != THREAD_RUNNABLE) {
-		thread->open.waker = waker;
+		thread->open.waker = waker_of(threads, thread, event);
 		enter(threads, thread, off_cpu(threads, THREAD_RUNNABLE, event->time_ns),
 		      event->time_ns);
 	}
@@ -378,7 +444,30 @@ void threads_see_stack(struct thread_tracker *threads, const struct system_event
 void threads_complete(struct thread_tracker *threads, const struct system_event *event,
 		      struct completion completion)
 {
-	cpu_of(threads, event)->completion = completion;
+	struct last_completion *last = &threads->last_completions[completion.kind];
+
+	context_complete(&cpu_of(threads, event)->context, event, completion);
+	*last = (struct last_completion){ completion, event->time_ns, last->time_ns };
+}
+
+void threads_interrupt(struct thread_tracker *threads, const struct system_event *event)
+{
+	struct tracked_cpu *cpu = cpu_of(threads, event);
+
+	context_interrupt(&cpu->context, event);
+	if (cpu->context.total_ns >= MAX_INTERRUPTED_NS)
+		cut_cpu(cpu, event->time_ns);
+}
+
+void threads_spend_quota(struct thread_tracker *threads, const struct system_event *event)
+{
+	struct tracked_thread *thread = find(threads, event->spent.tid);
+
+	threads->quota_reading += !event->spent.tid;
+	if (thread) {
+		thread->open.quota = event->spent.quota;
+		thread->quota_reading = threads->quota_reading;
+	}
 }
 
 static void lose_idling(struct tracked_cpu *cpu, const struct system_event *event)
@@ -386,6 +475,7 @@ static void lose_idling(struct tracked_cpu *cpu, const struct system_event *even
 	if (event->lost.from_ns < event->time_ns)
 		cpu->idle_since_ns = TIME_UNKNOWN;
 	end_idling(cpu, event->time_ns);
+	context_reset(&cpu->context);
 }
 
 void threads_lose(struct thread_tracker *threads, const struct system_event *event)
@@ -408,7 +498,7 @@ void threads_lose(struct thread_tracker *threads, const struct system_event *eve
 			continue;
 		/* If the loss was told late, what is still open is known only up to its start. */
 		enter(threads, thread, THREAD_UNKNOWN, MAX(lost->from_ns, thread->open.begin_ns));
-		thread->open.awaits_fence = false;
+		thread->open.awaited.kind = COMPLETED_NOTHING;
 	}
 }
 
@@ -437,10 +527,13 @@ static struct tracked_thread *catch_up(struct thread_tracker *threads,
 
 void threads_await_fence(struct thread_tracker *threads, const struct system_event *event)
 {
+	const struct fence_wait *wait = &event->fence_wait;
 	struct tracked_thread *thread = catch_up(threads, event);
 
 	if (thread)
-		thread->open.awaits_fence = event->fence_wait.begins;
+		thread->open.awaited =
+			(struct completion){ wait->begins ? COMPLETED_JOB : COMPLETED_NOTHING,
+					     wait->driver, dma_fence(wait->context, wait->seqno) };
 }
 
 void threads_handle_frame(struct thread_tracker *threads, const struct system_event *event)
@@ -449,8 +542,9 @@ void threads_handle_frame(struct thread_tracker *threads, const struct system_ev
 
 	if (thread) {
 		thread->thread.handles_frames = true;
-		thread->open.awaits_fence = false;
+		thread->open.awaited.kind = COMPLETED_NOTHING;
 	}
+	cut_cpus(threads, event->time_ns);
 }
 
 void threads_flush(struct thread_tracker *threads, int64_t now_ns)
@@ -461,10 +555,5 @@ void threads_flush(struct thread_tracker *threads, int64_t now_ns)
 	cut(thread, now_ns);
 	TAILQ_FOREACH(thread, &threads->unknown, by_age)
 	cut(thread, now_ns);
-	array_each(cpu, threads->cpus) {
-		if (*cpu && (*cpu)->idle_since_ns != TIME_UNKNOWN) {
-			end_idling(*cpu, now_ns);
-			(*cpu)->idle_since_ns = now_ns;
-		}
-	}
+	cut_cpus(threads, now_ns);
 }

@@ -35,12 +35,29 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 	case SYSTEM_STACK:
 		threads_see_stack(trackers->threads, event);
 		break;
+	case SYSTEM_INTERRUPT:
+		threads_interrupt(trackers->threads, event);
+		break;
+	case SYSTEM_COMPLETION:
+		threads_complete(trackers->threads, event, event->completion);
+		break;
+	case SYSTEM_TRANSFER:
+		outlet_emit(event->outlet, &(struct event){ EVENT_TRANSFER, event->time_ns,
+							    .owner = system_event_owner(event),
+							    .transfer = event->transfer });
+		break;
+	case SYSTEM_QUOTA:
+		threads_spend_quota(trackers->threads, event);
+		break;
 	case SYSTEM_FENCE_WAIT:
 		threads_await_fence(trackers->threads, event);
 		fences_wait(&trackers->fences, event);
 		break;
 	case SYSTEM_BUFFER:
-		if (event->buffer.kind != BUFFER_DONE)
+		if (event->buffer.kind == BUFFER_DONE)
+			threads_complete(trackers->threads, event,
+					 video_completion(trackers->video, &event->buffer));
+		else
 			threads_handle_frame(trackers->threads, event);
 		video_step(trackers->video, event);
 		break;

@@ -78,6 +78,24 @@ static bool is_capture(uint32_t type)
 	return type == V4L2_BUF_TYPE_VIDEO_CAPTURE || type == V4L2_BUF_TYPE_VIDEO_CAPTURE_MPLANE;
 }
 
+struct completion video_completion(const struct video_tracker *video,
+				   const struct buffer_step *step)
+{
+	/* The type of a codec's inputs is the one after that of its results. */
+	uint32_t type = step->type - !is_capture(step->type);
+	const struct buffer_queue *results = buffers_find(&video->buffers, step->handle, type);
+	const struct video_device *device =
+		results && results->minor >= 0 ? &video->devices[results->minor] : NULL;
+
+	if (device && device->codec)
+		return (struct completion){ COMPLETED_JOB, codec_name(device->codec) };
+	if (device && device->camera && !queue_is_shared(results))
+		return (struct completion){ COMPLETED_FRAME, camera_name(device->camera) };
+	return (struct completion){ buffers_find(&video->buffers, step->handle, type + 1)
+					    ? COMPLETED_JOB
+					    : COMPLETED_FRAME };
+}
+
 void video_dequeue(struct video_tracker *video, const struct system_event *event)
 {
 	struct delivery delivery = { event };

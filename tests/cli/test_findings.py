@@ -35,7 +35,7 @@ def test_stall3_is_one_finding_about_the_sleeping_client():
     result = report(EXAMPLES / "traces/stall3.dat")
     (finding,) = findings(result, "dropped_frames")
     assert finding == result["findings"][0]
-    assert "cam (177) slept while it held every buffer" in finding["text"]
+    assert "cam (177) slept" in finding["text"] and "held every buffer" in finding["text"]
     assert evidence(finding, "starved") == pytest.approx([101 * MS, 251 * MS, 501 * MS], abs=MS)
     assert evidence(finding, "dropped") == [25]
 
@@ -72,14 +72,16 @@ def computes(camera):
     camera.switch_in(443)
 
 
-@pytest.mark.parametrize("meanwhile, words", [
-    (sleeps, "slept"), (is_preempted, "was preempted"), (is_woken_but_gets_no_cpu, "was preempted"),
-    (waits_on_a_fence, "waited on a fence"), (computes, "was busy on the CPU"),
-    (lambda camera: None, "held every buffer"),
+@pytest.mark.parametrize("meanwhile, kind, words", [
+    (sleeps, "unknown", "slept"), (is_preempted, "preempted", "was preempted for 197 ms by hog"),
+    (is_woken_but_gets_no_cpu, "preempted", "was preempted for 189 ms by hog"),
+    (waits_on_a_fence, "engine", "waited 197 ms for a fence"),
+    (computes, "cpu", "was busy on the CPU"), (lambda camera: None, "unknown", "fell behind"),
 ])
-def test_what_the_holder_did(meanwhile, words):
+def test_what_the_holder_did(meanwhile, kind, words):
     (finding,) = report("-", stdin=stalled_camera(meanwhile).text())["findings"]
-    assert f"dropped 5 frames because cam (100) {words}" in finding["text"]
+    assert f"dropped 5 frames, because cam (100) {words}" in finding["text"]
+    assert finding["cause"]["kind"] == kind
     assert finding["time_ns"] == 440 * MS
 
 

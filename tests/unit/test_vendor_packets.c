@@ -1,5 +1,5 @@
 /* The Timed Trace and Mali video decoders, on packets as a capture might hold them. */
-#include "analysis/causes.h"
+#include "analysis/causes/causes.h"
 #include "unit.h"
 
 #include "catalog/catalog.h"
@@ -45,7 +45,7 @@ static int set_up(void **state)
 
 	rig->context.catalog = catalog_new();
 	rig->watcher.consumer = (struct consumer){ ~0u, watch };
-	rig->pipeline = pipeline_new(&rig->context, FILTER_NONE, causes_new());
+	rig->pipeline = pipeline_new(&rig->context, FILTER_NONE, causes_new(&rig->context));
 	pipeline_add_input(rig->pipeline, "test", "test");
 	pipeline_subscribe(rig->pipeline, &rig->watcher.consumer);
 	return 0;

@@ -2,6 +2,7 @@
 
 #include "output/encode/csv.h"
 #include "output/report/csv.h"
+#include "output/report/findings.h"
 
 struct row {
 	const char *source;
@@ -112,8 +113,12 @@ void report_write_csv(const struct report *report, size_t known_notes, struct wr
 	array_each(counter, report->counters)
 		put_row(out, report, counter_row(counter));
 	put_frame_streams(out, report);
-	array_each(finding, report->findings)
-		put_remark(out, report, NULL, "finding", NAN, finding->text);
+	array_each(finding, report->findings) {
+		char *text = finding_whole_text(finding);
+
+		put_remark(out, report, NULL, "finding", NAN, text);
+		free(text);
+	}
 	array_each(loss, report->losses)
 		put_remark(out, report, loss->source, "loss",
 			   loss->records ? (double)loss->records : NAN, loss->reason);

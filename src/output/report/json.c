@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "output/report/findings.h"
 #include "output/report/json.h"
 
 enum { REPORT_VERSION = 1 };
@@ -290,28 +291,6 @@ static void put_profile(struct json_out *json, const struct report_profile *prof
 	end_object(json);
 }
 
-static void put_findings(struct json_out *json, const struct report *report)
-{
-	put_array(json, "findings");
-	array_each(finding, report->findings) {
-		put_object(json, NULL);
-		put_string(json, "kind", finding->kind);
-		put_string(json, "text", finding->text);
-		put_time(json, "time_ns", finding->time_ns);
-		put_array(json, "evidence");
-		array_each(evidence, finding->evidence) {
-			put_object(json, NULL);
-			put_string(json, "name", evidence->name);
-			put_real(json, "value", evidence->value);
-			put_string(json, "unit", evidence->unit);
-			end_object(json);
-		}
-		end_array(json);
-		end_object(json);
-	}
-	end_array(json);
-}
-
 static void put_remarks(struct json_out *json, const struct report *report)
 {
 	put_array(json, "losses");
@@ -355,7 +334,7 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_frame_streams(json, report);
 	put_threads(json, report);
 	put_profile(json, &report->profile);
-	put_findings(json, report);
+	findings_put_json(json, report);
 	put_remarks(json, report);
 	end_object(json);
 }

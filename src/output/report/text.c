@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "output/encode/table.h"
 #include "output/function_name.h"
+#include "output/report/findings.h"
 #include "output/report/tables.h"
 #include "output/report/text.h"
 
@@ -240,20 +241,6 @@ static void write_verdict(const struct report *report, struct writer *writer)
 			    "Some data was lost, so the figures cover only the rest: see Losses.");
 }
 
-static void write_findings(const struct report *report, struct writer *writer)
-{
-	if (arrlen(report->findings)) {
-		buffer_putc(&writer->buffer, '\n');
-		writer_line(writer, STYLE_BOLD, "Findings");
-	}
-	array_each(finding, report->findings) {
-		char lead[32];
-
-		snprintf(lead, sizeof(lead), "  %td. ", finding - report->findings + 1);
-		writer_paragraph(writer, lead, finding->text);
-	}
-}
-
 static void write_losses(const struct report *report, struct writer *writer)
 {
 	struct table table = table_new(">Records|Input|Reason");
@@ -309,7 +296,7 @@ static void write_inputs(const struct report *report, struct writer *writer)
 void report_write_text(const struct report *report, struct writer *writer)
 {
 	write_verdict(report, writer);
-	write_findings(report, writer);
+	findings_write_text(report, writer);
 	write_traffic_table(report, writer);
 	write_frame_tables(report, writer);
 	write_engine_tables(report, writer);

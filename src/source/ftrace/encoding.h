@@ -6,7 +6,7 @@
  * FTRACE_PAGES. A packet is a u32 CPU number, u32 flags, and one ring buffer page, which may stop
  * after its last event. A packet with no page and no flag only moves the watermark, which is
  * what releases events: pages wait until no CPU can have an earlier one. Version 2 is the same,
- * but never names callers; nor does version 1 list processes or video nodes.
+ * but never names callers; nor does version 1 list processes, video nodes or quotas.
  *
  * FTRACE_TEXT. A packet is whole lines of the text.
  */
@@ -37,6 +37,7 @@ enum page_flag {
 	PAGE_THREADS = 1 << 1,	   /* a thread's id and name, as in saved_cmdlines */
 	PAGE_PROCESSES = 1 << 2,   /* a thread's id and its process's, as in saved_tgids */
 	PAGE_VIDEO_NODES = 1 << 3, /* see source/tracepoints/video_nodes.h */
+	PAGE_QUOTAS = 1 << 4,	   /* see source/tracepoints/quotas.h */
 	PAGE_CALLERS = 1 << 4, /* an address in a stack, in hexadecimal, and its "name [module]" */
 };
 

@@ -1,7 +1,7 @@
 core_sources += files(
 	'dat/file.c', 'dat/import.c', 'dat/open.c', 'dat/symbols.c', 'dat/v6.c', 'dat/v7.c',
 	'ftrace.c',
-	'live/collector.c', 'live/events.c', 'live/names.c', 'live/tracefs.c',
+	'live/cgroups.c', 'live/collector.c', 'live/events.c', 'live/names.c', 'live/tracefs.c',
 	'pages/binary_event.c', 'pages/callers.c', 'pages/decoder.c', 'pages/formats.c',
 	'pages/page.c', 'pages/printk.c', 'pages/thread_names.c',
 	'text/decoder.c', 'text/import.c', 'text/line.c', 'text/shape.c', 'text/stacks.c',

@@ -18,6 +18,7 @@ enum layout_tag {
 	LAYOUT_ROLE = 'r',	  /* a role from the user's board file, as JSON */
 	LAYOUT_GATOR = 'g',	  /* a counter from gator's XML: see roles_gator.c */
 	LAYOUT_VIDEO_NODES = 'v', /* see video_nodes.h */
+	LAYOUT_DISKS = 'd',	  /* see disks.h */
 };
 
 static inline void layout_put(struct buffer *layout, enum layout_tag tag, struct text name,

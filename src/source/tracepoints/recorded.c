@@ -1,5 +1,6 @@
 #include <fnmatch.h>
 
+#include "source/tracepoints/disks.h"
 #include "source/tracepoints/recorded.h"
 #include "source/tracepoints/roles.h"
 
@@ -20,6 +21,17 @@ static const struct {
 	{ "sched:sched_waking", true },
 	{ "sched:sched_wakeup", true, "sched:sched_waking" },
 	{ "sched:sched_wakeup_new", true },
+
+	/* What woke a thread, and what took its CPU or its disk. */
+	{ "irq:irq_handler_*", true },
+	{ "irq:softirq_e*", true },
+	{ "timer:hrtimer_expire_entry", true },
+	{ "dma_fence:dma_fence_signaled", true },
+	{ "fence:fence_signaled", true },
+	{ "block:block_bio_queue", true },
+	{ "block:block_rq_complete", true },
+	{ "writeback:writeback_dirty_folio", true },
+	{ "writeback:writeback_dirty_page", true },
 
 	{ "clk:clk_set_rate", true },
 
@@ -50,4 +62,9 @@ bool tracepoint_is_recorded(const struct catalog *catalog, struct text name, str
 		    !(recorded[i].unless && text_find(available, recorded[i].unless)))
 			return true;
 	return roles_want_live(catalog, name);
+}
+
+const char *tracepoint_filter(struct text name)
+{
+	return text_starts(name, "writeback:writeback_dirty_") ? DIRTY_PAGE_FILTER : NULL;
 }

@@ -9,3 +9,5 @@
  */
 bool tracepoint_is_recorded(const struct catalog *catalog, struct text name, struct text available,
 			    bool with_frames);
+/* The filter without which one of those is too frequent to record; or NULL. */
+const char *tracepoint_filter(struct text name);

@@ -4,7 +4,6 @@
 #include "source/tracepoints/roles_tasks.h"
 #include "track/tasks.h"
 
-#define DMA_FENCE_SPACE (UINT64_C(0x444d41) << 32)
 /* For links between tasks whose events name no fence. */
 #define LINK_SPACE (UINT64_C(0x4c4e4b) << 32)
 /* How far an engine's own times may lie outside the events that enclose them. */
@@ -76,7 +75,7 @@ static bool make_fence(const struct step *step, struct fence *fence)
 	if (!names || !text_to_u64(fields_get(step->fields, text_of(names[0])), &context) ||
 	    !text_to_u64(fields_get(step->fields, text_of(names[1])), &value))
 		return false;
-	*fence = (struct fence){ DMA_FENCE_SPACE | (uint32_t)context, value };
+	*fence = dma_fence(context, value);
 	return true;
 }
 

@@ -1,4 +1,5 @@
 #include "source/tracepoints/tracepoints.h"
+#include "source/tracepoints/disks.h"
 #include "source/tracepoints/layout.h"
 #include "source/tracepoints/roles.h"
 #include "source/tracepoints/translators.h"
@@ -11,6 +12,8 @@ struct router *tracepoints_open(const struct context *context, const struct outl
 	struct cursor entries = { layout };
 
 	sched_subscribe(router);
+	interrupts_subscribe(router);
+	disks_subscribe(router);
 	fences_subscribe(router);
 	v4l2_subscribe(router);
 	drm_subscribe(router);
@@ -20,4 +23,13 @@ struct router *tracepoints_open(const struct context *context, const struct outl
 	for (struct text nodes; layout_take(&entries, LAYOUT_VIDEO_NODES, &nodes);)
 		video_nodes_tell(router, nodes);
 	return router;
+}
+
+void tracepoints_store_devices(const struct context *context, struct buffer *layout)
+{
+	/* This machine's own devices have nothing to do with a file. */
+	if (!*context->root.prefix)
+		return;
+	video_nodes_store(&context->root, layout);
+	disks_store(&context->root, layout);
 }

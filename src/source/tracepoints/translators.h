@@ -4,6 +4,8 @@
 #include "source/tracepoints/router.h"
 
 void sched_subscribe(struct router *router);
+void interrupts_subscribe(struct router *router);
+void disks_subscribe(struct router *router);
 void fences_subscribe(struct router *router);
 void v4l2_subscribe(struct router *router);
 void drm_subscribe(struct router *router);

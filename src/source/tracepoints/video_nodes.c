@@ -27,13 +27,11 @@ void video_nodes_read(const struct root *root, struct buffer *list)
 	paths_free(nodes);
 }
 
-void video_nodes_store(const struct context *context, struct buffer *layout)
+void video_nodes_store(const struct root *root, struct buffer *layout)
 {
 	struct buffer list = { 0 };
 
-	/* This machine's own devices have nothing to do with a file. */
-	if (*context->root.prefix)
-		video_nodes_read(&context->root, &list);
+	video_nodes_read(root, &list);
 	if (list.size)
 		layout_put(layout, LAYOUT_VIDEO_NODES, text_of(""), buffer_text(&list));
 	buffer_free(&list);

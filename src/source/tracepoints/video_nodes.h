@@ -9,7 +9,7 @@
 
 /* Appends the list. It comes from sysfs alone, since opening a node may wake its device. */
 void video_nodes_read(const struct root *root, struct buffer *list);
-/* Adds the list to a foreign trace's layout, if the user gave its board's tree with --root. */
-void video_nodes_store(const struct context *context, struct buffer *layout);
+/* Adds the list to a layout, if there are any nodes. */
+void video_nodes_store(const struct root *root, struct buffer *layout);
 /* The list holds from the stream's watermark on. */
 void video_nodes_tell(struct router *router, struct text list);

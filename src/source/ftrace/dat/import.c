@@ -4,7 +4,7 @@
 #include "source/ftrace/dat/symbols.h"
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/pages/page.h"
-#include "source/tracepoints/video_nodes.h"
+#include "source/tracepoints/tracepoints.h"
 
 #define MAX_BLOCK (16 * MIB)
 #define MAX_BLOCKS_IN_ALL (256 * MIB)
@@ -272,7 +272,7 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 		close_importer(&importer->importer);
 		return NULL;
 	}
-	video_nodes_store(context, &file->layout);
+	tracepoints_store_devices(context, &file->layout);
 	dat_symbols_open(&importer->symbols, file);
 	importer->streams = xcalloc(arrlenu(file->instances), sizeof(*importer->streams));
 	for (size_t i = 0; file->long_size && i < arrlenu(file->instances); i++) {

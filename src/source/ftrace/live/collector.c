@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "source/ftrace/encoding.h"
+#include "source/ftrace/live/cgroups.h"
 #include "source/ftrace/live/collector.h"
 #include "source/ftrace/live/events.h"
 #include "source/ftrace/live/names.h"
 #include "source/ftrace/pages/page.h"
 #include "source/selection.h"
+#include "source/tracepoints/disks.h"
 #include "source/tracepoints/roles.h"
 
 #define MIN_PERIOD_NS (10 * NS_PER_MS)
@@ -38,6 +40,7 @@ struct ftrace_collector {
 	size_t long_size;
 	struct live_names names;
 	int64_t names_due_ns;
+	struct cgroups cgroups;
 
 	struct stream stream;
 	struct buffer layout;
@@ -144,6 +147,9 @@ static size_t read_rings(struct ftrace_collector *self, int64_t now_ns, int64_t 
 		send_list(self, PAGE_VIDEO_NODES, names_put_video_nodes, sink);
 		self->names_due_ns = now_ns + NAMES_PERIOD_NS;
 	}
+	page_packet_begin(&self->packet, 0, PAGE_QUOTAS);
+	if (most && cgroups_put_spent(&self->cgroups, now_ns, &self->packet))
+		send_packet(self, sink);
 	self->watermark_ns = MAX(self->watermark_ns, watermark_ns);
 	page_packet_begin(&self->packet, 0, 0);
 	send_packet(self, sink);
@@ -199,6 +205,7 @@ static void close_collector(struct collector *collector)
 		close(ring->stats_fd);
 	}
 	names_close(&self->names);
+	cgroups_close(&self->cgroups);
 	tracefs_remove_instance(&self->instance);
 	tracefs_close(&self->top);
 	arrfree(self->rings);
@@ -264,6 +271,9 @@ static int set_up(struct ftrace_collector *self, const struct context *context,
 		return -1;
 	roles_store(context->catalog, &self->layout);
 	names_open(&self->names, &context->root, &self->top);
+	if (chosen->frequent && self->names.has_proc)
+		cgroups_open(&self->cgroups, &context->root);
+	disks_store(&context->root, &self->layout);
 	self->stream = (struct stream){ "ftrace", FTRACE_PAGES, "kernel", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
 	return 0;

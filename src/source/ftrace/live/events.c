@@ -120,13 +120,27 @@ static int enable(const struct tracefs *instance, struct text name, struct buffe
 	return tracefs_write(instance, path, "1", error);
 }
 
+/* Returns false if the event needs a filter that this kernel does not take. */
+static bool set_filter(const struct tracefs *instance, struct text name)
+{
+	const char *filter = tracepoint_filter(name);
+	struct text system = { 0 };
+	char path[2 * MAX_NAME_SIZE];
+	struct error ignored;
+
+	text_take_until(&name, ':', &system);
+	snprintf(path, sizeof(path), "events/%.*s/%.*s/filter", TEXT_ARGS(system), TEXT_ARGS(name));
+	return !filter || tracefs_write(instance, path, filter, &ignored) == 0;
+}
+
 int events_enable(const struct chosen_events *chosen, const struct tracefs *instance,
 		  struct buffer *layout, struct error *error)
 {
 	if (chosen->named)
 		layout_put(layout, LAYOUT_COUNTED, text_of(""), text_of(""));
 	array_each(name, chosen->names)
-		if (enable(instance, *name, layout, error) < 0)
+		if ((chosen->named || set_filter(instance, *name)) &&
+		    enable(instance, *name, layout, error) < 0)
 			return -1;
 	return 0;
 }

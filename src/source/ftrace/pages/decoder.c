@@ -2,6 +2,7 @@
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/pages/binary_event.h"
 #include "source/ftrace/pages/page.h"
+#include "source/tracepoints/quotas.h"
 #include "source/tracepoints/tracepoints.h"
 #include "source/tracepoints/video_nodes.h"
 
@@ -190,6 +191,8 @@ static void decode(struct decoder *base, int64_t time_ns, struct text data)
 		video_nodes_tell(decoder->events.router, cursor.rest);
 	else if (flags & PAGE_CALLERS)
 		caller_names_add(&decoder->events.callers, decoder->outlet, cursor.rest);
+	else if (flags & PAGE_QUOTAS)
+		quotas_tell(decoder->events.router, cursor.rest);
 	else if (cursor.rest.size)
 		add_page(decoder, pages_of(decoder, cpu), flags, cursor.rest);
 	else if (flags & PAGE_AFTER_LOSS)

@@ -1,7 +1,7 @@
 #include "source/ftrace/text/import.h"
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/text/line.h"
-#include "source/tracepoints/video_nodes.h"
+#include "source/tracepoints/tracepoints.h"
 
 /* A replay advances by whole packets. */
 #define PACKET_SPAN_NS (25 * NS_PER_MS)
@@ -121,7 +121,7 @@ struct importer *text_import(const struct context *context, struct input *input)
 	importer->importer = (struct importer){ next, close_importer };
 	importer->input = input;
 	importer->given_rate = context->clock_rate;
-	video_nodes_store(context, &importer->layout);
+	tracepoints_store_devices(context, &importer->layout);
 	/* The text does not say which of the trace clocks it used. */
 	importer->stream = (struct stream){ "ftrace", FTRACE_TEXT, "trace", "trace",
 					    .layout = buffer_text(&importer->layout) };

@@ -1,6 +1,0 @@
-/* Puts gaps, stalls and late frames into words, one finding for each cause. */
-#pragma once
-
-#include "analysis/report.h"
-
-void findings_of_causes(struct report *report, const struct report_frame_stream *stream);

@@ -1,0 +1,299 @@
+#include <math.h>
+
+#include "analysis/causes/causes.h"
+#include "analysis/causes/walk.h"
+#include "track/tasks.h"
+
+/* A backlog that has built up slowly is looked for this far back. */
+#define MAX_BUILD_UP_NS (2 * NS_PER_S)
+/* Of the time that was lost: an overrun that explains it, and one that is better than none. */
+#define CLEAR_OVERRUN 0.25
+#define SLIGHT_OVERRUN 0.06
+
+/* A driver that gets a buffer again may lose this many more frames before it fills it. */
+enum { RESTART_FRAMES = 3 };
+
+struct timeline_past {
+	struct lookback lookback;
+	struct recent_tasks tasks;
+};
+
+struct stream_past {
+	struct pace pace;
+	struct baseline baseline;
+	int64_t explained_ns; /* the end of the latest gap's window */
+	struct chain latest;  /* that had a clear cause; its count is 0 if none has */
+};
+
+struct causes {
+	struct annotator annotator;
+	struct stack_rules rules;
+	struct timeline_past *timelines; /* by index */
+	struct stream_past **streams;	 /* by id */
+	struct event event;
+	struct explanation explanation;
+	struct chain chain, late_chain;
+};
+
+static struct timeline_past *past_of(struct causes *causes, const struct timeline *timeline)
+{
+	return array_slot(causes->timelines, timeline->index);
+}
+
+static struct stream_past *stream_past_of(struct causes *causes, const struct frame_stream *stream)
+{
+	struct stream_past **past = array_slot(causes->streams, stream->subject.id);
+
+	if (!*past) {
+		*past = xcalloc(1, sizeof(**past));
+		(*past)->explained_ns = -TIME_LIMIT;
+	}
+	return *past;
+}
+
+static void remember_task(void *tasks, const struct task *task)
+{
+	recent_tasks_add(tasks, task);
+}
+
+static struct walker walker_for(struct causes *causes, const struct frame_stream *stream)
+{
+	struct timeline_past *past = past_of(causes, stream->subject.timeline);
+	struct stream_past *own = stream_past_of(causes, stream);
+
+	tasks_preview(stream->subject.timeline, remember_task, &past->tasks);
+	return (struct walker){ { &past->lookback, &past->tasks, &causes->rules, stream },
+				&own->pace,
+				&own->baseline };
+}
+
+static void set_lone_link(struct chain *chain, struct link link, struct range window)
+{
+	*chain = (struct chain){ 1, { link }, window.begin_ns, window.end_ns, 1 };
+}
+
+static void set_unknown(struct chain *chain, enum doubt doubt, struct owner thread,
+			struct range window)
+{
+	set_lone_link(chain, link_of(LINK_UNKNOWN, thread), window);
+	chain->links->doubt = doubt;
+}
+
+/*
+ * If the window itself does not account for the lost time, a backlog has built up before it, or is
+ * left over from the fault before.
+ */
+static void explain(struct causes *causes, const struct frame_stream *stream, struct owner thread,
+		    struct range window, double lost_ns, struct chain *chain)
+{
+	struct stream_past *past = stream_past_of(causes, stream);
+	struct walker walker = walker_for(causes, stream);
+	struct range longer = { MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS),
+				window.end_ns };
+	struct overrun overrun;
+	struct chain other;
+
+	if (thread.tid <= 0 || time_between(window.begin_ns, window.end_ns) == TIME_UNKNOWN) {
+		set_unknown(chain, DOUBT_UNSEEN, NO_OWNER, window);
+		chain->evidence = walker.scene.lookback->evidence;
+		return;
+	}
+	overrun = walk(&walker, thread, window, chain);
+	longer.begin_ns = pace_frame_before(&past->pace, longer.begin_ns);
+	if (overrun.least_ns >= CLEAR_OVERRUN * lost_ns)
+		past->latest = *chain;
+	else if (longer.begin_ns < window.begin_ns &&
+		 walk(&walker, thread, longer, &other).least_ns >= CLEAR_OVERRUN * lost_ns)
+		past->latest = *chain = other;
+	else if (past->latest.count && past->latest.end_ns > past->pace.troubled_since_ns)
+		*chain = past->latest;
+	else if (overrun.first_ns < SLIGHT_OVERRUN * lost_ns)
+		set_unknown(chain, DOUBT_NOTHING_UNUSUAL, chain->links->thread, window);
+}
+
+/* The fault began when the buffers that the driver then used up stopped coming back. */
+static void explain_shortage(struct causes *causes, const struct frame_stream *stream,
+			     const struct supply *supply, int64_t since_ns, double lost_ns)
+{
+	struct stream_past *past = stream_past_of(causes, stream);
+	struct range window = { supply->begin_ns == TIME_UNKNOWN ? since_ns : supply->begin_ns,
+				supply->end_ns };
+	double lasted_ns = fmin(MAX(stream->buffers, 2) * past->pace.period_ns, MAX_BUILD_UP_NS);
+
+	if (window.begin_ns != TIME_UNKNOWN) {
+		window.begin_ns =
+			pace_frame_before(&past->pace, window.begin_ns - (int64_t)lasted_ns +
+							       past->pace.period_ns / 2);
+		if (past->explained_ns < window.end_ns)
+			window.begin_ns = MAX(window.begin_ns, past->explained_ns);
+	}
+	explain(causes, stream, supply->holder, window, lost_ns, &causes->chain);
+}
+
+static bool is_want_of_cpu(enum link_kind kind)
+{
+	return kind == LINK_PREEMPTED || kind == LINK_THROTTLED || kind == LINK_INTERRUPT;
+}
+
+/* The driver is at fault, unless its own thread was kept from running. */
+static void explain_driver(struct causes *causes, const struct frame_stream *stream,
+			   struct holdup holdup, double lost_ns)
+{
+	struct range window = { holdup.begin_ns, holdup.end_ns };
+	struct walker walker = walker_for(causes, stream);
+	struct link device = link_of(LINK_DEVICE, NO_OWNER);
+	struct chain *chain = &causes->chain;
+
+	device.resource = stream->name;
+	device.duration_ns = lost_ns;
+	if (holdup.thread.tid > 0 && time_between(window.begin_ns, window.end_ns) != TIME_UNKNOWN) {
+		walk(&walker, holdup.thread, window, chain);
+		if (is_want_of_cpu(chain_cause(chain)->kind) &&
+		    chain_cause(chain)->duration_ns >= lost_ns / 2)
+			return;
+	}
+	set_lone_link(chain, device, window);
+}
+
+static struct cause cause_of(const struct lookback *lookback, const struct frame_stream *stream,
+			     const struct supply *supply)
+{
+	struct cause cause = { CAUSE_UNKNOWN, supply->state, TIME_UNKNOWN, .holder = NO_OWNER };
+
+	if (supply->state == SUPPLY_AMPLE)
+		cause.kind = CAUSE_DRIVER;
+	if (supply->state != SUPPLY_SHORT)
+		return cause;
+	cause.kind = CAUSE_NO_BUFFER;
+	cause.starved_ns = time_between(supply->begin_ns, supply->end_ns);
+	cause.holder = supply->holder;
+	cause.holder_time = lookback_thread_time(
+		lookback, cause.holder.tid, (struct range){ supply->begin_ns, supply->end_ns });
+	if (cause.holder.tid != PID_UNKNOWN &&
+	    stream->buffers >= (uint64_t)supply->spare + supply->uncollected) {
+		cause.buffers = stream->buffers;
+		cause.uncollected = supply->uncollected;
+		cause.held = stream->buffers - supply->spare - supply->uncollected;
+	}
+	return cause;
+}
+
+/* Explains a gap or a stall, whose holdup also says when it was. */
+static void explain_silence(struct causes *causes, const struct frame_stream *stream,
+			    const struct supply *supply, struct holdup holdup, double lost_ns)
+{
+	struct range window = { holdup.begin_ns, holdup.end_ns };
+
+	causes->explanation.chain = &causes->chain;
+	if (supply->state == SUPPLY_SHORT)
+		explain_shortage(causes, stream, supply, holdup.begin_ns, lost_ns);
+	else if (supply->state == SUPPLY_AMPLE)
+		explain_driver(causes, stream, holdup, lost_ns);
+	else if (strcmp(stream->kind, "camera") == 0)
+		set_unknown(&causes->chain,
+			    supply->state == SUPPLY_DOUBTFUL ? DOUBT_SUPPLY : DOUBT_BUFFERS,
+			    NO_OWNER, window);
+	else
+		explain(causes, stream, holdup.thread, window, lost_ns, &causes->chain);
+}
+
+static void explain_frame(struct causes *causes, const struct event *event)
+{
+	const struct lookback *lookback = &past_of(causes, event->timeline)->lookback;
+	const struct frame *frame = event->frame;
+	struct stream_past *past = stream_past_of(causes, frame->stream);
+	struct supply supply = frame->supply;
+	int64_t short_ns = time_between(supply.begin_ns, supply.end_ns);
+
+	if (pace_add(&past->pace, frame, event->time_ns))
+		baseline_free(&past->baseline);
+	/* A shortage that is far too brief for the gap may have been chance. */
+	if (supply.state == SUPPLY_SHORT && short_ns != TIME_UNKNOWN &&
+	    2 * (short_ns / frame->period_ns + RESTART_FRAMES) < frame->gap.missing)
+		supply.state = SUPPLY_DOUBTFUL;
+	causes->explanation = (struct explanation){
+		cause_of(lookback, frame->stream, &supply),
+		lookback_thread_time(lookback, event->owner.tid,
+				     (struct range){ frame->ready_ns, event->time_ns }),
+	};
+	if (!frame->gap.missing)
+		return;
+	explain_silence(causes, frame->stream, &supply, frame->holdup,
+			fmin(frame->gap.missing * past->pace.period_ns, TIME_LIMIT));
+	if (supply.state == SUPPLY_SHORT)
+		past->explained_ns = supply.end_ns;
+}
+
+static void explain_stall(struct causes *causes, const struct event *event)
+{
+	const struct stall *stall = event->stall;
+	struct stream_past *past = stream_past_of(causes, stall->stream);
+
+	if (pace_break(&past->pace, stall->stream))
+		baseline_free(&past->baseline);
+	causes->explanation = (struct explanation){ cause_of(
+		&past_of(causes, event->timeline)->lookback, stall->stream, &stall->supply) };
+	explain_silence(causes, stall->stream, &stall->supply,
+			(struct holdup){ NO_OWNER, stall->begin_ns, event->time_ns },
+			MAX(time_between(stall->begin_ns, event->time_ns), 0));
+}
+
+const struct chain *explain_lateness(const struct event *event)
+{
+	struct causes *causes = container_of(event->explanation, struct causes, explanation);
+	struct range window = { event->frame->ready_ns, event->time_ns };
+
+	explain(causes, event->frame->stream, event->owner, window, range_length(window),
+		&causes->late_chain);
+	return &causes->late_chain;
+}
+
+static const struct event *annotate(struct annotator *annotator, const struct event *event)
+{
+	struct causes *causes = container_of(annotator, struct causes, annotator);
+
+	if (event->kind == EVENT_TASK)
+		recent_tasks_add(&past_of(causes, event->timeline)->tasks, event->task);
+	else if (event->kind & annotator->needs)
+		lookback_add(&past_of(causes, event->timeline)->lookback, event);
+	if (event->kind & annotator->needs)
+		return event;
+	if (event->kind == EVENT_STALL)
+		explain_stall(causes, event);
+	else
+		explain_frame(causes, event);
+	causes->event = *event;
+	causes->event.explanation = &causes->explanation;
+	return &causes->event;
+}
+
+static void close_causes(struct annotator *annotator)
+{
+	struct causes *causes = container_of(annotator, struct causes, annotator);
+
+	array_each(past, causes->timelines) {
+		lookback_free(&past->lookback);
+		recent_tasks_free(&past->tasks);
+	}
+	array_each(past, causes->streams) {
+		if (*past)
+			baseline_free(&(*past)->baseline);
+		free(*past);
+	}
+	arrfree(causes->timelines);
+	arrfree(causes->streams);
+	stack_rules_free(&causes->rules);
+	free(causes);
+}
+
+struct annotator *causes_new(const struct context *context)
+{
+	struct causes *causes = xcalloc(1, sizeof(*causes));
+
+	causes->annotator =
+		(struct annotator){ EVENT_FRAME | EVENT_STALL,
+				    EVENT_THREAD | EVENT_STACK | EVENT_TRANSFER | EVENT_TASK,
+				    annotate, close_causes };
+	causes->rules.catalog = context->catalog;
+	return &causes->annotator;
+}

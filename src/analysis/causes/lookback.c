@@ -1,0 +1,270 @@
+#include "analysis/causes/lookback.h"
+
+/* A thread's transfers that follow each other this closely are kept as one. */
+#define ONE_TRANSFER_NS (5 * NS_PER_MS)
+
+enum { TIDY_EVERY = LOOKBACK_MAX_SEGMENTS / 8, FEW_SEGMENTS = 64 };
+
+struct past_entry {
+	uint64_t key;
+	struct past *value;
+};
+
+static uint64_t key_of(enum past_kind kind, int64_t id)
+{
+	return (uint64_t)kind << 32 | (uint32_t)id;
+}
+
+const struct past *lookback_find(const struct lookback *lookback, enum past_kind kind, int64_t id)
+{
+	struct past_entry *pasts = lookback->pasts; /* a lookup writes to the variable */
+
+	return pasts ? hmget(pasts, key_of(kind, id)) : NULL;
+}
+
+struct owner lookback_thread(const struct lookback *lookback, int64_t tid)
+{
+	const struct past *past = lookback_find(lookback, PAST_THREAD, tid);
+
+	return past ? past->identity : (struct owner){ PID_UNKNOWN, tid };
+}
+
+const struct segment *past_seek(const struct past *past, int64_t time_ns)
+{
+	size_t low = 0, high = arrlenu(past->segments);
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (past->segments[middle].time.end_ns > time_ns)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return past->segments + low;
+}
+
+static struct past *past_of(struct lookback *lookback, enum past_kind kind, int64_t id)
+{
+	struct past *past = hmget(lookback->pasts, key_of(kind, id));
+
+	if (!past) {
+		past = xcalloc(1, sizeof(*past));
+		hmput(lookback->pasts, key_of(kind, id), past);
+	}
+	return past;
+}
+
+static size_t kept_count(const struct past *past, int64_t since_ns, size_t most)
+{
+	return MIN((size_t)(past->segments + arrlen(past->segments) - past_seek(past, since_ns)),
+		   most);
+}
+
+static size_t total_kept(const struct lookback *lookback, int64_t since_ns, size_t most)
+{
+	size_t count = 0;
+
+	for (ptrdiff_t i = 0; i < hmlen(lookback->pasts); i++)
+		count += kept_count(lookback->pasts[i].value, since_ns, most);
+	return count;
+}
+
+/* Into a new array, since one that was once long would keep its memory. */
+static void keep_last(struct past *past, size_t count)
+{
+	struct segment *kept = NULL;
+
+	if (count == arrlenu(past->segments))
+		return;
+	if (count)
+		memcpy(arraddnptr(kept, count), past->segments + arrlen(past->segments) - count,
+		       count * sizeof(*kept));
+	arrfree(past->segments);
+	past->segments = kept;
+}
+
+static void tidy(struct lookback *lookback)
+{
+	size_t most = LOOKBACK_MAX_SEGMENTS;
+	int64_t age_ns = LOOKBACK_MAX_AGE_NS;
+
+	while (total_kept(lookback, lookback->now_ns - age_ns, most) >
+	       LOOKBACK_MAX_SEGMENTS - TIDY_EVERY) {
+		if (most > FEW_SEGMENTS)
+			most -= most / 4;
+		else
+			age_ns /= 2;
+	}
+	for (ptrdiff_t i = hmlen(lookback->pasts); i--;) {
+		struct past_entry entry = lookback->pasts[i];
+
+		keep_last(entry.value, kept_count(entry.value, lookback->now_ns - age_ns, most));
+		if (!entry.value->segments) {
+			free(entry.value);
+			(void)hmdel(lookback->pasts, entry.key);
+		}
+	}
+	arrfree(lookback->by_thread_id);
+	arrfree(lookback->by_cpu_id);
+	lookback->added_count = 0;
+}
+
+/* A wait that was cut only to be reported is one segment again. */
+static void append(struct lookback *lookback, struct past *past, struct segment segment)
+{
+	struct segment *last = past->segments ? &arrlast(past->segments) : NULL;
+
+	if (last && last->goes_on && last->state == segment.state &&
+	    segment.state != THREAD_RUNNING && last->awaits_fence == segment.awaits_fence &&
+	    last->time.end_ns == segment.time.begin_ns) {
+		segment.time.begin_ns = last->time.begin_ns;
+		*last = segment;
+		return;
+	}
+	arrput(past->segments, segment);
+	lookback->now_ns = MAX(lookback->now_ns, segment.time.end_ns);
+	lookback->added_count++;
+}
+
+static void describe_sleep(struct lookback *lookback, const struct thread_interval *interval,
+			   struct segment *segment)
+{
+	const struct waker *waker = &interval->waker;
+
+	segment->stack = interval->stack;
+	segment->completion = segment->awaits_fence ? interval->awaited : waker->completion;
+	segment->woken = waker->cpu;
+	lookback->evidence |= interval->stack ? EVIDENCE_STACKS : 0;
+	if (!waker->cpu) {
+		segment->completion.kind =
+			segment->awaits_fence ? COMPLETED_JOB : COMPLETED_NOTHING;
+		return;
+	}
+	segment->tid = waker->tid;
+	segment->context = waker->context;
+	lookback->evidence |= EVIDENCE_WAKEUPS;
+	/* Only sched_waking says whose CPU an interrupt, or an event with no flags, was on. */
+	if (waker->tid != PID_UNKNOWN && waker->context != IRQ_CONTEXT_NONE)
+		lookback->evidence |= EVIDENCE_WAKERS;
+}
+
+static void add_to_cpu(struct lookback *lookback, const struct thread_interval *interval,
+		       struct segment segment)
+{
+	struct past **past = array_slot(lookback->by_cpu_id, interval->cpu->subject.id);
+
+	if (!*past)
+		*past = past_of(lookback, PAST_CPU, interval->cpu->number);
+	segment.tid = interval->thread ? interval->thread->identity.tid : 0;
+	append(lookback, *past, segment);
+	lookback->evidence |= EVIDENCE_SWITCHES | (segment.interrupts.ns ? EVIDENCE_INTERRUPTS : 0);
+}
+
+static void add_to_thread(struct lookback *lookback, const struct thread *thread,
+			  struct segment segment)
+{
+	struct past **past = array_slot(lookback->by_thread_id, thread->subject.id);
+
+	if (!*past || (*past)->serial != thread->serial)
+		*past = past_of(lookback, PAST_THREAD, thread->identity.tid);
+	(*past)->identity = thread->identity;
+	(*past)->serial = thread->serial;
+	append(lookback, *past, segment);
+}
+
+static void add_interval(struct lookback *lookback, const struct thread_interval *interval,
+			 int64_t end_ns)
+{
+	struct segment segment = {
+		.time = { interval->begin_ns, end_ns },
+		.state = interval->state,
+		.goes_on = interval->next_state == interval->state,
+		.awaits_fence = interval->awaited.kind && interval->state != THREAD_RUNNING &&
+				interval->state != THREAD_RUNNABLE,
+		.priority = interval->priority,
+		.cpu = interval->cpu ? (int16_t)interval->cpu->number : -1,
+		.tid = PID_UNKNOWN,
+	};
+
+	if (interval->cpu)
+		segment.interrupts = interval->interrupts;
+	else if (interval->state == THREAD_RUNNABLE)
+		segment.quota = interval->quota;
+	else
+		describe_sleep(lookback, interval, &segment);
+	if (interval->cpu && end_ns > interval->begin_ns)
+		add_to_cpu(lookback, interval, segment);
+	if (interval->thread && (interval->state != THREAD_UNKNOWN || segment.awaits_fence))
+		add_to_thread(lookback, interval->thread, segment);
+}
+
+static void add_transfer(struct lookback *lookback, const struct event *event)
+{
+	struct past *past = past_of(lookback, PAST_TRANSFERS, 0);
+	struct segment *last = past->segments ? &arrlast(past->segments) : NULL;
+
+	if (last && last->tid == event->owner.tid && last->transfer.kind == event->transfer.kind &&
+	    last->transfer.disk == event->transfer.disk &&
+	    event->time_ns - last->time.begin_ns < ONE_TRANSFER_NS)
+		last->transfer.bytes = add_saturating(last->transfer.bytes, event->transfer.bytes);
+	else
+		append(lookback, past,
+		       (struct segment){ { event->time_ns, event->time_ns },
+					 .tid = event->owner.tid,
+					 .transfer = event->transfer,
+					 .name = event->owner.name });
+}
+
+void lookback_add(struct lookback *lookback, const struct event *event)
+{
+	if (event->kind == EVENT_THREAD && event->interval->thread)
+		lookback->on |= event->interval->thread->handles_frames;
+	if (!lookback->on)
+		return;
+	if (event->kind == EVENT_THREAD) {
+		add_interval(lookback, event->interval, event->time_ns);
+	} else if (event->kind == EVENT_TRANSFER) {
+		add_transfer(lookback, event);
+	} else if (event->stack.stack) {
+		append(lookback, past_of(lookback, PAST_SAMPLES, event->owner.tid),
+		       (struct segment){ { event->time_ns, event->time_ns },
+					 .stack = event->stack.stack });
+		lookback->evidence |= EVIDENCE_SAMPLES;
+	}
+	if (lookback->added_count >= TIDY_EVERY)
+		tidy(lookback);
+}
+
+static int64_t *part_for(struct thread_time *time, const struct segment *segment)
+{
+	if (segment->state == THREAD_RUNNABLE)
+		return &time->preempted_ns;
+	if (segment->awaits_fence)
+		return &time->fence_ns;
+	return segment->state == THREAD_RUNNING ? &time->running_ns : &time->sleeping_ns;
+}
+
+struct thread_time lookback_thread_time(const struct lookback *lookback, int64_t tid,
+					struct range range)
+{
+	const struct past *past = lookback_find(lookback, PAST_THREAD, tid);
+	struct thread_time time = { 0 };
+
+	if (time_between(range.begin_ns, range.end_ns) != TIME_UNKNOWN)
+		past_each(segment, past, range)
+			*part_for(&time, segment) +=
+				range_length(range_within(segment->time, range));
+	return time;
+}
+
+void lookback_free(struct lookback *lookback)
+{
+	for (ptrdiff_t i = 0; i < hmlen(lookback->pasts); i++) {
+		arrfree(lookback->pasts[i].value->segments);
+		free(lookback->pasts[i].value);
+	}
+	hmfree(lookback->pasts);
+	arrfree(lookback->by_thread_id);
+	arrfree(lookback->by_cpu_id);
+}

@@ -1,0 +1,88 @@
+#include <math.h>
+
+#include "analysis/causes/pace.h"
+
+enum {
+	MAX_BLOCK_FRAMES = 18,
+	/* A stretch of blocks this long replaces a longer one, as it is more recent. */
+	AMPLE_BLOCK_FRAMES = 3,
+	/* Buffers and queues hide the start of a fault for at least this many frames. */
+	HIDDEN_FRAMES = 4,
+	RECOVERY_FRAMES = 8,
+};
+
+static int64_t time_of(const struct pace *pace, uint64_t frame)
+{
+	return pace->times_ns[frame % PACE_FRAMES];
+}
+
+static bool is_healthy(const struct pace *pace, const struct frame *frame, int64_t time_ns)
+{
+	int64_t latency_ns = time_between(frame->ready_ns, time_ns);
+
+	return frame->continuity == CONTINUITY_COUNTED && !frame->gap.missing &&
+	       (latency_ns == TIME_UNKNOWN || latency_ns < pace->period_ns);
+}
+
+bool pace_break(struct pace *pace, const struct frame_stream *stream)
+{
+	uint32_t run = MIN(pace->healthy_run, PACE_FRAMES - 1);
+	uint32_t hidden = MIN(MAX(stream->buffers, HIDDEN_FRAMES), run / 3);
+	uint32_t block_frames = MIN((run - hidden) / HEALTHY_BLOCKS, MAX_BLOCK_FRAMES);
+
+	pace->healthy_run = 0;
+	if (!block_frames || block_frames < MIN(pace->healthy.block_frames, AMPLE_BLOCK_FRAMES))
+		return false;
+	pace->healthy.block_frames = block_frames;
+	for (size_t i = 0; i <= HEALTHY_BLOCKS; i++)
+		pace->healthy.edges_ns[i] = time_of(
+			pace, pace->count - 1 - hidden - (HEALTHY_BLOCKS - i) * block_frames);
+	return true;
+}
+
+bool pace_add(struct pace *pace, const struct frame *frame, int64_t time_ns)
+{
+	bool renewed = false;
+
+	if (!isnan(frame->period_ns))
+		pace->period_ns = frame->period_ns;
+	else if (frame->interval_ns > 0 && !pace->period_ns)
+		pace->period_ns = frame->interval_ns / (1.0 + frame->gap.missing);
+	if (pace->count && is_healthy(pace, frame, time_ns))
+		pace->healthy_run++;
+	else
+		renewed = pace_break(pace, frame->stream);
+	if (frame->continuity == CONTINUITY_START)
+		pace->troubled_since_ns = time_ns;
+	else if (pace->healthy_run >= RECOVERY_FRAMES)
+		pace->troubled_since_ns = time_of(pace, pace->count - HIDDEN_FRAMES);
+	pace->times_ns[pace->count++ % PACE_FRAMES] = time_ns;
+	return renewed;
+}
+
+double pace_frames_in(const struct pace *pace, struct range range)
+{
+	struct range cycle = { range.end_ns, range.end_ns }; /* the last one may still go on */
+	double frames = 0;
+
+	for (uint64_t back = 1; back <= MIN(pace->count, PACE_FRAMES); back++) {
+		cycle = (struct range){ time_of(pace, pace->count - back), cycle.begin_ns };
+		if (range_length(cycle))
+			frames += (double)range_length(range_within(cycle, range)) /
+				  range_length(cycle);
+		if (cycle.begin_ns <= range.begin_ns)
+			break;
+	}
+	return frames;
+}
+
+int64_t pace_frame_before(const struct pace *pace, int64_t time_ns)
+{
+	for (uint64_t back = 1; back <= MIN(pace->count, PACE_FRAMES); back++) {
+		int64_t frame_ns = time_of(pace, pace->count - back);
+
+		if (frame_ns <= time_ns)
+			return time_ns - frame_ns < 2 * pace->period_ns ? frame_ns : time_ns;
+	}
+	return time_ns;
+}

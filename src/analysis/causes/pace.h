@@ -1,0 +1,30 @@
+/* When a stream's recent frames came, and which of them were healthy. Start from { 0 }. */
+#pragma once
+
+#include "analysis/causes/lookback.h"
+
+enum { PACE_FRAMES = 256, HEALTHY_BLOCKS = 5 };
+
+/* Frames that came on time, with none missing, in blocks of equal number. */
+struct healthy_stretch {
+	uint32_t block_frames; /* 0 if the stream has had no such stretch */
+	int64_t edges_ns[HEALTHY_BLOCKS + 1];
+};
+
+struct pace {
+	uint64_t count;
+	int64_t times_ns[PACE_FRAMES];
+	double period_ns; /* 0 until it is known */
+	uint32_t healthy_run;
+	int64_t troubled_since_ns; /* the end of the last few healthy frames in a row */
+	struct healthy_stretch healthy;
+};
+
+/* Takes a frame, or ends the run of healthy ones. Each returns true if there is a new healthy
+ * stretch. */
+bool pace_add(struct pace *pace, const struct frame *frame, int64_t time_ns);
+bool pace_break(struct pace *pace, const struct frame_stream *stream);
+/* How many frames' worth of work was done in that time. */
+double pace_frames_in(const struct pace *pace, struct range range);
+/* The time of the last frame by then, if that is near; otherwise the time itself. */
+int64_t pace_frame_before(const struct pace *pace, int64_t time_ns);

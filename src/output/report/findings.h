@@ -1,0 +1,11 @@
+/* The findings of a report, as text and as JSON. */
+#pragma once
+
+#include "analysis/report.h"
+#include "output/encode/json.h"
+#include "output/encode/writer.h"
+
+void findings_write_text(const struct report *report, struct writer *writer);
+void findings_put_json(struct json_out *json, const struct report *report);
+/* Its first sentence and its remarks, for the caller to free. */
+char *finding_whole_text(const struct finding *finding);
