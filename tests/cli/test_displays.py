@@ -133,6 +133,8 @@ def test_a_long_pause_counts_only_if_the_committer_was_at_work():
 
     busy = report("-", stdin=Screen().draw(200, work=at_100(1004, 4)).text())
     assert busy["frame_streams"][0]["dropped"] == 60
+    cause = busy["findings"][0]["cause"]
+    assert (cause["kind"], cause["thread"]) == ("cpu", "player")
     assert display(Screen().draw(200, rest=at_100(1000, 0)).text())[0]["dropped"] == 0
 
 
@@ -156,6 +158,10 @@ def rendered(job_ms, cap=lambda frame: 0):
 def test_gpu_jobs_that_overrun_miss_flips():
     result = report("-", stdin=rendered(lambda frame: 24 if 50 <= frame < 130 else 9).text())
     assert result["frame_streams"][0]["dropped"] == 80
+    finding = result["findings"][0]
+    assert (finding["cause"]["kind"], finding["cause"]["resource"]) == ("engine", "gpu")
+    assert finding["text"].startswith("crtc0 missed 80 flips in 80 gaps, because player (300) "
+                                      "waited 24.0 ms a frame for a job of gpu.")
     capped = rendered(lambda frame: 9, lambda frame: 10 * (50 <= frame < 130))
     assert display(capped.text())[0]["dropped"] == 0
 

@@ -155,6 +155,31 @@ static void explain_driver(struct causes *causes, const struct frame_stream *str
 	set_lone_link(chain, device, window);
 }
 
+/* A commit waits for its GPU job in the kernel, where the thread that made it does not. */
+static void explain_holdup(struct causes *causes, const struct frame_stream *stream,
+			   struct holdup holdup, double lost_ns)
+{
+	struct range window = { holdup.begin_ns, holdup.end_ns };
+	struct link wait = link_of(LINK_WAIT, holdup.thread), job = link_of(LINK_ENGINE, NO_OWNER);
+	struct chain *chain = &causes->chain;
+
+	explain(causes, stream, holdup.thread, window, lost_ns, chain);
+	if (!holdup.engine || chain_cause(chain)->kind == LINK_ENGINE)
+		return;
+	job.resource = holdup.engine->name;
+	job.duration_ns = wait.duration_ns = holdup.job_ns;
+	job.usual_ns = holdup.usual_job_ns;
+	*chain = (struct chain){ 2,
+				 { wait, job },
+				 window.begin_ns,
+				 window.end_ns,
+				 1,
+				 .against_healthy = true,
+				 .evidence = chain->evidence };
+	chain->rival = rival_for_engine(&past_of(causes, stream->subject.timeline)->tasks,
+					job.resource, holdup.thread, window);
+}
+
 static struct cause cause_of(const struct lookback *lookback, const struct frame_stream *stream,
 			     const struct supply *supply)
 {
@@ -194,7 +219,7 @@ static void explain_silence(struct causes *causes, const struct frame_stream *st
 			    supply->state == SUPPLY_DOUBTFUL ? DOUBT_SUPPLY : DOUBT_BUFFERS,
 			    NO_OWNER, window);
 	else
-		explain(causes, stream, holdup.thread, window, lost_ns, &causes->chain);
+		explain_holdup(causes, stream, holdup, lost_ns);
 }
 
 static void explain_frame(struct causes *causes, const struct event *event)

@@ -207,10 +207,12 @@ static void put_drops(struct buffer *text, const struct group *group)
 		if (!streams || arrlast(streams) != incident->stream)
 			arrput(streams, incident->stream);
 	for (size_t i = 0; i < arrlenu(streams); i++) {
+		struct stream_words words = stream_words(streams[i]->stream);
 		uint64_t frames = group_frames(group, streams[i]);
 
-		buffer_printf(text, "%s%s dropped %s frame%s", list_separator(i, arrlenu(streams)),
-			      streams[i]->stream->name, format_count(frames).text, plural(frames));
+		buffer_printf(text, "%s%s %s %s %s%s", list_separator(i, arrlenu(streams)),
+			      streams[i]->stream->name, words.dropped, format_count(frames).text,
+			      words.frame, plural(frames));
 	}
 	if (arrlen(streams) == 1 && arrlen(group->incidents) > 1)
 		buffer_printf(text, " in %s gaps", format_count(arrlen(group->incidents)).text);
@@ -287,10 +289,11 @@ static void add_late_finding(struct report *report, const struct group *group, s
 	uint64_t frames = group_frames(group, NULL);
 	struct finding *finding;
 
-	buffer_printf(text, "%s had %s late frame%s", stream->stream->name,
-		      format_count(frames).text, plural(frames));
+	buffer_printf(text, "%s had %s late %s%s", stream->stream->name, format_count(frames).text,
+		      stream_words(stream->stream).frame, plural(frames));
 	finding = add_finding(report, "late_frames", group, text);
-	buffer_printf(text, "%s lay ready for ", frames == 1 ? "It" : "They");
+	buffer_printf(text, "%s %s ", frames == 1 ? "It" : "They",
+		      stream_is_display(stream->stream) ? "came late by" : "lay ready for");
 	put_lengths(text, group);
 	buffer_printf(text, ", against a %s of %s, ",
 		      report->deadline_ns ? "deadline" : "frame period",
