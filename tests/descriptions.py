@@ -79,3 +79,47 @@ def findings(path, status=(0, 1)):
     lines = run("check", path, status=status).stdout.splitlines()
     parts = [re.fullmatch(r"(.*?):(\d+): (warning|error): (.*)", line).groups() for line in lines]
     return [(file, int(line), severity, text) for file, line, severity, text in parts]
+
+# A made-up GPU, in the form of Arm's libGPUCounters database.
+MALI_COUNTERS = """<?xml version="1.0" ?>
+<CounterInfoList>
+  <CounterInfo>
+    <MachineName>MaliCycles</MachineName>
+    <Units>cycles</Units>
+    <SourceName>CYCLES</SourceName>
+    <SupportedGPUs><GPU>Mali G9</GPU></SupportedGPUs>
+  </CounterInfo>
+  <CounterInfo>
+    <MachineName>MaliWork</MachineName>
+    <SourceName>OLD_WORK</SourceName>
+    <SourceAlias>WORK</SourceAlias>
+    <SupportedGPUs><GPU>Mali G9</GPU></SupportedGPUs>
+  </CounterInfo>
+  <CounterInfo>
+    <MachineName>MaliMost</MachineName>
+    <Units>percent</Units>
+    <SupportedGPUs><GPU>Mali G9</GPU></SupportedGPUs>
+    <Equation>
+      max(1, 2, MaliWork / MALI_CONFIG_SHADER_CORE_COUNT)
+      / MaliCycles * 100
+    </Equation>
+    <ShortDescription>
+      The most
+      of &lt;three&gt;.
+    </ShortDescription>
+  </CounterInfo>
+</CounterInfoList>
+"""
+MALI_LAYOUT = """<HardwareLayout gpu="Mali G9">
+  <CounterBlock type="Shader Core" bank="0" size="128">
+    <Counter name="CYCLES" index="4"/>
+    <Counter name="WORK" index="70" shift="2"/>
+  </CounterBlock>
+</HardwareLayout>
+"""
+MALI_PRODUCTS = """<ProductInfoList><ProductInfo>
+  <Id>0xf007</Id>
+  <Name>Mali G9-Pro</Name>
+  <DatabaseKey>Mali G9</DatabaseKey>
+</ProductInfo></ProductInfoList>
+"""

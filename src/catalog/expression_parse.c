@@ -137,6 +137,11 @@ static int parse_call(struct parser *parser, const struct function *function)
 	if (step.a < 0)
 		return -1;
 	step.b = take(parser, ',') ? parse_binary(parser, 0) : expected(parser, "','");
+	/* perf's take two values, but Arm's take any number. */
+	while (step.b >= 0 && step.operation != OP_RATIO && take(parser, ',')) {
+		step.a = builder_step(&parser->builder, step);
+		step.b = step.a < 0 ? -1 : parse_binary(parser, 0);
+	}
 	return closed(parser, builder_step(&parser->builder, step));
 }
 

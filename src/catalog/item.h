@@ -62,7 +62,8 @@ struct item {
 	bool has_code;
 	uint64_t code;
 	const struct block *block; /* whose slots it competes for, unless its PMU says */
-	const char *compat;	   /* a regex for a PMU's identifier, or an Adreno chip: "A7XX" */
+	const char *compat;	   /* a regex for a PMU's identifier; or GPUs: "A7XX", "G31 G52" */
+	const char *word;	   /* a Mali counter's name in the layouts, then its aliases */
 	const char *pmu;	   /* its sysfs name less the instance; NULL is the CPU's */
 	const char *terms;	   /* "event=0x2a,umask=1" */
 	const char *const *cpus;   /* the CPU ids that it is for, NULL-terminated; NULL for any */

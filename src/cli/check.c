@@ -58,8 +58,8 @@ const struct command check_command = {
 	.operands = "FILE|DIR...",
 	.details = "Prints 'file:line: warning|error: text' for each mistake in EventProvider\n"
 		   "JSON, Timed Trace headers, gator XML, perf pmu-events JSON, Adreno perfcntrs\n"
-		   "JSON and board files. The exit status is 1 if there is an error; warnings\n"
-		   "leave it 0.\n",
+		   "JSON, Arm's libGPUCounters database and board files. The exit status is 1 if\n"
+		   "there is an error; warnings leave it 0.\n",
 	.examples = "  socscope check my-board.json\n"
 		    "  socscope check linux/tools/perf/pmu-events/arch/arm64\n",
 	.formats = "text",

@@ -48,6 +48,14 @@ static bool is_wanted(const struct item *item, const struct query *query)
 	return query->described_only ? item->origin >= ORIGIN_VENDOR : !query->board;
 }
 
+/* A built-in name may have an item for each of several chips. Only this chip's is of use. */
+static bool is_for_another_chip(const struct catalog *catalog, const struct item *item)
+{
+	return item->origin == ORIGIN_BUILTIN && item->compat &&
+	       item->availability == UNAVAILABLE &&
+	       catalog_find(catalog, item->name, NULL)->availability == AVAILABLE;
+}
+
 static int find_items(const struct context *context, const struct query *query,
 		      struct item ***found, struct error *error)
 {
@@ -57,7 +65,8 @@ static int find_items(const struct context *context, const struct query *query,
 		return -1;
 	items = catalog_items(context->catalog);
 	array_each(item, items)
-		if (is_wanted(*item, query))
+		if (is_wanted(*item, query) &&
+		    (query->board || !is_for_another_chip(context->catalog, *item)))
 			arrput(*found, *item);
 	survey_settle(context, *found);
 	return 0;

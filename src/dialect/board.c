@@ -46,16 +46,12 @@ static const struct {
 	const char *name;
 	board_section_loader *load;
 } sections[] = {
-	{ "symbols", load_symbols },
-	{ "memory", load_memory },
-	{ "pmus", board_pmus_load },
-	{ "adreno", board_adreno_load },
-	{ "items", board_items_load },
-	{ "files", board_files_load },
-	{ "tracepoints", board_tracepoints_load },
-	{ "cameras", board_cameras_load },
-	{ "waits", board_waits_load },
-	{ "plumbing", board_plumbing_load },
+	{ "symbols", load_symbols },	     { "memory", load_memory },
+	{ "pmus", board_pmus_load },	     { "adreno", board_adreno_load },
+	{ "mali", board_mali_load },	     { "items", board_items_load },
+	{ "files", board_files_load },	     { "tracepoints", board_tracepoints_load },
+	{ "cameras", board_cameras_load },   { "waits", board_waits_load },
+	{ "plumbing", board_plumbing_load }, { "bounds", board_bounds_load },
 };
 
 void board_load(struct description *file)

@@ -16,10 +16,12 @@
 typedef void board_section_loader(struct description *file, json_t *section);
 
 board_section_loader board_adreno_load;
+board_section_loader board_bounds_load;
 board_section_loader board_cameras_load;
 board_section_loader board_waits_load;
 board_section_loader board_plumbing_load;
 board_section_loader board_items_load;
+board_section_loader board_mali_load;
 board_section_loader board_pmus_load;
 board_section_loader board_files_load;
 board_section_loader board_tracepoints_load;

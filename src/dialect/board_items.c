@@ -38,11 +38,13 @@ static void read_members(struct description *file, json_t *json, struct item *it
 	inherit(file, json, "unit", &item->unit);
 	inherit(file, json, "pmu", &item->pmu);
 	inherit(file, json, "compat", &item->compat);
+	inherit(file, json, "word", &item->word);
 	inherit(file, json, "terms", &item->terms);
 	inherit(file, json, "metric_groups", &item->metric_groups);
 	if (json_is_string(json_object_get(json, "source")) && !file->builtin)
-		description_knows(file, line_of_key(file, json, "source"), "source", item->source,
-				  "perf adreno mali_video ttrace eventlib ftrace files fdinfo");
+		description_knows(
+			file, line_of_key(file, json, "source"), "source", item->source,
+			"perf adreno mali_gpu mali_video ttrace eventlib ftrace files fdinfo");
 	item->scale = member_real(file, json, "scale", item->scale);
 	item->peak = member_real(file, json, "peak", item->peak);
 	item->aggregate = member_bool(file, json, "aggregate", item->aggregate);
@@ -103,7 +105,7 @@ static void read_entries(struct description *file, json_t *parent, const struct 
 		if (!expect_object(file, json, is_family ? "items" : "name",
 				   "description formula engine terms kind class source group unit "
 				   "quantity pmu compat metric_groups scale peak aggregate cores "
-				   "chart threshold code engine_class comment"))
+				   "chart threshold code word engine_class comment"))
 			continue;
 		read_members(file, json, &item);
 		if (is_family)

@@ -7,15 +7,17 @@
 #include "dialect/dialect.h"
 #include "dialect/event_provider.h"
 #include "dialect/gator.h"
+#include "dialect/mali.h"
 #include "dialect/perf_tree.h"
 #include "dialect/register_xml.h"
 #include "dialect/ttrace_tokens.h"
 
 #define LANGUAGES                                                                                  \
 	"EventProvider JSON, a Timed Trace header, gator XML, perf pmu-events JSON, Adreno "       \
-	"perfcntrs JSON or a board file"
+	"perfcntrs JSON, libGPUCounters XML or a board file"
 
-#define XML_CONTENTS "<category <counter_set <spe <pmu <database"
+#define XML_CONTENTS                                                                               \
+	"<category <counter_set <spe <pmu <database <CounterInfo <HardwareLayout <ProductInfo"
 
 enum { MAX_FOLDER_DEPTH = 16 };
 
@@ -57,6 +59,12 @@ static bool load_xml(struct description *file, const struct element *top)
 		gator_events_load(file, first);
 	else if (word_index("category counter_set spe", first->name) >= 0)
 		gator_events_load(file, top);
+	else if (element_is(first, "CounterInfoList"))
+		mali_counters_load(file, first);
+	else if (element_is(first, "HardwareLayout"))
+		mali_layout_load(file, first);
+	else if (element_is(first, "ProductInfoList"))
+		mali_products_load(file, first);
 	else
 		return false;
 	return true;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "catalog/mali.h"
 #include "dialect/gator.h"
 
 #define EVENT_ATTRIBUTES                                                                           \
@@ -162,7 +163,7 @@ static void bind_to_pmu(struct reader *reader, struct item *item, bool is_fixed)
 /* No attribute names the source: gator's drivers claim counters by prefix. */
 static void bind_by_name(struct reader *reader, struct item *item)
 {
-	struct text name = text_of(item->name);
+	struct text name = text_of(item->name), model;
 	int number;
 
 	if (text_starts(name, "filesystem_")) {
@@ -171,6 +172,13 @@ static void bind_by_name(struct reader *reader, struct item *item)
 		item->source = "ftrace";
 	} else if (text_starts(name, "ARM_Mali-V500_")) {
 		item->source = "mali_video";
+	} else if (text_starts(name, MALI_GATOR_PREFIX "G") &&
+		   text_take(&name, MALI_GATOR_PREFIX) && text_take_until(&name, '_', &model) &&
+		   name.size) {
+		item->source = MALI_SOURCE;
+		item->engine = "GPU";
+		item->compat = arena_text(reader->arena, model);
+		item->word = name.data;
 	} else if (text_take(&name, "PERF_COUNT_SW_") &&
 		   (number = word_index(SOFTWARE_EVENTS, name.data)) >= 0) {
 		item->source = "perf";

@@ -6,6 +6,7 @@
 #include "catalog/pmu_layout.h"
 #include "dialect/dialect.h"
 #include "dialect/lint.h"
+#include "dialect/mali.h"
 
 #define PERF_LITERALS                                                                              \
 	"#smt_on #system_tsc_freq #core_wide #num_cpus #num_cpus_online #num_cores #num_dies "     \
@@ -237,8 +238,13 @@ static void check_family(struct lint *lint, const struct family *family)
 
 static void check_item(struct lint *lint, const struct item *item)
 {
-	check_duplicate(lint, item);
 	join_family(lint, item);
+	if (item_is_from(item, MALI_SOURCE) && item->compat &&
+	    !text_starts(text_of(item->name), MALI_GATOR_PREFIX)) {
+		mali_lint(lint->catalog, item, lint->diagnostics);
+		return;
+	}
+	check_duplicate(lint, item);
 	if (item->terms && !item->expression)
 		check_event(lint, item);
 	if (item->expression)

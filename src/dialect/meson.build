@@ -4,4 +4,5 @@ core_sources += files(
 	'builtin.c', 'description.c', 'dialect.c', 'event_provider.c', 'gator_events.c',
 	'gator_pmus.c', 'json_file.c', 'lint.c', 'pattern.c', 'perf_events.c', 'perf_tree.c',
 	'register_xml.c', 'ttrace_tokens.c', 'xml_file.c',
+	'board_bounds.c', 'board_mali.c', 'mali_checks.c', 'mali_database.c',
 )

@@ -8,6 +8,7 @@ struct parser {
 	struct arena *arena;
 	unsigned skipped_lines, depth;
 	struct element *top, *open, **tail;
+	struct buffer characters; /* since the last start tag */
 };
 
 static unsigned current_line(const struct parser *parser)
@@ -30,6 +31,7 @@ static void start_element(void *data, const char *name, const char **pairs)
 				     current_line(parser), parser->open };
 	*parser->tail = parser->open = element;
 	parser->tail = &element->children;
+	parser->characters.size = 0;
 	if (parser->depth++ > XML_MAX_DEPTH) {
 		error_at(parser->file, element->line, "nested deeper than the limit of %d levels",
 			 XML_MAX_DEPTH);
@@ -37,20 +39,39 @@ static void start_element(void *data, const char *name, const char **pairs)
 	}
 }
 
+/* Closes the words up, in place. */
+static const char *take_words(struct parser *parser)
+{
+	struct text rest = buffer_text(&parser->characters), word;
+	char *words = parser->characters.data;
+	size_t size = 0;
+
+	while (text_take_word(&rest, &word)) {
+		if (size)
+			words[size++] = ' ';
+		memmove(words + size, word.data, word.size);
+		size += word.size;
+	}
+	return size ? arena_text(parser->arena, (struct text){ words, size }) : NULL;
+}
+
 static void end_element(void *data, const char *name)
 {
 	struct parser *parser = data;
 
+	if (!parser->open->children)
+		parser->open->text = take_words(parser);
 	parser->tail = &parser->open->next;
 	parser->open = parser->open->parent;
 	parser->depth--;
 }
 
-static void check_text(void *data, const char *characters, int size)
+static void add_text(void *data, const char *characters, int size)
 {
 	struct parser *parser = data;
 	struct text text = text_trim((struct text){ characters, size });
 
+	buffer_put(&parser->characters, characters, size);
 	if (parser->depth == 1 && text.size) {
 		error_at(parser->file, current_line(parser), "text outside any element: '%.*s'",
 			 TEXT_ARGS(text_head(text, 40)));
@@ -96,12 +117,13 @@ const struct element *xml_file_parse(struct description *file, struct arena *are
 	}
 	XML_SetUserData(parser.expat, &parser);
 	XML_SetElementHandler(parser.expat, start_element, end_element);
-	XML_SetCharacterDataHandler(parser.expat, check_text);
+	XML_SetCharacterDataHandler(parser.expat, add_text);
 	parsed = feed(&parser, declaration, false) && feed(&parser, text_of("<file>"), false) &&
 		 feed(&parser, body, false) && feed(&parser, text_of("</file>"), true);
 	if (!parsed)
 		report(&parser);
 	XML_ParserFree(parser.expat);
+	buffer_free(&parser.characters);
 	return parsed ? parser.top : NULL;
 }
 

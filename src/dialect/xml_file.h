@@ -1,4 +1,4 @@
-/* A description in XML, as a tree of elements. Text between elements is dropped. */
+/* A description in XML, as a tree of elements. Text beside elements is dropped. */
 #pragma once
 
 #include "dialect/description.h"
@@ -10,6 +10,7 @@ struct element {
 	const struct attribute *attributes;
 	unsigned line;
 	struct element *parent, *children, *next;
+	const char *text; /* its words, parted by single blanks; NULL if it has none, or children */
 };
 
 #define element_each(child, parent)                                                                \

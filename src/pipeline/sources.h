@@ -10,6 +10,7 @@ extern const struct source eventlib_source;
 extern const struct source emit_source;
 extern const struct source ftrace_source;
 extern const struct source ttrace_source;
+extern const struct source mali_gpu_source;
 extern const struct source mali_video_source;
 extern const struct source perf_source;
 extern const struct source adreno_source;

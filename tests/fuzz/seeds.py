@@ -281,6 +281,8 @@ def seeds(scratch):
         "board": [parts(descriptions.BOARD)] + [
             path.read_bytes() for path in (REPO / "data").glob("*.json")
             if path.stat().st_size < 2 * SIZE],
+        "mali_database": [parts(descriptions.MALI_COUNTERS, descriptions.MALI_LAYOUT,
+                                descriptions.MALI_PRODUCTS)],
         "gator": [parts(descriptions.GATOR, PMUS), parts(FILE_EVENTS)],
         "perf_events": [parts(descriptions.PERF),
                         parts(MODEL, STANDARD, "0x410fd030,v1,acme,core")],

@@ -192,6 +192,7 @@ static const struct target targets[] = {
 				"gen files/a7xx_perfcntrs.json") },
 	{ "board", DESCRIPTION("files/board.json") },
 	{ "gator", DESCRIPTION("files/events.xml files/pmus.xml") },
+	{ "mali_database", DESCRIPTION("files/counters.xml files/layout.xml files/products.xml") },
 	{ "perf_events",
 	  DESCRIPTION("files/acme/events.json files/common.json files/mapfile.csv") },
 	{ "provider", DESCRIPTION("files/provider.json", "gen files/provider.json") },

@@ -58,6 +58,13 @@ static void write_heading(struct writer *writer, const struct section *section, 
 	}
 }
 
+/* Descriptions put the items of one name, each for other chips, side by side. */
+static bool has_namesake(const struct section *section, const struct item **at)
+{
+	return (at > section->value && same_string(at[-1]->name, at[0]->name)) ||
+	       (at < &arrlast(section->value) && same_string(at[1]->name, at[0]->name));
+}
+
 /* A reason that the whole section shares is given once. */
 static void write_section(struct writer *writer, const struct section *section)
 {
@@ -75,6 +82,8 @@ static void write_section(struct writer *writer, const struct section *section)
 
 		text.size = 0;
 		describe(&text, item);
+		if (alike && item->compat && has_namesake(section, each))
+			buffer_printf(&text, "%s[for %s]", text.size ? " " : "", item->compat);
 		if (item->reason && !alike)
 			buffer_printf(&text, "%s[unavailable: %s]", text.size ? " " : "",
 				      item->reason);
