@@ -1,4 +1,5 @@
 #include "analysis/analysis.h"
+#include "analysis/bounds.h"
 #include "analysis/coincidences.h"
 #include "analysis/counters.h"
 #include "analysis/critical_paths.h"
@@ -140,6 +141,7 @@ struct report *analysis_report(struct analysis *analysis)
 	traffic_report(report);
 	findings_explain(report);
 	coincidences_report(&analysis->coincidences, report);
+	bounds_report(pipeline_catalog(analysis->pipeline), report);
 	findings_rank(report);
 	return report;
 }

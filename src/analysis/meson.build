@@ -1,5 +1,5 @@
 core_sources += files(
-	'analysis.c',
+	'analysis.c', 'bounds.c',
 	'causes/account.c', 'causes/awaited_tasks.c', 'causes/baseline.c', 'causes/causes.c',
 	'causes/disks.c', 'causes/findings.c', 'causes/grouping.c', 'causes/hotspot.c',
 	'causes/incidents.c', 'causes/lookback.c', 'causes/pace.c', 'causes/run_queue.c',

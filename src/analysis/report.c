@@ -29,6 +29,9 @@ void report_free(struct report *report)
 		arrfree(finding->chain);
 		arrfree(finding->remarks);
 	}
+	array_each(bound, report->bounds)
+		report_bound_free(bound);
+	arrfree(report->bounds);
 	arrfree(report->inputs);
 	arrfree(report->engines);
 	arrfree(report->paths);

@@ -322,6 +322,21 @@ static inline const struct link *finding_cause(const struct finding *finding)
 	return arrlen(finding->chain) ? &arrlast(finding->chain) : NULL;
 }
 
+/* What limited a busy engine. */
+struct report_bound {
+	const char *engine;
+	const char **limits; /* "fragment", "texture": from the top down */
+	const char *text;
+	const char *advice; /* what to try; or NULL */
+	struct evidence *evidence;
+};
+
+static inline void report_bound_free(struct report_bound *bound)
+{
+	arrfree(bound->limits);
+	arrfree(bound->evidence);
+}
+
 struct report_loss {
 	const char *source;
 	const char *input;
@@ -351,6 +366,7 @@ struct report {
 	struct report_cpu *cpus;
 	struct report_profile profile;
 	struct finding *findings; /* gravest first */
+	struct report_bound *bounds;
 	struct report_loss *losses;
 	struct report_note *notes;
 	struct arena arena;

@@ -358,6 +358,11 @@ const struct timeline *pipeline_timeline(const struct pipeline *pipeline)
 	return NULL;
 }
 
+struct catalog *pipeline_catalog(const struct pipeline *pipeline)
+{
+	return pipeline->context->catalog;
+}
+
 const struct filter *pipeline_filter(const struct pipeline *pipeline)
 {
 	return &pipeline->filter;

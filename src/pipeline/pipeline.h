@@ -53,4 +53,5 @@ struct pipeline_input *pipeline_inputs(const struct pipeline *pipeline);
 /* The first timeline that has started, or NULL. */
 const struct timeline *pipeline_timeline(const struct pipeline *pipeline);
 const struct filter *pipeline_filter(const struct pipeline *pipeline);
+struct catalog *pipeline_catalog(const struct pipeline *pipeline);
 uint64_t pipeline_loss_count(const struct pipeline *pipeline);

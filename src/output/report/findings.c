@@ -160,6 +160,19 @@ static void put_link(struct json_out *json, const char *key, const struct link *
 	end_object(json);
 }
 
+static void put_evidence(struct json_out *json, const struct evidence *list)
+{
+	put_array(json, "evidence");
+	array_each(evidence, list) {
+		put_object(json, NULL);
+		put_string(json, "name", evidence->name);
+		put_real(json, "value", evidence->value);
+		put_string(json, "unit", evidence->unit);
+		end_object(json);
+	}
+	end_array(json);
+}
+
 static void put_finding(struct json_out *json, const struct finding *finding)
 {
 	char *text = finding_whole_text(finding);
@@ -177,15 +190,7 @@ static void put_finding(struct json_out *json, const struct finding *finding)
 		put_link(json, NULL, link);
 	end_array(json);
 	put_string(json, "advice", finding->advice);
-	put_array(json, "evidence");
-	array_each(evidence, finding->evidence) {
-		put_object(json, NULL);
-		put_string(json, "name", evidence->name);
-		put_real(json, "value", evidence->value);
-		put_string(json, "unit", evidence->unit);
-		end_object(json);
-	}
-	end_array(json);
+	put_evidence(json, finding->evidence);
 	end_object(json);
 	free(text);
 }
@@ -195,5 +200,23 @@ void findings_put_json(struct json_out *json, const struct report *report)
 	put_array(json, "findings");
 	array_each(finding, report->findings)
 		put_finding(json, finding);
+	end_array(json);
+}
+
+void bounds_put_json(struct json_out *json, const struct report *report)
+{
+	put_array(json, "bounds");
+	array_each(bound, report->bounds) {
+		put_object(json, NULL);
+		put_string(json, "engine", bound->engine);
+		put_array(json, "limits");
+		array_each(limit, bound->limits)
+			put_string(json, NULL, *limit);
+		end_array(json);
+		put_string(json, "text", bound->text);
+		put_string(json, "advice", bound->advice);
+		put_evidence(json, bound->evidence);
+		end_object(json);
+	}
 	end_array(json);
 }

@@ -1,4 +1,4 @@
-/* The findings of a report, as text and as JSON. */
+/* The findings of a report, as text and as JSON; and what bounds its engines, as JSON. */
 #pragma once
 
 #include "analysis/report.h"
@@ -7,5 +7,6 @@
 
 void findings_write_text(const struct report *report, struct writer *writer);
 void findings_put_json(struct json_out *json, const struct report *report);
+void bounds_put_json(struct json_out *json, const struct report *report);
 /* Its first sentence and its remarks, for the caller to free. */
 char *finding_whole_text(const struct finding *finding);

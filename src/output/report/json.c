@@ -335,6 +335,7 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_threads(json, report);
 	put_profile(json, &report->profile);
 	findings_put_json(json, report);
+	bounds_put_json(json, report);
 	put_remarks(json, report);
 	end_object(json);
 }

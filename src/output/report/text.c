@@ -152,6 +152,16 @@ static void write_busiest(const struct report *report, struct writer *writer)
 				       partly ? " of the time for which its load is known" : ""));
 }
 
+static void write_bounds(const struct report *report, struct writer *writer)
+{
+	array_each(bound, report->bounds) {
+		write_styled(writer, STYLE_BOLD, "", xstrdup(bound->text));
+		if (bound->advice)
+			write_styled(writer, STYLE_PLAIN,
+				     "  Try: ", xasprintf("%s.", bound->advice));
+	}
+}
+
 static void write_traffic_and_heat(const struct report *report, struct writer *writer)
 {
 	const struct report_master *master = arrlen(report->masters) ? report->masters : NULL;
@@ -226,6 +236,7 @@ static void write_verdict(const struct report *report, struct writer *writer)
 		write_stream_verdict(report, stream, writer);
 	write_scope(report, writer);
 	write_busiest(report, writer);
+	write_bounds(report, writer);
 	if (report->threads && !report->frame_streams)
 		write_busiest_thread(report->threads, writer);
 	if (report->profile.functions && !report->frame_streams)
