@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 #include "analysis/bounds.h"
+#include "analysis/clock_remarks.h"
 #include "analysis/coincidences.h"
 #include "analysis/counters.h"
 #include "analysis/critical_paths.h"
@@ -23,6 +24,7 @@ struct analysis {
 	struct spans spans;
 	struct counters counters;
 	struct coincidences coincidences;
+	struct clock_history clocks;
 	struct frames frames;
 	struct threads threads;
 	struct profile profile;
@@ -47,6 +49,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 	case EVENT_SAMPLE:
 		counters_add(&analysis->counters, event, &analysis->period);
 		coincidences_add(&analysis->coincidences, event);
+		clock_history_add(&analysis->clocks, event);
 		break;
 	case EVENT_FRAME:
 		frames_add(&analysis->frames, event, &analysis->period);
@@ -89,6 +92,7 @@ void analysis_free(struct analysis *analysis)
 	critical_paths_free(&analysis->paths);
 	spans_free(&analysis->spans);
 	coincidences_free(&analysis->coincidences);
+	clock_history_free(&analysis->clocks);
 	counters_free(&analysis->counters);
 	frames_free(&analysis->frames);
 	threads_restart(&analysis->threads);
@@ -140,6 +144,7 @@ struct report *analysis_report(struct analysis *analysis)
 	counters_report(&analysis->counters, period, report);
 	traffic_report(report);
 	findings_explain(report);
+	remark_on_clocks(&analysis->clocks, report);
 	coincidences_report(&analysis->coincidences, report);
 	bounds_report(pipeline_catalog(analysis->pipeline), report);
 	findings_rank(report);

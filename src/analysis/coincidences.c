@@ -38,6 +38,7 @@ struct trouble {
 	const struct timeline *timeline;
 	int64_t begin_ns;
 	int64_t end_ns;
+	enum link_kind cause;
 };
 
 static enum symptom symptom_of(const struct series *series)
@@ -136,6 +137,15 @@ static int by_begin(const void *left, const void *right)
 		     ((const struct trouble *)right)->begin_ns);
 }
 
+/* An engine with no name may be any. */
+static enum link_kind cause_of(const struct worst_chain *chains, struct blame blame)
+{
+	const struct link *cause = chains ? chain_cause(&chains[blame.chain].chain) : NULL;
+
+	return !cause || (cause->kind == LINK_ENGINE && !cause->resource) ? LINK_UNKNOWN
+									  : cause->kind;
+}
+
 static struct trouble *troubles_of(const struct report *report)
 {
 	struct trouble *troubles = NULL;
@@ -146,12 +156,14 @@ static struct trouble *troubles_of(const struct report *report)
 
 		/* What follows the first dropped frame may be its effect. */
 		array_each(gap, stream->gaps)
-			arrput(troubles, ((struct trouble){ timeline, gap->time_ns,
-							    gap->time_ns + period_ns }));
+			arrput(troubles,
+			       ((struct trouble){ timeline, gap->time_ns, gap->time_ns + period_ns,
+						  cause_of(stream->gap_chains, gap->blame) }));
 		array_each(late, stream->late)
 			arrput(troubles,
 			       ((struct trouble){ timeline, late->time_ns - late->latency_ns,
-						  late->time_ns }));
+						  late->time_ns,
+						  cause_of(stream->late_chains, late->blame) }));
 	}
 	array_each(path, report->paths)
 		array_each(stage, path->stages)
@@ -160,7 +172,8 @@ static struct trouble *troubles_of(const struct report *report)
 				       ((struct trouble){
 					       stage->engine->subject.timeline, stage->worst_ns,
 					       stage->worst_ns +
-						       (int64_t)fmin(stage->run.max, NEWS_NS) }));
+						       (int64_t)fmin(stage->run.max, NEWS_NS),
+					       LINK_ENGINE }));
 	array_sort(troubles, by_begin);
 	return troubles;
 }
@@ -183,13 +196,35 @@ static bool is_commonplace(const struct watch *watch, const struct report *repor
 	       covered_ns > report->duration_ns / 2.0;
 }
 
+/*
+ * Idle hardware slows its clock down all the time, so a clock counts only if the cause could depend
+ * on it. That of a CPU or an engine which is itself the cause is told in that finding.
+ */
+static bool could_matter(const struct watch *watch, enum link_kind cause,
+			 const struct report *report)
+{
+	const struct series *series = watch->series;
+
+	if (watch->symptom != CLOCK)
+		return true;
+	if (same_string(series->engine_class, ENGINE_MEMORY))
+		return cause != LINK_SLEEP && cause != LINK_STOPPED && cause != LINK_STORAGE;
+	if (same_string(series->engine_class, ENGINE_CAMERA))
+		return cause == LINK_UNKNOWN || cause == LINK_DEVICE;
+	/* Where threads are traced, one that computed for too long would have been found. */
+	if (same_string(series->engine_class, ENGINE_CPU) && report->threads)
+		return false;
+	return cause == LINK_UNKNOWN && series->engine;
+}
+
 struct match {
 	const struct watch *watch;
 	const struct episode *first;
 	uint64_t troubles;
 };
 
-static struct match match_of(const struct watch *watch, const struct trouble *troubles)
+static struct match match_of(const struct watch *watch, const struct trouble *troubles,
+			     const struct report *report)
 {
 	struct match match = { watch };
 	size_t next = 0;
@@ -201,7 +236,8 @@ static struct match match_of(const struct watch *watch, const struct trouble *tr
 		if (next == arrlenu(watch->episodes))
 			break;
 		if (trouble->timeline == watch->series->subject.timeline &&
-		    watch->episodes[next].begin_ns <= trouble->end_ns && !match.troubles++)
+		    watch->episodes[next].begin_ns <= trouble->end_ns &&
+		    could_matter(watch, trouble->cause, report) && !match.troubles++)
 			match.first = &watch->episodes[next];
 	}
 	return match;
@@ -217,6 +253,9 @@ static const char *describe(const struct match *match, const char *unit, struct 
 	if (match->watch->symptom == THROTTLING)
 		return arena_printf(arena, "Thermal throttling of %s (cooling state %s)", name,
 				    extreme.text);
+	if (match->watch->symptom == CLOCK && series_label(series, "clock"))
+		return arena_printf(arena, "A drop of the %s clock (%s) from %s to %s", name,
+				    series_label(series, "clock"), usual.text, extreme.text);
 	if (match->watch->symptom == CLOCK)
 		return arena_printf(arena, "A drop of the %s clock from %s to %s", name, usual.text,
 				    extreme.text);
@@ -268,7 +307,7 @@ void coincidences_report(const struct coincidences *coincidences, struct report 
 	struct match *matches = NULL;
 
 	array_each(watch, coincidences->watches) {
-		struct match match = match_of(watch, troubles);
+		struct match match = match_of(watch, troubles, report);
 
 		if (match.first && !is_commonplace(watch, report))
 			arrput(matches, match);

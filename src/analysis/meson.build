@@ -4,7 +4,7 @@ core_sources += files(
 	'causes/disks.c', 'causes/findings.c', 'causes/grouping.c', 'causes/hotspot.c',
 	'causes/incidents.c', 'causes/lookback.c', 'causes/pace.c', 'causes/run_queue.c',
 	'causes/shares.c', 'causes/stack_rules.c', 'causes/walk.c', 'causes/wording.c',
-	'coincidences.c', 'comparison.c', 'condition.c', 'counters.c', 'critical_paths.c',
+	'clock_history.c', 'clock_remarks.c', 'coincidences.c', 'comparison.c', 'condition.c', 'counters.c', 'critical_paths.c',
 	'engines.c', 'eviction.c', 'figures.c', 'findings.c', 'frames.c', 'histogram.c',
 	'interval_union.c', 'mean.c', 'processes.c', 'profile.c', 'remarks.c', 'report.c',
 	'spans.c', 'stream_findings.c', 'threads.c', 'traffic.c', 'trigger.c', 'upstream.c',

@@ -312,6 +312,7 @@ struct finding {
 	struct evidence *evidence;
 	struct link *chain; /* of the worst instance; its last link is the cause */
 	int64_t chain_begin_ns, chain_end_ns;
+	const struct timeline *chain_timeline;
 	const char **remarks; /* sentences on what else went on */
 	const char *advice;   /* what to try; or NULL */
 };

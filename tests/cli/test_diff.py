@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from harness import EXAMPLES, named, run, write
+from harness import DATA, EXAMPLES, named, report, run, write
 from made_traces import DLA0, MS, ONE_GHZ, ring_image, task, trace_line
 
 STALL3 = EXAMPLES / "traces/stall3.dat"
@@ -80,6 +80,16 @@ def test_budgets_on_a_diff(runs):
     budget = ("--budget", "new.DLA0.run_ns.mean < 1.1 * old.DLA0.run_ns.mean")
     run("diff", *budget, runs(3000, 1), runs(3100, 2))
     run("diff", *budget, runs(3000, 1), runs(3600, 2), status=3)
+
+
+def test_drops_go_by_cause_in_budgets_and_diffs():
+    cause = report(STALL3)["findings"][0]["cause"]["kind"]
+    run("report", "--budget", f"dropped.storage < 1 & video0.dropped.{cause} > 24", STALL3)
+    run("report", "--budget", f"dropped.{cause} < 25", STALL3, status=3)
+    assert [(change["name"], change["old"], change["new"])
+            for change in changes(DATA / "v4l2/holdonly.report.txt", STALL3)
+            if change["figure"].startswith("dropped.")] == [(f"video0.dropped.{cause}", 0, 25)]
+    assert "is unknown" in run("report", "--budget", "dropped.cpu < 1", *PIPELINE, status=3).stderr
 
 
 def turns(path, *runs):

@@ -115,6 +115,14 @@ def test_the_busiest_threads_are_those_of_the_report():
     assert float(rows[0][1]) == pytest.approx(busiest["running_ns"] / 3e7, abs=0.06)
 
 
+def test_the_latest_cause_is_whole_on_a_full_screen(terminal):
+    sentence = report("--time", ",1", STALLS)["findings"][0]["text"].split(". ")[0]
+    terminal.start("--time", ",1", STALLS)
+    terminal.expect(r"^THREAD ")
+    terminal.expect(r"\s+".join(map(re.escape, sentence.split())))
+    assert terminal.screen().splitlines()[23].startswith("q quit")
+
+
 def test_a_closed_pipe_ends_it(board):
     top = shlex.join([str(PROGRAM), "top", "--root", str(board), "-I", "50"])
     subprocess.run(["bash", "-o", "pipefail", "-c", f"{top} | head -1"], check=True, timeout=30)

@@ -1,8 +1,9 @@
 /* The sums of functions, and folded stacks, on samples that no real program would give. */
 #include "unit.h"
 
-#include "analysis/causes.h"
+#include "analysis/causes/causes.h"
 #include "analysis/profile.h"
+#include "catalog/catalog.h"
 #include "output/profile/folded.h"
 
 static const struct function entry = { 0, "main", "app" }, descend = { 1, "descend", "app" },
@@ -50,7 +51,8 @@ static int set_up(void **state)
 	struct rig *rig = *state = xcalloc(1, sizeof(*rig));
 
 	rig->writer.fd = -1;
-	rig->pipeline = pipeline_new(&rig->context, FILTER_NONE, causes_new());
+	rig->context.catalog = catalog_new();
+	rig->pipeline = pipeline_new(&rig->context, FILTER_NONE, causes_new(&rig->context));
 	folded_begin(&rig->folded, rig->pipeline, &rig->writer);
 	return 0;
 }
@@ -60,6 +62,7 @@ static int tear_down(void **state)
 	struct rig *rig = *state;
 
 	pipeline_free(rig->pipeline);
+	catalog_free(rig->context.catalog);
 	buffer_free(&rig->writer.buffer);
 	free(rig);
 	return 0;

@@ -47,6 +47,23 @@ static bool page_has(struct fixture *fixture, const char *text)
 	return strstr(buffer_string(&fixture->page), text);
 }
 
+static void drops_add_up_by_cause_from_zero(void **state)
+{
+	static const struct frame_stream camera = { .name = "video0" };
+	struct report_frame_stream stream = { &camera, .dropped = 3,
+					      .dropped_by_cause[LINK_STORAGE] = 3 };
+	struct report report = { .duration_ns = NS_PER_S };
+	struct fixture *fixture = *state;
+
+	arrput(report.frame_streams, stream);
+	prometheus_add(fixture->metrics, &report);
+	prometheus_add(fixture->metrics, &report);
+	arrfree(report.frame_streams);
+	assert_true(page_has(fixture, "by_cause_total{stream=\"video0\",cause=\"storage\"} 6\n"));
+	assert_true(page_has(fixture, "by_cause_total{stream=\"video0\",cause=\"cpu\"} 0\n"));
+	assert_false(page_has(fixture, "cause=\"wait\""));
+}
+
 static void a_counter_is_absent_while_unknown_and_never_falls(void **state)
 {
 	struct series series = { .name = "all", .quantity = "bandwidth", .unit = "bytes" };
@@ -119,6 +136,7 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test_setup_teardown(drops_add_up_by_cause_from_zero, set_up, tear_down),
 		TEST(a_counter_is_absent_while_unknown_and_never_falls),
 		TEST(processes_are_summed_by_name_up_to_a_limit),
 		TEST(series_past_the_limit_are_counted),

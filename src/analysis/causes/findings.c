@@ -187,6 +187,7 @@ static struct finding *add_finding(struct report *report, const char *kind,
 	put_reason(text, group);
 	finding = report_add_finding(report, kind, group_worst(group)->time_ns, "%s",
 				     buffer_string(text));
+	finding->chain_timeline = group->incidents->stream->stream->subject.timeline;
 	text->size = 0;
 	return finding;
 }

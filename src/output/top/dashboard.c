@@ -1,9 +1,7 @@
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/buffer.h"
 #include "base/units.h"
-#include "output/function_name.h"
 #include "output/top/dashboard.h"
 #include "output/tracks.h"
 
@@ -134,41 +132,34 @@ static void clear_period(struct dashboard *dashboard)
 	dashboard->periods++;
 }
 
+static void forget_finding(struct dashboard *dashboard, const char *text)
+{
+	for (ptrdiff_t i = arrlen(dashboard->findings) - 1; i >= 0; i--) {
+		if (strcmp(dashboard->findings[i].text, text) == 0) {
+			remark_free(&dashboard->findings[i]);
+			arrdel(dashboard->findings, i);
+		}
+	}
+}
+
+/* One that comes again in the same words is the latest again. */
 static void add_finding(struct dashboard *dashboard, const struct finding *finding)
 {
-	struct remark *remark =
-		remark_on(&dashboard->findings, format_moment(finding->time_ns).text, finding->text,
-			  MAX_FINDINGS);
+	struct formatted time = format_moment(finding->time_ns);
 	struct buffer more = { 0 };
 
 	array_each(sentence, finding->remarks)
 		buffer_printf(&more, " %s", *sentence);
 	if (finding->advice)
 		buffer_printf(&more, " Try: %s.", finding->advice);
-	free(remark->more);
-	remark->more = xstrdup(buffer_string(&more));
+	forget_finding(dashboard, finding->text);
+	remark_on(&dashboard->findings, time.text, finding->text, MAX_FINDINGS)->more =
+		xstrdup(buffer_string(&more));
 	buffer_free(&more);
-}
-
-/* A finding's sentence may be cut off before it comes to the cause. Here that comes first. */
-static void set_cause(struct dashboard *dashboard, const struct finding *finding)
-{
-	const struct link *cause = finding_cause(finding);
-	struct buffer text = { 0 };
-
-	buffer_puts(&text, link_kind_name(cause->kind));
-	if (cause->resource)
-		buffer_printf(&text, " (%s)", cause->resource);
-	if (cause->thread.tid != PID_UNKNOWN)
-		buffer_printf(&text, "%s %s (%" PRId64 ")",
-			      cause->kind == LINK_PREEMPTED ? " by" : ",",
-			      cause->thread.name ?: "unnamed", cause->thread.tid);
-	if (cause->duration_ns != TIME_UNKNOWN)
-		buffer_printf(&text, ", %s", format_duration(cause->duration_ns).text);
-	remark_free(&dashboard->cause);
-	dashboard->cause = (struct remark){ xstrdup(format_moment(finding->time_ns).text),
-					    xstrdup(buffer_string(&text)) };
-	buffer_free(&text);
+	if (finding_cause(finding)) {
+		remark_free(&dashboard->cause);
+		dashboard->cause = (struct remark){ xstrdup(time.text), xstrdup(finding->text) };
+	}
 }
 
 bool dashboard_tally(struct dashboard *dashboard, const struct report *report)
@@ -182,11 +173,8 @@ bool dashboard_tally(struct dashboard *dashboard, const struct report *report)
 
 		remark->count = add_saturating(remark->count, loss->records);
 	}
-	for (size_t i = arrlenu(report->findings); i--;) {
+	for (size_t i = arrlenu(report->findings); i--;)
 		add_finding(dashboard, &report->findings[i]);
-		if (finding_cause(&report->findings[i]))
-			set_cause(dashboard, &report->findings[i]);
-	}
 	array_each(stream, report->frame_streams) {
 		struct stream_totals *totals =
 			array_slot(dashboard->streams, stream->stream->subject.id);

@@ -81,7 +81,7 @@ struct dashboard {
 	/* Since the start; of findings, the latest few. */
 	struct remark *losses;
 	struct remark *findings;
-	struct remark cause; /* the latest, in a few words; its text is NULL before the first */
+	struct remark cause; /* the latest finding with one; till then, its text is NULL */
 	struct stream_totals {
 		uint64_t dropped;
 		bool uncounted;

@@ -128,17 +128,23 @@ static void end_alert(struct screen *screen, const char *text, bool wrapped)
 	screen_end_line(screen);
 }
 
-/* The latest finding, cause and loss. */
-static void draw_alerts(struct screen *screen, const struct dashboard *dashboard, bool wrapped)
+static void draw_finding(struct screen *screen, const struct remark *finding, bool wrapped)
 {
-	if (arrlen(dashboard->findings)) {
-		screen_printf(screen, INK_WARM, "At %s:", arrlast(dashboard->findings).subject);
-		end_alert(screen, arrlast(dashboard->findings).text, wrapped);
-	}
-	if (dashboard->cause.text) {
-		screen_printf(screen, INK_HOT, "Cause at %s:", dashboard->cause.subject);
-		end_alert(screen, dashboard->cause.text, false);
-	}
+	screen_printf(screen, INK_WARM, "At %s:", finding->subject);
+	end_alert(screen, finding->text, wrapped);
+}
+
+/* The latest cause, finding and loss. A cause ends its sentence, so that is the last to be cut. */
+static void draw_alerts(struct screen *screen, const struct dashboard *dashboard, bool wrapped,
+			int height)
+{
+	const char *cause = dashboard->cause.text;
+
+	if (cause)
+		draw_finding(screen, &dashboard->cause,
+			     wrapped || (int)strlen(cause) < screen->width * (height / 6));
+	if (arrlen(dashboard->findings) && !same_string(arrlast(dashboard->findings).text, cause))
+		draw_finding(screen, &arrlast(dashboard->findings), wrapped);
 	if (arrlen(dashboard->losses)) {
 		put_lost(screen, &arrlast(dashboard->losses));
 		end_alert(screen, arrlast(dashboard->losses).text, wrapped);
@@ -158,7 +164,7 @@ static bool fit_overview(struct screen *body, struct screen *alerts,
 		body->text.size = alerts->text.size = 0;
 		body->lines = alerts->lines = 0;
 		if (height > MIN_HEIGHT_FOR_ALERTS)
-			draw_alerts(alerts, dashboard, wrapped);
+			draw_alerts(alerts, dashboard, wrapped, height);
 		room = uncut ? ANY_HEIGHT : height - alerts->lines;
 		whole = draw_overview(body, dashboard, view->panels, MAX(room, 0));
 		if (!wrapped || !alerts->lines || (whole && body->lines <= room))

@@ -33,7 +33,9 @@ static const struct {
 	{ "writeback:writeback_dirty_folio", true },
 	{ "writeback:writeback_dirty_page", true },
 
+	/* Polling misses what a clock does within one frame. */
 	{ "clk:clk_set_rate", true },
+	{ "power:cpu_frequency", true },
 
 	/* JetPack 6. Its drivers each have these four in a system of their own. */
 	{ "*:job_submit" },
