@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # shellcheck disable=SC2154 # `run` sets the variables
 # A camera, a converter, codecs, a display and a slow disk, with programs that use them, on one CPU
-# in virtual time.
+# in virtual time. GUEST_CPUS and GUEST_CAMERAS give it more.
 
-machine+=(-smp 1 -m 1536)
+machine+=(-smp "${GUEST_CPUS:-1}" -m 1536)
 use_virtual_time 1
-add_layer "$board/build-media" "$board"/{camera,locker}.c
-cp "$board"/{scenario,favour-sensor} "$root/usr/bin/"
+add_layer "$board/build-media" "$board"/{camera,client,locker}.c
+cp "$board"/{scenario,decoy,planting.sh,favour-sensor} "$root/usr/bin/"
 
-add_module vivid 'n_devs=1 node_types=0x1 num_inputs=1 input_types=0'
+add_module vivid "n_devs=${GUEST_CAMERAS:-1} node_types=0x1,0x1 num_inputs=1,1 input_types=0,0"
 add_module vim2m
 add_module vicodec
 
