@@ -59,7 +59,7 @@ static struct rival heaviest(const struct lookback *lookback, const char *disk,
 	return 4 * rival.amount > total ? rival : (struct rival){ NO_OWNER };
 }
 
-static bool writes_for_others(struct owner thread)
+bool writes_for_others(struct owner thread)
 {
 	struct text name = text_of(empty_if_null(thread.name));
 

@@ -7,3 +7,5 @@
 const char *disk_used_by(const struct lookback *lookback, int64_t tid, struct range range);
 struct rival rival_for_disk(const struct lookback *lookback, const char *disk,
 			    const struct chain *chain);
+/* Whether it is one of the kernel's threads that do the I/O of others. */
+bool writes_for_others(struct owner thread);

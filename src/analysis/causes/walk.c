@@ -156,6 +156,19 @@ static void add_wait(const struct walker *walker, const struct step *step, struc
 	wait->place = place_of_sleep(walker->scene.rules, link.stack);
 }
 
+/* A thread that waits for the journal or for writeback waits for the disk itself. */
+static void skip_io_workers(struct link *link, struct chain *chain)
+{
+	while (chain->count && writes_for_others(link->thread)) {
+		struct link wait = chain->links[--chain->count];
+
+		wait.kind = link->kind;
+		wait.resource = link->resource;
+		wait.detail = link->detail;
+		*link = wait;
+	}
+}
+
 static void add_cause(const struct walker *walker, const struct step *step,
 		      const struct range *ranges, struct link link, struct chain *chain)
 {
@@ -170,12 +183,15 @@ static void add_cause(const struct walker *walker, const struct step *step,
 		add_wait(walker, step, link, chain);
 		link.stack = NULL;
 	}
+	if (link.kind == LINK_STORAGE) {
+		link.resource =
+			link.resource ?: disk_used_by(scene->lookback, step->thread.tid, window);
+		skip_io_workers(&link, chain);
+	}
 	cause = &chain->links[chain->count++];
 	*cause = link;
 	if (link.kind == LINK_CPU || link.kind == LINK_PREEMPTED)
 		find_code(walker, step, ranges, chain, cause);
-	if (link.kind == LINK_STORAGE && !link.resource)
-		cause->resource = disk_used_by(scene->lookback, step->thread.tid, window);
 	if (cause->resource && (link.kind == LINK_STORAGE || link.kind == LINK_MEMORY))
 		chain->rival = rival_for_disk(scene->lookback, cause->resource, chain);
 	if (link.kind == LINK_ENGINE)

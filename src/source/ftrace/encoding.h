@@ -37,8 +37,8 @@ enum page_flag {
 	PAGE_THREADS = 1 << 1,	   /* a thread's id and name, as in saved_cmdlines */
 	PAGE_PROCESSES = 1 << 2,   /* a thread's id and its process's, as in saved_tgids */
 	PAGE_VIDEO_NODES = 1 << 3, /* see source/tracepoints/video_nodes.h */
-	PAGE_QUOTAS = 1 << 4,	   /* see source/tracepoints/quotas.h */
 	PAGE_CALLERS = 1 << 4, /* an address in a stack, in hexadecimal, and its "name [module]" */
+	PAGE_QUOTAS = 1 << 5,  /* see source/tracepoints/quotas.h */
 };
 
 /* Empties the buffer and begins a packet in it. */

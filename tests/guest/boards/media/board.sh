@@ -4,7 +4,8 @@
 # in virtual time. GUEST_CPUS and GUEST_CAMERAS give it more.
 
 machine+=(-smp "${GUEST_CPUS:-1}" -m 1536)
-use_virtual_time 1
+# In virtual time CPUs take turns, so one that spins would stop the other.
+((${GUEST_CPUS:-1} > 1)) || use_virtual_time 1
 add_layer "$board/build-media" "$board"/{camera,client,locker}.c
 cp "$board"/{scenario,decoy,planting.sh,favour-sensor} "$root/usr/bin/"
 
