@@ -186,10 +186,17 @@ static void put_thread_time(struct field_writer *to, const struct thread_time *t
 	put_signed(to, DETAILS, "preempted_ns", time->preempted_ns, time->preempted_ns);
 }
 
-static void put_cause(struct field_writer *to, const struct cause *cause, bool has_effect)
+static void put_cause(struct field_writer *to, const struct explanation *explanation,
+		      bool has_effect)
 {
+	const struct link *root = has_effect ? chain_cause(explanation->chain) : NULL;
+	const struct cause *cause = &explanation->cause;
+
 	put_string(to, LIBRARY | DETAILS, "cause",
 		   has_effect ? cause_kind_name(cause->kind) : NULL);
+	put_string(to, LIBRARY | DETAILS, "cause_kind", root ? link_kind_name(root->kind) : NULL);
+	put_string(to, LIBRARY | DETAILS, "cause_thread", root ? root->thread.name : NULL);
+	put_string(to, LIBRARY | DETAILS, "cause_resource", root ? root->resource : NULL);
 	put_time(to, DETAILS, "starved_ns", cause->starved_ns);
 	put_count(to, DETAILS, "buffers", cause->buffers, cause->buffers);
 	put_count(to, DETAILS, "held", cause->held, cause->held);
@@ -203,7 +210,7 @@ static void put_gap(struct field_writer *to, const struct event *event)
 	put_number(to, DETAILS, "after_sequence", gap->after_sequence);
 	put_signed(to, LIBRARY | DETAILS, "missing", gap->missing,
 		   event->frame->continuity == CONTINUITY_COUNTED);
-	put_cause(to, &event->explanation->cause, gap->missing);
+	put_cause(to, event->explanation, gap->missing);
 	put_string(to, LIBRARY | DETAILS, "detected_by",
 		   gap->missing ? gap_evidence_name(gap->detected_by) : NULL);
 }
@@ -278,7 +285,7 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 		put_frame(to, event);
 		break;
 	case EVENT_STALL:
-		put_cause(to, &event->explanation->cause, true);
+		put_cause(to, event->explanation, true);
 		break;
 	case EVENT_LOSS:
 		put_string(to, LIBRARY | DETAILS, "input", event->input);

@@ -50,6 +50,9 @@ enum doubt {
 	DOUBT_TOO_MANY,
 };
 
+/* Of a longer silence, only the end is looked into. */
+#define CHAIN_MAX_WINDOW_NS (10 * NS_PER_S)
+
 enum { LINK_MAX_CALLS = 4, CHAIN_MAX_LINKS = 16 };
 
 /* The part of a stack that is worth telling. Each function may be NULL. */

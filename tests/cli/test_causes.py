@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import reduce
 
 import pytest
 
@@ -138,6 +139,15 @@ def test_a_fault_that_outlasts_the_lookback_is_still_judged_by_the_healthy_frame
     schedule = Schedule()
     schedule.play(lambda ms, frame: schedule.block(ms, 30, NANOSLEEP) + 1 + 20 * (frame > 40), 3000)
     assert blamed(explain(schedule)) == ("cpu", "cam", None)
+
+
+def test_a_stall_of_minutes_has_a_cause_too():
+    def fault(schedule, ms):
+        return schedule.ask(ms, SERVER, 1, lambda ms: reduce(
+            lambda ms, _: schedule.block(ms + 0.1, 10, NANOSLEEP, thread=SERVER, cpu=1),
+            range(12_000), ms))
+
+    assert blamed(report("-", stdin=once(fault).text())["findings"][0]) == ("sleep", "server", None)
 
 
 def test_two_causes_are_two_findings():

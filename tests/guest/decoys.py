@@ -11,6 +11,7 @@ from guest.machine import boot
 class Decoy(NamedTuple):
     causes: list[dict]  # of the findings on dropped frames, in any order; values are patterns
     says: str = ""
+    never: str = ""  # a kind of cause
     cpus: int = 1
     cameras: int = 1
 
@@ -34,8 +35,8 @@ DECOYS = {
     "crowd": Decoy([HOG], says="and others"),
     "two_faults": Decoy([{"kind": "stopped"}, HOG], says="freezer"),
     "never_healthy": Decoy([DENOISE | HELPER]),
-    "hog_on_own_cpu": Decoy([HOG], cpus=2),
-    "hog_on_other_cpu": Decoy([{"kind": "sleep", "thread": "client"}], cpus=2),
+    "hog_on_own_cpu": Decoy([HOG], never="throttled", cpus=2),
+    "hog_on_other_cpu": Decoy([{"kind": "sleep", "thread": "client"}], never="throttled", cpus=2),
     "fault_each": Decoy([{"kind": "sleep"}, DENOISE], cameras=2),
     "fault_for_both": Decoy([HOG], says=r"video\d dropped .* and video\d dropped", cameras=2),
 }

@@ -72,7 +72,8 @@ static struct formatted cause_length(const struct group *group)
 	for (size_t i = 0; i < count; i++) {
 		const struct blame *blame = &group->incidents[i].blame;
 
-		if (blame->duration_ns == TIME_UNKNOWN)
+		if (blame->duration_ns == TIME_UNKNOWN ||
+		    group->incidents[i].length_ns > CHAIN_MAX_WINDOW_NS)
 			return length;
 		total_ns += blame->duration_ns;
 		frames += blame->frames;

@@ -251,6 +251,7 @@ struct overrun walk(struct walker *walker, struct owner thread, struct range win
 	struct range *ranges = NULL;
 	struct overrun overrun = { 0 };
 
+	window.begin_ns = MAX(window.begin_ns, window.end_ns - CHAIN_MAX_WINDOW_NS);
 	*chain = (struct chain){ .begin_ns = window.begin_ns,
 				 .end_ns = window.end_ns,
 				 .frames = pace_frames_in(walker->pace, window),
