@@ -16,6 +16,7 @@ add_project_arguments(
 	language: 'c')
 add_project_link_arguments('-Wl,--gc-sections', language: 'c')
 
+cc.has_header('libiberty/demangle.h', required: true)
 libraries = [
 	cc.find_library('m', static: false),
 	dependency('threads'),
@@ -23,6 +24,9 @@ libraries = [
 	dependency('expat'),
 	dependency('libzstd'),
 	dependency('zlib'),
+	dependency('libelf'),
+	# It has no pkg-config file, and find_library() does not look in a cross build's folders.
+	declare_dependency(link_args: '-liberty'),
 	dependency('libevent_core'),
 	dependency('libevent_extra'),
 	dependency('stb', include_type: 'system').partial_dependency(compile_args: true),

@@ -58,6 +58,20 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 #define array_sort(array, compare)                                                                 \
 	((array) ? qsort(array, arrlenu(array), sizeof((array)[0]), compare) : (void)0)
 
+/* How many elements of an stb_ds array, which is sorted by `member`, have it at most `value`. */
+#define array_count_up_to(array, member, value)                                                    \
+	({                                                                                         \
+		size_t low_ = 0, high_ = arrlenu(array);                                           \
+		while (low_ < high_) {                                                             \
+			size_t middle_ = low_ + (high_ - low_) / 2;                                \
+			if ((array)[middle_].member <= (value))                                    \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 /* -1, 0 or 1, for comparison functions. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -22,6 +22,7 @@ struct examination {
 		const struct source *source;
 		struct probe probe;
 	} * verdicts;
+	struct probe clues[CLUE_KINDS];
 	struct setting_change *left_behind;
 	struct report *sample; /* NULL if it failed */
 	struct error failure;  /* of the survey or the sample; empty if none */
@@ -34,6 +35,17 @@ static const struct state {
 	[PROBE_ABSENT] = { "absent", STYLE_DIM },
 	[PROBE_BLOCKED] = { "blocked", STYLE_BAD },
 	[PROBE_WORKS] = { "works", STYLE_GOOD },
+};
+
+static const char *const clue_names[CLUE_KINDS] = {
+	[CLUE_SCHEDULER] = "scheduler",
+	[CLUE_WAKERS] = "wakers",
+	[CLUE_INTERRUPTS] = "interrupts",
+	[CLUE_BLOCK_REQUESTS] = "block requests",
+	[CLUE_KERNEL_STACKS] = "kernel stacks",
+	[CLUE_USER_STACKS] = "user stacks",
+	[CLUE_SAMPLES] = "samples",
+	[CLUE_NAMES] = "symbol names",
 };
 
 /*
@@ -58,6 +70,8 @@ static void probe_sources(const struct context *context, struct examination *exa
 			verdict.probe.state = PROBE_ABSENT;
 			source->probe(context, &verdict.probe);
 		}
+		if (source->probe_clues)
+			source->probe_clues(context, examination->clues);
 		arrput(examination->verdicts, verdict);
 	}
 }
@@ -116,6 +130,22 @@ static void write_verdict(const struct verdict *verdict, struct writer *writer)
 	write_fact(writer, "    validated:        ", verdict->source->validation);
 }
 
+/* A cause that several have in a row is given once. */
+static void write_clues(const struct probe *clues, struct writer *writer)
+{
+	writer_line(writer, STYLE_BOLD, "Evidence for causes");
+	for (size_t i = 0; i < CLUE_KINDS; i++) {
+		bool repeats = i && strcmp(clues[i].detail, clues[i - 1].detail) == 0;
+		char lead[32];
+
+		snprintf(lead, sizeof(lead), "  %-15s %-8s", clue_names[i],
+			 states[clues[i].state].name);
+		writer_paragraph(writer, lead, repeats ? "likewise" : clues[i].detail);
+		write_fact(writer, "    remedy:               ", repeats ? NULL : clues[i].remedy);
+	}
+	buffer_putc(&writer->buffer, '\n');
+}
+
 static void write_sample(const struct report *sample, struct writer *writer)
 {
 	struct report faults = { 0 };
@@ -167,6 +197,7 @@ static void write_text(const struct examination *examination, struct writer *wri
 	array_each(verdict, examination->verdicts)
 		write_verdict(verdict, writer);
 	buffer_putc(&writer->buffer, '\n');
+	write_clues(examination->clues, writer);
 	writer_line(writer, STYLE_BOLD, "Sample");
 	if (examination->sample)
 		write_sample(examination->sample, writer);
@@ -177,6 +208,15 @@ static void write_text(const struct examination *examination, struct writer *wri
 static void put_if_any(struct json_out *json, const char *key, const char *text)
 {
 	put_string(json, key, *text ? text : NULL);
+}
+
+static void put_probe(struct json_out *json, const char *name, const struct state *state,
+		      const struct probe *probe)
+{
+	put_string(json, "name", name);
+	put_string(json, "state", state->name);
+	put_if_any(json, "detail", probe->detail);
+	put_if_any(json, "remedy", probe->remedy);
 }
 
 static void write_json(const struct examination *examination, struct writer *writer)
@@ -193,11 +233,16 @@ static void write_json(const struct examination *examination, struct writer *wri
 	put_array(&json, "sources");
 	array_each(verdict, examination->verdicts) {
 		put_object(&json, NULL);
-		put_string(&json, "name", verdict->source->name);
-		put_string(&json, "state", state_of(verdict)->name);
-		put_if_any(&json, "detail", verdict->probe.detail);
-		put_if_any(&json, "remedy", verdict->probe.remedy);
+		put_probe(&json, verdict->source->name, state_of(verdict), &verdict->probe);
 		put_string(&json, "validation", verdict->source->validation);
+		end_object(&json);
+	}
+	end_array(&json);
+	put_array(&json, "evidence");
+	for (size_t i = 0; i < CLUE_KINDS; i++) {
+		put_object(&json, NULL);
+		put_probe(&json, clue_names[i], &states[examination->clues[i].state],
+			  &examination->clues[i]);
 		end_object(&json);
 	}
 	end_array(&json);

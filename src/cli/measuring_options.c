@@ -10,12 +10,49 @@ static int parse_nothing(void *target, const char *argument, struct error *error
 	return 0;
 }
 
+static int parse_stacks(void *target, const char *argument, struct error *error)
+{
+	struct stack_request *request = target;
+
+	request->asked = true;
+	return request->refused ? error_set(error, "it contradicts --no-stacks") : 0;
+}
+
+static int parse_sample_rate(void *target, const char *argument, struct error *error)
+{
+	struct stack_request *request = target;
+	struct text rest = text_of(argument);
+	uint64_t hz;
+
+	if (!text_take_u64(&rest, 10, &hz) || (rest.size && !text_is(rest, "Hz")) || !hz ||
+	    hz > STACKS_MAX_HZ)
+		return error_set(error, "'%s' is not a number of samples a second, from 1 to %d",
+				 argument, STACKS_MAX_HZ);
+	request->rate_hz = hz;
+	return parse_stacks(target, argument, error);
+}
+
+static int parse_no_stacks(void *target, const char *argument, struct error *error)
+{
+	struct stack_request *request = target;
+
+	request->refused = true;
+	return request->asked ? error_set(error, "it contradicts -g and -F") : 0;
+}
+
 void measuring_init(struct measuring *measuring, struct invocation *invocation)
 {
 	struct selection *selection = &measuring->selection;
 	const struct option_spec options[] = {
 		{ "all-cpus", 'a', NULL, "measure the whole system, which is always so",
 		  parse_nothing },
+		{ "stacks", 'g', NULL,
+		  "sample every thread's stack, even with no frames to explain", parse_stacks,
+		  &selection->stacks },
+		{ "freq", 'F', "HZ", "as -g, at this rate on each busy CPU (997; without -g, 97)",
+		  parse_sample_rate, &selection->stacks },
+		{ "no-stacks", 0, NULL, "take no stacks, even where there are frames",
+		  parse_no_stacks, &selection->stacks },
 		{ "period", 0, "TIME", "between samples, such as 10ms", parse_period,
 		  &selection->period_ns },
 		{ "duration", 0, "TIME", "stop after this long, such as 5s", parse_seconds,

@@ -74,6 +74,17 @@ static int parse_source(void *target, const char *argument, struct error *error)
 	return -1;
 }
 
+static int parse_folder(void *target, const char *argument, struct error *error)
+{
+	struct stat status;
+
+	if (stat(argument, &status) < 0)
+		return error_errno(error, "%s", argument);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(error, "%s is not a folder; name the one that holds it", argument);
+	return parse_string(target, argument, error);
+}
+
 void reading_init(struct reading *reading, struct invocation *invocation)
 {
 	const struct option_spec options[] = {
@@ -86,6 +97,8 @@ void reading_init(struct reading *reading, struct invocation *invocation)
 		  &reading->strict },
 		{ "source", 0, "NAME", "read files as this source's, whatever they look like",
 		  parse_source, &reading->forced_source },
+		{ "symfs", 0, "DIR", "where to find the symbols of programs that were stripped",
+		  parse_folder, &invocation->context.symfs },
 		{ "clock-rate", 0, "RATE", "of ticks whose rate the file lacks, such as 19.2MHz",
 		  parse_rate, &invocation->context.clock_rate },
 		{ "log-interval", 0, "TIME",

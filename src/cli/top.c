@@ -105,14 +105,16 @@ static void parse(struct top *top, struct invocation *invocation)
 	reading_init(&top->reading, invocation);
 	invocation->stop_at_operand = false;
 	invocation_parse(invocation);
-	if (invocation->operand_count && (!selection_is_default(selection) || selection->enable))
+	if (invocation->operand_count &&
+	    (!selection_is_default(selection) || selection->enable || selection->stacks.asked))
 		die_usage(invocation,
-			  "-e, -M and --enable choose what to measure: give them to the "
+			  "-e, -M, -g and --enable choose what to measure: give them to the "
 			  "'record' that writes the file");
 	if (!invocation->operand_count &&
 	    (filter->from_ns != none.from_ns || filter->to_ns != none.to_ns ||
-	     filter->pid != none.pid || top->reading.strict || top->reading.forced_source))
-		die_usage(invocation, "--time, --pid, --strict and --source need a FILE");
+	     filter->pid != none.pid || top->reading.strict || top->reading.forced_source ||
+	     invocation->context.symfs))
+		die_usage(invocation, "--time, --pid, --strict, --source and --symfs need a FILE");
 	if (!display->view.period_ns)
 		display->view.period_ns = selection->period_ns ? MAX(selection->period_ns,
 								     TOP_MIN_PERIOD_MS * NS_PER_MS)

@@ -68,7 +68,7 @@ static void leave_out(struct feed *feed, const struct error *cause)
 
 static size_t count_claimed(const struct selection *selection)
 {
-	size_t count = 0;
+	size_t count = selection->stacks.claimed;
 
 	array_each(term, selection->terms)
 		count += term->claimed;

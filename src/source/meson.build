@@ -1,6 +1,6 @@
 core_sources += files(
-	'latecomer.c', 'readers.c', 'selection.c', 'series_rule.c', 'settings.c', 'source.c',
-	'tegra.c',
+	'latecomer.c', 'perf_refusal.c', 'readers.c', 'selection.c', 'series_rule.c', 'settings.c',
+	'source.c', 'tegra.c',
 )
 
 subdir('adreno')
@@ -16,6 +16,7 @@ subdir('mali_gpu')
 subdir('mali_video')
 subdir('perf')
 subdir('rings')
+subdir('stacks')
 subdir('text_logs')
 subdir('tracepoints')
 subdir('ttrace')

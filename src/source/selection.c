@@ -64,3 +64,13 @@ bool selection_claim(struct selection *selection, const char *name)
 	}
 	return matched;
 }
+
+int64_t selection_ring_period(const struct selection *selection)
+{
+	const int64_t shortest_ns = 10 * NS_PER_MS, longest_ns = 250 * NS_PER_MS;
+	int64_t period_ns = selection->period_ns;
+
+	if (period_ns < shortest_ns)
+		return period_ns * ((shortest_ns + period_ns - 1) / period_ns);
+	return period_ns / ((period_ns + longest_ns - 1) / longest_ns);
+}

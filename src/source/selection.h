@@ -11,11 +11,25 @@ struct selection_term {
 	bool claimed;
 };
 
+/* The rates are prime, so that samples keep step with no frame rate and no tick. */
+enum { STACKS_DEFAULT_HZ = 97, STACKS_ASKED_HZ = 997, STACKS_MAX_HZ = 20000 };
+
+/* With neither flag, the default selection takes stacks where there are frames. */
+struct stack_request {
+	bool asked;
+	bool refused;
+	unsigned rate_hz; /* or 0 */
+	bool claimed;
+};
+
 /* Start from { 0 }. With no terms, each source measures all that is cheap. */
 struct selection {
 	struct selection_term *terms; /* stb_ds array */
 	int64_t period_ns;	      /* between samples */
 	bool enable;		      /* shared system settings may be changed, and put back */
+	struct stack_request stacks;
+	/* The id of sched_switch, set by the source that traces it for those after it; or 0. */
+	uint64_t switch_tracepoint;
 	unsigned group_count;
 	struct arena arena;
 };
@@ -28,6 +42,9 @@ static inline bool selection_is_default(const struct selection *selection)
 {
 	return !arrlen(selection->terms);
 }
+
+/* For the kernel's rings: a multiple or a fraction of the period, so that all wake together. */
+int64_t selection_ring_period(const struct selection *selection);
 
 /* Claims every term that matches `name`, ignoring case, and says whether there was one. */
 bool selection_claim(struct selection *selection, const char *name);

@@ -20,6 +20,7 @@ struct context {
 	struct catalog *catalog;
 	uint64_t clock_rate;	 /* --clock-rate, or 0 */
 	int64_t log_interval_ns; /* --log-interval, or 0 */
+	const char *symfs;	 /* --symfs, or NULL */
 	/* Series are never freed, so a run of months must sum up the processes of one name. */
 	bool processes_by_name;
 };
@@ -87,6 +88,19 @@ struct probe {
 	char remedy[256]; /* the exact command or setting; empty if there is none */
 };
 
+/* The kinds of evidence from which the cause of a lost frame is found. */
+enum clue {
+	CLUE_SCHEDULER,
+	CLUE_WAKERS,
+	CLUE_INTERRUPTS,
+	CLUE_BLOCK_REQUESTS,
+	CLUE_KERNEL_STACKS,
+	CLUE_USER_STACKS,
+	CLUE_SAMPLES,
+	CLUE_NAMES,
+	CLUE_KINDS,
+};
+
 struct source {
 	const char *name;
 	const char *summary;
@@ -95,6 +109,8 @@ struct source {
 
 	/* Whether it can measure here. Changes nothing. */
 	void (*probe)(const struct context *context, struct probe *probe);
+	/* Likewise for the clues that it deals in. Earlier sources have filled in theirs. */
+	void (*probe_clues)(const struct context *context, struct probe clues[CLUE_KINDS]);
 	/* Adds what it could measure to the catalog, and marks what is available here. */
 	int (*survey)(const struct context *context, struct error *error);
 	/* For `plan`: see resolver.h. Only the first source that has one is asked. */

@@ -9,13 +9,18 @@ struct kallsym {
 	uint32_t label; /* an offset in `names`, or NO_FUNCTION if it only ends the one before */
 };
 
-/* The linker marks where sections begin and end, and Arm's assembler where data does. */
-static bool is_function(struct text type, struct text name)
+/* The linker marks where sections of code begin and end. */
+static bool is_mark(struct text name)
 {
-	return type.size == 1 && *type.data && strchr("tTwW", *type.data) &&
-	       !text_ends(name, "_text_start") && !text_ends(name, "_text_end") &&
-	       !text_is(name, "_text") && !text_is(name, "_stext") && !text_is(name, "_etext") &&
-	       !text_is(name, "_sinittext") && !text_is(name, "_einittext");
+	return *name.data == '_' &&
+	       (text_ends(name, "_text_start") || text_ends(name, "_text_end") ||
+		text_is(name, "_text") || text_is(name, "_stext") || text_is(name, "_etext") ||
+		text_is(name, "_sinittext") || text_is(name, "_einittext"));
+}
+
+static bool is_function(char type, struct text name)
+{
+	return (type == 't' || type == 'T' || type == 'w' || type == 'W') && !is_mark(name);
 }
 
 static void add_line(struct kallsyms *kallsyms, struct text line)
@@ -28,7 +33,8 @@ static void add_line(struct kallsyms *kallsyms, struct text line)
 	    !text_take_word(&line, &type) || !text_take_word(&line, &name) ||
 	    text_starts(name, "$") || text_starts(name, ".L"))
 		return;
-	if (is_function(type, name)) {
+	/* BPF programs come and go unannounced, and others take their addresses. */
+	if (is_function(*type.data, name) && !text_ends(line, "[bpf]")) {
 		symbol.label = kallsyms->names.size;
 		buffer_put_text(&kallsyms->names, name);
 		if (text_take_word(&line, &module)) {
@@ -36,6 +42,10 @@ static void add_line(struct kallsyms *kallsyms, struct text line)
 			buffer_put_text(&kallsyms->names, module);
 		}
 		buffer_putc(&kallsyms->names, '\0');
+	} else if (!line.size && kallsyms->symbols &&
+		   arrlast(kallsyms->symbols).label == NO_FUNCTION) {
+		return; /* Most are data. Outside modules they come in order, so the first will do.
+			 */
 	}
 	arrput(kallsyms->symbols, symbol);
 }
@@ -67,21 +77,11 @@ void kallsyms_free(struct kallsyms *kallsyms)
 
 const char *kallsyms_find(const struct kallsyms *kallsyms, uint64_t address)
 {
-	size_t low = 0, high = arrlenu(kallsyms->symbols);
-	const struct kallsym *symbol;
+	size_t count = array_count_up_to(kallsyms->symbols, address, address);
+	const struct kallsym *symbol = count ? &kallsyms->symbols[count - 1] : NULL;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (kallsyms->symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
-		return NULL;
-	symbol = &kallsyms->symbols[low - 1];
-	if (symbol->label == NO_FUNCTION || address - symbol->address >= MAX_FUNCTION_SIZE)
+	if (!symbol || symbol->label == NO_FUNCTION ||
+	    address - symbol->address >= MAX_FUNCTION_SIZE)
 		return NULL;
 	return kallsyms->names.data + symbol->label;
 }

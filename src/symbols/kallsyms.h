@@ -12,7 +12,7 @@ struct kallsyms {
 	struct buffer names;
 };
 
-/* Takes whole lines, in any order. Call kallsyms_sort() after the last. */
+/* Takes whole lines. Call kallsyms_sort() after the last. */
 void kallsyms_add(struct kallsyms *kallsyms, struct text lines);
 void kallsyms_sort(struct kallsyms *kallsyms);
 void kallsyms_free(struct kallsyms *kallsyms);

@@ -1,3 +1,3 @@
 core_sources += files(
-	'kallsyms.c',
+	'demangle.c', 'elf_file.c', 'kallsyms.c',
 )

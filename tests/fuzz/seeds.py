@@ -15,6 +15,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 import adreno  # noqa: E402
 import descriptions  # noqa: E402
 import mcap  # noqa: E402
+import profiled  # noqa: E402
 from harness import DATA, EXAMPLES, REPO, SHARED, UNSHARED, as_text, run, tree  # noqa: E402
 from made_traces import MS, trace_line, words  # noqa: E402
 from ring_writers import Region  # noqa: E402
@@ -22,7 +23,7 @@ from ring_writers import Region  # noqa: E402
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
 SIZE = 6000
-USED_EVENTS = rb"name: (b?print|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
+USED_EVENTS = rb"name: (b?print|kernel_stack|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
 
 PERF_STAT = [
     "# started on Thu Jan  1 00:00:00 2026\n\n"
@@ -60,6 +61,9 @@ PMU = ["9", "i.MX8MP", "0-1,3", "config:0-7", "config1:0-15", "config1:16-30,40"
        "event=0x41,axi_id=?", "6.1e-5", "MiB", "1"]
 SELECTIONS = ["imx8_ddr0/axid-read,axi_id=0x70,axi_mask=1/,{imx8_ddr0/event=2/u,imx8_ddr0/cycles/}",
               "imx8mp_ddr_*", "r1a:uk,L1-dcache-load-misses,imx8_ddr/config=1,config1=2/,cpu-*"]
+STACK = (profiled.an_object("/lib/a.so", b"id") + profiled.location("_ZN1a1fIJicEEEvDpT_", 0, 16)
+         + b"kf [m]\0" + profiled.sample(1, 1, 0, 0, link_at=2))
+SMALL_ELF = ["-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
 
 
 def parts(*contents):
@@ -268,6 +272,7 @@ def seeds(scratch):
         "eventlib_packets": exported(files["eventlib"]),
         "files_packets": boards,
         "log_packets": logs,
+        "stacks_packets": whole("capture/stacks.mcap") + [profiled.capture(STACK)],
         "page_packets": exported(whole("**/*.dat")) + pages_with_roles(scratch),
     }
     return {
@@ -291,6 +296,7 @@ def seeds(scratch):
         "roles": list(roles()),
         "ring_file": [ring_file(scratch, schema, events * turns) for turns in (1, 5)],
         "budget": [parts(budget, trace) for budget in BUDGETS for trace in files["trace_text"][:2]],
+        "elf_file": [profiled.build_plugin(scratch / "plugin.so", "f", *SMALL_ELF).read_bytes()],
         "expression": [parts(*each) for each in EXPRESSIONS],
         "selection": [parts(each, *PMU) for each in SELECTIONS],
     }

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "analysis/condition.h"
 #include "base/units.h"
 #include "capture/channels.h"
@@ -5,6 +7,7 @@
 #include "catalog/expression.h"
 #include "fuzz.h"
 #include "source/selection.h"
+#include "symbols/elf_file.h"
 
 static void put_record(struct buffer *capture, uint8_t opcode, struct buffer *body)
 {
@@ -142,6 +145,24 @@ static bool try_expressions(struct text *input, struct buffer *argument)
 	return false;
 }
 
+static bool try_elf_file(struct text *input, struct buffer *argument)
+{
+	struct elf_file *file = NULL;
+	struct stat status;
+	int fd;
+
+	write_file("program", *input);
+	fd = open_regular_file("program", &status);
+	if (fd >= 0) {
+		file = elf_file_read(fd, ELF_MAX_SYMBOLS_SIZE);
+		close(fd);
+	}
+	for (size_t offset = 0; file && offset < input->size; offset += 16)
+		buffer_put_text(argument, elf_file_function(file, elf_file_address(file, offset)));
+	elf_file_free(file);
+	return false;
+}
+
 #define COMMANDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
 #define READINGS(source)                                                                           \
@@ -187,6 +208,7 @@ static const struct target targets[] = {
 	{ "files_packets", PACKETS },
 	{ "log_packets", PACKETS },
 	{ "page_packets", PACKETS },
+	{ "stacks_packets", PACKETS },
 
 	{ "adreno", DESCRIPTION("files/a7xx_perfcntrs.json files/a6xx.xml files/more.xml",
 				"gen files/a7xx_perfcntrs.json") },
@@ -207,6 +229,7 @@ static const struct target targets[] = {
 
 	{ "budget", "input", take_condition,
 	  .commands = COMMANDS("report --budget @ input", "diff --budget @ input input") },
+	{ "elf_file", "", try_elf_file },
 	{ "expression", "", try_expressions },
 	{ "selection", PMU_FILES, take_selection,
 	  .commands = COMMANDS("plan --root root -e @", "plan --root root -f json -e @",

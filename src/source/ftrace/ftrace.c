@@ -1,3 +1,4 @@
+#include "source/ftrace/clues.h"
 #include "source/ftrace/dat/file.h"
 #include "source/ftrace/dat/import.h"
 #include "source/ftrace/encoding.h"
@@ -39,6 +40,7 @@ const struct source ftrace_source = {
 		"real drivers (vivid, vim2m, vgem, virtio-gpu) under emulation, and trace-cmd",
 	.file_kinds = "kernel traces (trace.dat, tracefs text, trace-cmd report text)",
 	.probe = ftrace_probe,
+	.probe_clues = ftrace_probe_clues,
 	.survey = ftrace_survey,
 	.collect = ftrace_collect,
 	.magic = DAT_MAGIC,

@@ -1,6 +1,6 @@
 core_sources += files(
 	'dat/file.c', 'dat/import.c', 'dat/open.c', 'dat/symbols.c', 'dat/v6.c', 'dat/v7.c',
-	'ftrace.c',
+	'clues.c', 'ftrace.c',
 	'live/cgroups.c', 'live/collector.c', 'live/events.c', 'live/names.c', 'live/tracefs.c',
 	'pages/binary_event.c', 'pages/callers.c', 'pages/decoder.c', 'pages/formats.c',
 	'pages/page.c', 'pages/printk.c', 'pages/thread_names.c',

@@ -26,28 +26,31 @@ struct field kernel_stack_field(const struct kernel_stack *stack, struct buffer 
 	return field_text("stack", buffer_text(text));
 }
 
-/* How many of the innermost frames are the tracer's own. Kernels differ in how many they skip. */
-static size_t count_tracer_frames(const struct kernel_stack *stack)
+const struct stack *stack_without_tracer(const struct stack *stack)
 {
-	size_t count = 0;
+	const struct stack *scheduler = NULL;
 
-	for (size_t i = 0; i < stack->depth; i++)
-		if (same_string(stack->frames[i].function->name, "__schedule"))
-			return i;
-	while (count < stack->depth &&
-	       strstr(empty_if_null(stack->frames[count].function->name), "trace_"))
-		count++;
-	return count;
+	/* On arm64, perf gives it twice. */
+	for (const struct stack *at = stack; at && at->function->in_kernel; at = at->caller) {
+		if (same_string(at->function->name, "__schedule"))
+			scheduler = at;
+		else if (scheduler)
+			break;
+	}
+	if (scheduler)
+		return scheduler;
+	while (stack && strstr(empty_if_null(stack->function->name), "trace_"))
+		stack = stack->caller;
+	return stack;
 }
 
 void kernel_stack_push(const struct router *router, const struct hit *hit,
 		       const struct kernel_stack *stack)
 {
-	size_t innermost = count_tracer_frames(stack);
 	const struct stack *interned = NULL;
 	bool named = false;
 
-	for (size_t i = stack->depth; i-- > innermost;) {
+	for (size_t i = stack->depth; i-- > 0;) {
 		named |= stack->frames[i].function->name != NULL;
 		interned = outlet_stack(router->outlet, interned, stack->frames[i].function);
 		if (!interned)
@@ -55,5 +58,5 @@ void kernel_stack_push(const struct router *router, const struct hit *hit,
 	}
 	if (named && hit->current.tid > 0)
 		router_push(router, SYSTEM_STACK, hit)->stack =
-			(struct seen_stack){ interned, true, TIME_UNKNOWN };
+			(struct seen_stack){ stack_without_tracer(interned), true, TIME_UNKNOWN };
 }

@@ -13,7 +13,6 @@
 #include "source/tracepoints/disks.h"
 #include "source/tracepoints/roles.h"
 
-#define MIN_PERIOD_NS (10 * NS_PER_MS)
 #define MAX_PERIOD_NS (250 * NS_PER_MS)
 /* An event has its time a moment before it can be read. */
 #define COMMIT_DELAY_NS NS_PER_MS
@@ -279,12 +278,15 @@ static int set_up(struct ftrace_collector *self, const struct context *context,
 	return 0;
 }
 
-/* A multiple or a fraction of the sampling period, so that both share their wake-ups. */
-static int64_t reading_period(int64_t period_ns)
+static uint64_t switch_tracepoint(struct ftrace_collector *self, const struct chosen_events *chosen)
 {
-	if (period_ns < MIN_PERIOD_NS)
-		return period_ns * ((MIN_PERIOD_NS + period_ns - 1) / period_ns);
-	return period_ns / ((period_ns + MAX_PERIOD_NS - 1) / MAX_PERIOD_NS);
+	uint64_t id = 0;
+
+	array_each(name, chosen->names)
+		if (text_is(*name, "sched:sched_switch") &&
+		    tracefs_read(&self->top, "events/sched/sched_switch/id", &self->packet) == 0)
+			text_to_u64(text_trim(buffer_text(&self->packet)), &id);
+	return id;
 }
 
 /* Returns 1 if there is something to trace, 0 or -1. */
@@ -303,6 +305,8 @@ static int open_collector(struct ftrace_collector *self, const struct context *c
 	result = events_choose(&chosen, context, &self->top, selection, error);
 	if (result == 0 && arrlen(chosen.names))
 		result = set_up(self, context, &chosen, error) < 0 ? -1 : 1;
+	if (result > 0)
+		selection->switch_tracepoint = switch_tracepoint(self, &chosen);
 	events_free(&chosen);
 	return result;
 }
@@ -320,7 +324,7 @@ int ftrace_collect(const struct context *context, struct selection *selection,
 		.fd = -1, .start = start, .poll = poll_rings, .stop = stop, .close = close_collector
 	};
 	self->instance.fd = -1;
-	self->period_ns = reading_period(selection->period_ns);
+	self->period_ns = selection_ring_period(selection);
 	result = open_collector(self, context, selection, error);
 	if (result > 0)
 		*collector = &self->collector;
