@@ -112,18 +112,23 @@ static void notice_memory(const struct scene *scene, const struct weighed_stack 
 			  struct link *link)
 {
 	const struct weighed_stack *most = NULL;
-	double growth = 0;
+	struct weight part = { 0 }, all = weight_of(stacks, NULL);
 
 	for (ptrdiff_t i = 0; i < hmlen(stacks); i++) {
 		if (stack_meaning(scene->rules, stacks[i].key).kind != LINK_MEMORY)
 			continue;
-		growth += stacks[i].value.growth;
+		part.samples += stacks[i].value.samples;
+		part.growth += stacks[i].value.growth;
 		if (!most || stacks[i].value.growth > most->value.growth)
 			most = &stacks[i];
 	}
-	if (!most || 2 * growth <= weight_of(stacks, NULL).growth)
+	if (!most || 2 * part.growth <= all.growth || part.growth <= 0)
 		return;
 	link->kind = LINK_MEMORY;
+	if (link->usual_ns != TIME_UNKNOWN)
+		link->usual_ns =
+			(int64_t)(link->duration_ns * (part.samples - part.growth) / all.samples);
+	link->duration_ns = (int64_t)(link->duration_ns * part.samples / all.samples);
 	link->stack = most->key;
 	link->detail = stack_meaning(scene->rules, link->stack).detail;
 	link->place = place_of_sleep(scene->rules, link->stack);

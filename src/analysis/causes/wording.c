@@ -30,6 +30,8 @@ static void put_place(struct buffer *text, const struct code_place *place)
 
 	if (!function)
 		return;
+	if (place->samples < place->all_samples)
+		buffer_printf(text, ", %.0f%% of it", 100.0 * place->samples / place->all_samples);
 	buffer_printf(text, " in %s", function->name ?: function->object);
 	if (function->name && function->object && place->samples)
 		put_aside(text, function->object, NULL);

@@ -2,6 +2,7 @@
 
 #include "analysis/causes/wording.h"
 #include "base/units.h"
+#include "output/function_name.h"
 #include "output/report/findings.h"
 
 /* A longer subject gets a line of its own. */
@@ -47,9 +48,10 @@ static void put_figures(struct buffer *text, const struct finding *finding, cons
 
 static void put_calls(struct buffer *text, const struct code_place *place)
 {
-	for (size_t i = 0; i < LINK_MAX_CALLS && place->calls[i]; i++)
-		buffer_printf(text, "%s%s", i ? " > " : "in ",
-			      place->calls[i]->name ?: place->calls[i]->object);
+	for (size_t i = 0; i < LINK_MAX_CALLS && place->calls[i]; i++) {
+		buffer_puts(text, i ? " > " : "in ");
+		put_function_name(text, place->calls[i]);
+	}
 	if (place->samples)
 		buffer_printf(text, " (%u of %u samples)", place->samples, place->all_samples);
 }

@@ -132,6 +132,17 @@ static void add_children(struct cgroups *cgroups, const char *parent)
 	free(folder);
 }
 
+/* A quota that has just been lifted still explains the wait that this ended. */
+static void carry_over(struct cgroup *cgroup, const struct cgroup *known)
+{
+	cgroup->throttled_count = known->throttled_count;
+	cgroup->spent_until_ns = known->spent_until_ns;
+	if (cgroup->stat_fd < 0) {
+		cgroup->quota_us = known->quota_us;
+		cgroup->period_us = known->period_us;
+	}
+}
+
 static void scan(struct cgroups *cgroups)
 {
 	struct cgroup *old = cgroups->list;
@@ -145,12 +156,9 @@ static void scan(struct cgroups *cgroups)
 		/* What was counted before the recording began is no news. */
 		if (!old && cgroup->stat_fd >= 0)
 			cgroup->throttled_count = read_throttled_count(cgroup);
-		array_each(known, old) {
-			if (cgroup->stat_fd >= 0 && strcmp(known->path, cgroup->path) == 0) {
-				cgroup->throttled_count = known->throttled_count;
-				cgroup->spent_until_ns = known->spent_until_ns;
-			}
-		}
+		array_each(known, old)
+			if (known->period_us && strcmp(known->path, cgroup->path) == 0)
+				carry_over(cgroup, known);
 	}
 	free_list(old);
 }
@@ -197,7 +205,8 @@ bool cgroups_put_spent(struct cgroups *cgroups, int64_t now_ns, struct buffer *p
 		scan(cgroups);
 	}
 	array_each(cgroup, cgroups->list) {
-		uint64_t count = cgroup->stat_fd < 0 ? 0 : read_throttled_count(cgroup);
+		uint64_t count = cgroup->stat_fd < 0 ? cgroup->throttled_count
+						     : read_throttled_count(cgroup);
 
 		if (count > cgroup->throttled_count)
 			cgroup->spent_until_ns = now_ns + SPENT_FOR_NS;
