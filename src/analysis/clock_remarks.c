@@ -221,8 +221,11 @@ static void remark_on_rate(const struct clock_history *history, const struct sus
 	finding_add_remark(report, finding, "%s", buffer_string(&text));
 	finding_add_evidence(finding, "clock", facts.rate.mean, "Hz");
 	finding_add_evidence(finding, "maximum clock", facts.maximum, "Hz");
-	if (made_the_difference(&facts, cause))
+	if (made_the_difference(&facts, cause) || (is_low(&facts) && !finding->advice))
 		finding->advice = advice_on(&facts, suspect, &report->arena);
+	else if (is_low(&facts))
+		finding->advice = arena_printf(&report->arena, "%s; or %s", finding->advice,
+					       advice_on(&facts, suspect, &report->arena));
 	buffer_free(&text);
 }
 
@@ -295,6 +298,7 @@ static void remark_on_stage(const struct clock_history *history, const struct re
 			 report, finding);
 }
 
+/* A slow stage has no chain. Its finding has its time, and begins with its name. */
 static const struct report_stage *stage_of(const struct report *report,
 					   const struct finding *finding)
 {

@@ -197,6 +197,13 @@ def test_a_clock_that_never_changes_is_told_too(policy, state, words):
     assert texts(pipeline(computes), [(1, "policy", state)], *policy, "--time", ",1.6") == []
 
 
+@pytest.mark.parametrize("limit, advice", [(600, "what limits the clock"), (1800, "performance")])
+def test_a_low_clock_is_among_the_things_to_try(policy, limit, advice):
+    trace = among(pipeline(computes), [(1, "policy", f"mhz=600 limit={limit} governor=a size=99")])
+    text = " ".join(run("report", *policy, "-", stdin=trace).stdout.split())
+    assert re.search(f"Try: less work [^.]*; or [^.]*{advice}", text)
+
+
 def test_a_polled_clock_is_rough_and_tells_what_came_before_the_first_event(tmp_path):
     board = "--describe", write(tmp_path / "board.json", {"socscope_board": 1, "tracepoints": [
         {"event": "test:poll", "role": "sample", "held": False, "engine": "CPU", "peak": 1.8e9,
