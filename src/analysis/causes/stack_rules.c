@@ -110,9 +110,13 @@ struct code_place place_of_sleep(struct stack_rules *rules, const struct stack *
 struct code_place place_of_call(struct stack_rules *rules, const struct stack *stack,
 				const struct stack *at)
 {
-	const struct stack *caller = own_call(rules, at->caller, true);
-	struct code_place place = { at->function };
+	const struct stack *caller;
+	struct code_place place;
 
+	if (!at->function->name)
+		at = own_call(rules, at, false) ?: at;
+	caller = own_call(rules, at->caller, true);
+	place = (struct code_place){ at->function };
 	if (own_call(rules, at, true) != at)
 		place.caller = function_of(caller);
 	list_calls(&place,

@@ -21,7 +21,7 @@ struct stack_meaning {
 struct stack_meaning stack_meaning(struct stack_rules *rules, const struct stack *stack);
 /* Of a sleep: the program's function that led to it, or else the kernel's. */
 struct code_place place_of_sleep(struct stack_rules *rules, const struct stack *stack);
-/* Of the call `at`, which lies on the stack. */
+/* Of the call `at`, which lies on the stack; or of its caller, if it is nameless plumbing. */
 struct code_place place_of_call(struct stack_rules *rules, const struct stack *stack,
 				const struct stack *at);
 void stack_rules_free(struct stack_rules *rules);

@@ -333,7 +333,7 @@ const char *advice_for(const struct chain *chain)
 		[LINK_MEMORY] = "keeping the program in memory (mlockall, memory.min), and reusing "
 				"its buffers",
 		[LINK_SLEEP] = "a shorter sleep, or moving it off the frames' way",
-		[LINK_STOPPED] = "finding who stops it (trace signal:signal_generate)",
+		[LINK_STOPPED] = "finding who sends that signal or freezes its cgroup",
 		[LINK_ENGINE] = "smaller jobs, a faster clock, or more jobs in flight",
 		[LINK_DISPLAY] =
 			"a refresh rate as high as the frame rate, or a queue that discards",
