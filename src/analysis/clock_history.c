@@ -30,7 +30,7 @@ static struct clock_track *track_of(struct clock_history *history, const struct 
 /* The clocks that change often lose their older half; one that is kept low loses nothing. */
 static void forget(struct clock_history *history)
 {
-	size_t many = MAX_STEPS / arrlenu(history->tracks) / 2;
+	size_t many = MAX_STEPS / (2 * arrlenu(history->tracks) + 1);
 
 	array_each(track, history->tracks) {
 		size_t count = arrlenu(track->steps) / 2;

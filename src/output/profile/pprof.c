@@ -161,6 +161,8 @@ static void write_sample_type(struct pprof *self, const char *name, const char *
 static void write_head(struct pprof *self, const struct stack_count *batch, size_t size)
 {
 	add_text(self, text_of(""));
+	/* The first mapping would be taken for the one program that was profiled. */
+	mapping_id(self, NULL);
 	self->has_times = true;
 	for (size_t i = 0; i < size; i++)
 		self->has_times &= batch[i].weight_ns != TIME_UNKNOWN;

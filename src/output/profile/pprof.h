@@ -22,6 +22,6 @@ struct pprof {
 	} * strings, *mappings, *functions;
 };
 
-void pprof_begin(struct pprof *pprof, struct pipeline *pipeline, struct writer *writer);
+void pprof_begin(struct pprof *self, struct pipeline *pipeline, struct writer *writer);
 /* Writes nothing if there was no sample. */
-void pprof_end(struct pprof *pprof);
+void pprof_end(struct pprof *self);
