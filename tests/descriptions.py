@@ -80,6 +80,7 @@ def findings(path, status=(0, 1)):
     parts = [re.fullmatch(r"(.*?):(\d+): (warning|error): (.*)", line).groups() for line in lines]
     return [(file, int(line), severity, text) for file, line, severity, text in parts]
 
+
 # A made-up GPU, in the form of Arm's libGPUCounters database.
 MALI_COUNTERS = """<?xml version="1.0" ?>
 <CounterInfoList>

@@ -1,7 +1,7 @@
 cmocka = dependency('cmocka')
 
 foreach unit : [
-	'capture', 'coincidences', 'counts', 'csv', 'dialect', 'expression', 'live_ring',
+	'bounds', 'capture', 'coincidences', 'counts', 'csv', 'dialect', 'expression', 'live_ring',
 	'perfetto_lanes', 'plan', 'profile', 'prometheus', 'rotation', 'sorter', 'summaries', 'text',
 	'text_shape', 'trigger', 'vendor_packets',
 ]

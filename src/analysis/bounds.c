@@ -1,5 +1,3 @@
-#include <strings.h>
-
 #include "analysis/bounds.h"
 #include "base/buffer.h"
 #include "base/units.h"
@@ -24,12 +22,20 @@ static bool is_sibling(const struct series *a, const struct series *b)
 	       same_string(a->subject.source, b->subject.source);
 }
 
+/* Without the " #2" that it has on a second timeline. */
+static struct text plain_name(const char *name)
+{
+	const char *suffix = strstr(name, " #");
+
+	return suffix ? text_between(name, suffix) : text_of(name);
+}
+
 /* NULL unless its value is known. */
-static const struct report_counter *find_counter(const struct inquiry *inquiry, struct text name)
+static const struct report_counter *find_counter(const struct inquiry *inquiry, const char *name)
 {
 	array_each(counter, inquiry->report->counters)
-		if (is_sibling(counter->series, inquiry->first) &&
-		    text_is_any_case(name, counter->series->name) && !isnan(counter_value(counter)))
+		if (is_sibling(counter->series, inquiry->first) && !isnan(counter_value(counter)) &&
+		    text_is_any_case(plain_name(counter->series->name), name))
 			return counter;
 	return NULL;
 }
@@ -54,7 +60,7 @@ static bool holds(const struct inquiry *inquiry, struct match *match)
 
 		if (operand->kind == OPERAND_LITERAL)
 			values[i] = bound_threshold(inquiry->method, operand->name + 1);
-		else if ((counter = find_counter(inquiry, text_of(operand->name))))
+		else if ((counter = find_counter(inquiry, operand->name)))
 			values[i] = match->rank = counter_value(counter);
 		else
 			known = false;
@@ -102,6 +108,7 @@ static void put_text(struct buffer *out, const struct inquiry *inquiry, struct t
 		     struct report_bound *bound)
 {
 	struct text words, name;
+	char copy[256];
 
 	while (text_take_until(&rest, '{', &words)) {
 		const struct report_counter *counter;
@@ -110,7 +117,7 @@ static void put_text(struct buffer *out, const struct inquiry *inquiry, struct t
 		buffer_put_text(out, words);
 		if (!text_take_until(&rest, '}', &name))
 			break;
-		if (!(counter = find_counter(inquiry, name))) {
+		if (!(counter = find_counter(inquiry, text_copy(name, copy, sizeof(copy))))) {
 			buffer_printf(out, "an unknown %.*s", TEXT_ARGS(name));
 			continue;
 		}
@@ -171,7 +178,7 @@ static double load_of(const struct inquiry *inquiry)
 {
 	const char *engine = inquiry->first->engine;
 	const struct report_counter *own =
-		find_counter(inquiry, text_of(empty_if_null(inquiry->method->load)));
+		find_counter(inquiry, empty_if_null(inquiry->method->load));
 	double load = own ? least_load(own) : NAN;
 
 	array_each(counter, inquiry->report->counters)
@@ -181,24 +188,33 @@ static double load_of(const struct inquiry *inquiry)
 	return load;
 }
 
-/* A queue of an engine is named after it. */
-static bool is_caused_by(const struct finding *finding, const char *engine)
+/* The cause may be the engine itself, or one of its queues. */
+static bool is_caused_by(const struct finding *finding, const struct inquiry *inquiry)
 {
 	const struct link *cause = finding_cause(finding);
-	struct text rest = text_of(cause ? empty_if_null(cause->resource) : "");
+	const struct series *series = inquiry->first;
 
-	return cause && cause->kind == LINK_ENGINE && text_take(&rest, engine) &&
-	       (!rest.size || (text_take(&rest, " ") && !text_starts(rest, "#")));
+	if (!cause || cause->kind != LINK_ENGINE || !cause->resource)
+		return false;
+	array_each(row, inquiry->report->engines)
+		if (same_string(row->engine->name, cause->resource) && row->engine->part_of &&
+		    row->engine->subject.timeline == series->subject.timeline)
+			return text_is(plain_name(series->engine), row->engine->part_of);
+	return same_string(cause->resource, series->engine);
 }
 
-static void join_findings(struct report *report, const struct report_bound *bound)
+static void join_findings(const struct inquiry *inquiry, const struct report_bound *bound)
 {
+	struct report *report = inquiry->report;
+
 	array_each(finding, report->findings) {
-		if (!is_caused_by(finding, bound->engine))
+		if (!is_caused_by(finding, inquiry))
 			continue;
 		finding_add_remark(report, finding, "Over the whole period, %s", bound->text);
 		if (bound->advice)
-			finding->advice = bound->advice;
+			finding->advice = arena_printf(&report->arena, "%s%s%s", bound->advice,
+						       finding->advice ? "; " : "",
+						       empty_if_null(finding->advice));
 	}
 }
 
@@ -212,7 +228,7 @@ static void inquire(const struct inquiry *inquiry)
 	bound = describe(inquiry, matches);
 	arrfree(matches);
 	/* An engine that made a frame late was busy then, whatever its mean load. */
-	join_findings(inquiry->report, &bound);
+	join_findings(inquiry, &bound);
 	if (load_of(inquiry) >= bound_threshold(inquiry->method, BOUND_THRESHOLD_BUSY))
 		arrput(inquiry->report->bounds, bound);
 	else

@@ -5,7 +5,7 @@ import re
 
 import adreno
 import pytest
-from harness import REPO, named, run, write
+from harness import REPO, named, report, run, write
 from mali_gpu import CORE, FRONT_END, MEMORY, TILER, Board
 
 # Cycles of 800 in each microsecond.
@@ -79,12 +79,23 @@ def test_a_gpu_with_time_to_spare_has_no_bound_unless_the_threshold_is_lowered(t
                                            tmp_path / "gpu.mcap").stdout
 
 
+def test_each_of_two_unaligned_captures_has_its_own_bound(tmp_path):
+    for name, rates in {"a": dict(fragment=750), "b": dict(other=750, tiler=750)}.items():
+        board = mali(tmp_path / name, **rates)
+        write(board.root / "proc/sys/kernel/random/boot_id", name)
+        board.run("record", "-e", "mali", "--duration", "5ms", "-o", tmp_path / f"{name}.mcap")
+    assert [(bound["engine"], bound["limits"]) for bound in report(
+        tmp_path / "a.mcap", tmp_path / "b.mcap")["bounds"]] == [
+        ("GPU", ["fragment"]), ("GPU #2", ["geometry"])]
+
+
 def test_a_users_rules_replace_the_built_in_ones(tmp_path):
     own = write(tmp_path / "own.json", {"socscope_board": 1, "bounds": [
         {"source": "mali_gpu", "rules": [
             {"bound": "tiler", "when": "MaliTilerUtil > #queue", "text": "{MaliTilerUtil}, {x}"},
             {"bound": "wrongly", "when": "MaliTilerUtil > 0 | MaliALUUtil > 0", "text": ""}]}]})
-    (bound,) = mali(tmp_path, fragment=750, tiler=570).stat("-e", "mali", "--describe", own)["bounds"]
+    board = mali(tmp_path, fragment=750, tiler=570)
+    (bound,) = board.stat("-e", "mali", "--describe", own)["bounds"]
     assert (bound["text"], bound["advice"]) == ("GPU was tiler-bound: 75.0%, an unknown x.", None)
 
 
@@ -115,5 +126,6 @@ def test_an_adrenos_bound_says_that_it_is_unconfirmed(tmp_path):
 def test_every_figure_that_a_built_in_rule_names_exists():
     known = {item["name"] for board in ("mali-gpu", "adreno-metrics-a7xx")
              for item in json.loads(run("list", "--board", board, "-f", "json").stdout)}
-    used = set(re.findall(r"Mali\w+|(?:mali|adreno)\.\w+", (REPO / "data/gpu-bounds.json").read_text()))
+    rules = (REPO / "data/gpu-bounds.json").read_text()
+    used = set(re.findall(r"Mali\w+|(?:mali|adreno)\.\w+", rules))
     assert len(used) > 25 and used - known == set()

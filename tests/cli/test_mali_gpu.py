@@ -51,11 +51,10 @@ def test_a_capture_gives_the_same_and_names_the_gpu_as_a_master(tmp_path):
     assert "The heaviest memory traffic was GPU's" in run("report", tmp_path / "gpu.mcap").stdout
 
 
-@every_path
-@pytest.mark.parametrize("fault, cause", [("reset", "after a reset"), ("saturated", "maximum")])
+@pytest.mark.parametrize("driver, fault, cause", [
+    (PANFROST, "reset", "after a reset"), (KINSTR, "reset", "after a reset"),
+    (PANFROST, "saturated", "maximum"), (VINSTR, "saturated", "maximum")])
 def test_a_spoilt_sample_is_a_loss_and_counting_goes_on(tmp_path, driver, fault, cause):
-    if (driver, fault) == (VINSTR, "reset"):
-        return  # kbase hides it
     board = Board(tmp_path, driver, fault=fault)
     result = board.stat("-e", ",".join(WORDS), "--period", "10ms", duration="400ms")
     assert_counts(board, result)

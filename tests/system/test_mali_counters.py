@@ -1,4 +1,4 @@
-"""Mali's counters: through the real panfrost driver against the model's log, and the ioctls' layout.
+"""Mali's counters through the real panfrost driver, against the model's log; and the ioctls.
 
 The GPU is tests/guest/boards/gpu/model.c, so its counts are invented.
 """
