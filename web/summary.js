@@ -40,6 +40,7 @@ function verdictOf({ report, tracks }) {
 	const sentences = [];
 	if (!tracks.length) sentences.push("No frames, engine tasks or counters were found.");
 	else if (!report.findings.length) sentences.push("No findings.");
+	for (const { text, advice } of report.bounds) sentences.push(advice ? `${text} Try: ${advice}.` : text);
 	if (report.losses.length)
 		sentences.push("Some data was lost, so the figures cover only the rest: see Losses below.");
 	return sentences.join(" ");
