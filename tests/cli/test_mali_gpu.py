@@ -81,6 +81,13 @@ def test_the_gpu_is_not_opened_unless_it_is_asked_for(tmp_path, arguments):
     assert ["--enable" in note for note in notes] == ([] if arguments else [True])
 
 
+def test_a_wide_glob_does_without_counters_that_are_off(tmp_path):
+    board = Board(tmp_path, PANFROST, switch="N")
+    both = "[mt][ah][le][ir][em][xa][tl][b.]*"  # MaliExtBus... and thermal.soc
+    assert [each["name"] for each in board.stat("-e", both)["counters"]] == ["thermal.soc"]
+    assert "add --enable" in board.refusal("-e", "Mali*")
+
+
 def test_a_second_reader_is_told_of_the_first(tmp_path):
     board = Board(tmp_path, PANFROST, fault="rival")
     assert "another program holds" in board.refusal("-M", BYTES)

@@ -190,13 +190,17 @@ static struct collector *new_collector(const struct context *context, struct mal
 	return &self->collector;
 }
 
-static int collect_from(const struct context *context, struct mali_device *device,
-			struct selection *selection, struct collector **collector,
-			struct error *error)
+static int open_collector(const struct context *context, struct selection *selection,
+			  struct collector **collector, struct error *error)
 {
-	struct mali_request request = { context->catalog, &device->config, device->driver->name };
+	struct probe probe = { 0 };
+	struct mali_device *device = mali_open(context, &probe);
+	struct mali_request request;
 	int result;
 
+	if (!device)
+		return error_from_probe(error, &probe);
+	request = (struct mali_request){ context->catalog, &device->config, device->driver->name };
 	mali_mark_items(context->catalog, &device->config);
 	result = mali_request_select(&request, selection, error);
 	if (result == 0 && request.selected &&
@@ -219,13 +223,21 @@ static bool is_for_mali(const struct context *context, bool present,
 	return mali_is_meant(context->catalog, term);
 }
 
+/* Any other term may also match what other sources can measure, so our failure must not end it. */
+static bool is_ours_alone(const struct context *context, bool present,
+			  const struct selection_term *term)
+{
+	return (present ? !strchr("*?[", *term->text) : !has_wildcards(term->text)) &&
+	       mali_is_meant(context->catalog, term);
+}
+
 int mali_collect(const struct context *context, struct selection *selection,
 		 struct collector **collector, struct error *error)
 {
 	bool present = mali_is_present(&context->root);
 	bool wanted = present && selection_is_default(selection);
-	struct probe probe = { 0 };
-	struct mali_device *device;
+	struct selection_term *before;
+	int result;
 
 	if (wanted && !selection->enable)
 		return error_set(error,
@@ -235,12 +247,11 @@ int mali_collect(const struct context *context, struct selection *selection,
 		wanted |= is_for_mali(context, present, term);
 	if (!wanted)
 		return 0;
-	device = mali_open(context, &probe);
-	if (device)
-		return collect_from(context, device, selection, collector, error);
-	/* A glob is left to the other sources that it may match. */
-	array_each(term, selection->terms)
-		if (!has_wildcards(term->text) && mali_is_meant(context->catalog, term))
-			term->claimed = true;
-	return error_from_probe(error, &probe);
+	before = array_copy(selection->terms);
+	result = open_collector(context, selection, collector, error);
+	for (size_t i = 0; result < 0 && i < arrlenu(before); i++)
+		selection->terms[i].claimed =
+			before[i].claimed || is_ours_alone(context, present, &before[i]);
+	arrfree(before);
+	return result;
 }
