@@ -18,9 +18,8 @@ def test_its_commands_run_and_print_what_it_shows(tmp_path):
                 for block in blocks("sh") for line in block.splitlines()]
     assert {command[0] for command in commands} == {"socscope"}
     outputs = [run(*command[1:], cwd=tmp_path).stdout for command in commands]
-    printed, shown = (re.sub(r"This covers .*\n", "", text)
-                      for text in (outputs[0], blocks("text")[0]))
-    assert printed.startswith(shown)
+    assert outputs[0].startswith(blocks("text")[0])
+    assert blocks("text")[0] in (REPO / "docs/dropped-frames.md").read_text()
     assert (tmp_path / "run.html").stat().st_size
 
 

@@ -5,7 +5,7 @@
 #include "analysis/causes/wording.h"
 #include "base/units.h"
 
-enum { MAX_IN_TEXT = 5, MAX_IN_EVIDENCE = 20, MIN_STEADY = 3 };
+enum { MAX_IN_TEXT = 3, MAX_IN_EVIDENCE = 20, MIN_STEADY = 3 };
 
 static const char *list_separator(size_t index, size_t count)
 {

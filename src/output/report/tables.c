@@ -79,25 +79,28 @@ static void write_streams(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "Frames");
 }
 
-static void cause_cell(struct table *table, const struct cause *cause)
+static void supply_cell(struct table *table, const struct cause *cause)
 {
-	const char *lack =
-		cause->held + cause->uncollected < cause->buffers ? "too few buffers" : "no buffer";
-
 	if (cause->kind == CAUSE_NO_BUFFER && cause->starved_ns != TIME_UNKNOWN)
-		table_cellf(table, "the driver had %s for %s", lack,
-			    format_duration(cause->starved_ns).text);
-	else if (cause->kind == CAUSE_NO_BUFFER)
-		table_cellf(table, "the driver had %s", lack);
-	else if (cause->kind == CAUSE_DRIVER)
-		table_cell(table, "the driver or device, with buffers to spare");
+		table_cellf(table, "short for %s", format_duration(cause->starved_ns).text);
+	else if (cause->kind == CAUSE_UNKNOWN)
+		table_cell(table, "");
 	else
-		table_cell(table, "unknown");
+		table_cell(table, cause->kind == CAUSE_DRIVER ? "enough" : "short");
+}
+
+static void cause_cell(struct table *table, const struct chain *chain)
+{
+	const struct link *cause = chain_cause(chain);
+	const char *party = cause->resource ?: cause->thread.name;
+
+	table_cellf(table, "%s%s%s", link_kind_name(cause->kind), party ? ": " : "",
+		    empty_if_null(party));
 }
 
 static void write_gaps(const struct report *report, struct writer *writer)
 {
-	struct table table = table_new("Stream|>At|>After frame|>Dropped|Seen by|Cause");
+	struct table table = table_new("Stream|>At|>After frame|>Dropped|?Seen by|Buffers|Cause");
 	uint64_t omitted = 0;
 
 	array_each(stream, report->frame_streams) {
@@ -109,7 +112,8 @@ static void write_gaps(const struct report *report, struct writer *writer)
 			table_cellf(&table, "%" PRIu32, stream->gaps[i].after_sequence);
 			count_cell(&table, stream->gaps[i].missing);
 			table_cell(&table, gap_evidence_name(stream->gaps[i].detected_by));
-			cause_cell(&table, &stream->gaps[i].cause);
+			supply_cell(&table, &stream->gaps[i].cause);
+			cause_cell(&table, &stream->gap_chains[stream->gaps[i].blame.chain].chain);
 		}
 		omitted += stream->gap_count - rows;
 	}
