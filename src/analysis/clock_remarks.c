@@ -283,44 +283,9 @@ static void remark_on_chain(const struct clock_history *history, struct report *
 		remark_on_engine(history, suspect, report, finding);
 }
 
-/* The stage's longest run stands against its median. */
-static void remark_on_stage(const struct clock_history *history, const struct report_stage *stage,
-			    struct report *report, struct finding *finding)
-{
-	struct link cause = link_of(LINK_ENGINE, NO_OWNER);
-
-	cause.resource = stage->engine->name;
-	cause.duration_ns = (int64_t)fmin(stage->run.max, TIME_LIMIT);
-	cause.usual_ns = (int64_t)fmin(stage->run.p50, TIME_LIMIT);
-	remark_on_engine(history,
-			 (struct suspect){ &cause, stage->engine->subject.timeline, stage->worst_ns,
-					   stage->worst_ns + cause.duration_ns },
-			 report, finding);
-}
-
-/* A slow stage has no chain. Its finding has its time, and begins with its name. */
-static const struct report_stage *stage_of(const struct report *report,
-					   const struct finding *finding)
-{
-	if (strcmp(finding->kind, "slow_stage") != 0 || finding->time_ns == TIME_UNKNOWN)
-		return NULL;
-	array_each(path, report->paths)
-		array_each(stage, path->stages)
-			if (stage->late && stage->run.count &&
-			    stage->worst_ns == finding->time_ns &&
-			    text_starts(text_of(finding->text), stage->engine->name))
-				return stage;
-	return NULL;
-}
-
 void remark_on_clocks(const struct clock_history *history, struct report *report)
 {
-	array_each(finding, report->findings) {
-		const struct report_stage *stage = stage_of(report, finding);
-
+	array_each(finding, report->findings)
 		if (finding_cause(finding))
 			remark_on_chain(history, report, finding);
-		else if (stage)
-			remark_on_stage(history, stage, report, finding);
-	}
 }

@@ -17,6 +17,22 @@ static void add_stage_evidence(struct report *report, struct finding *finding,
 	}
 }
 
+/* The stage's longest run stands against its median. */
+static void blame_stage(struct finding *finding, const struct report_stage *stage)
+{
+	struct link cause = link_of(LINK_ENGINE, NO_OWNER);
+
+	if (!stage->run.count || stage->worst_ns == TIME_UNKNOWN)
+		return;
+	cause.resource = stage->engine->name;
+	cause.duration_ns = (int64_t)fmin(stage->run.max, TIME_LIMIT);
+	cause.usual_ns = (int64_t)fmin(stage->run.p50, TIME_LIMIT);
+	arrput(finding->chain, cause);
+	finding->chain_timeline = stage->engine->subject.timeline;
+	finding->chain_begin_ns = stage->worst_ns;
+	finding->chain_end_ns = stage->worst_ns + cause.duration_ns;
+}
+
 static void explain_stage(struct report *report, const struct report_path *path,
 			  const struct report_stage *stage)
 {
@@ -46,6 +62,7 @@ static void explain_stage(struct report *report, const struct report_path *path,
 			     report->deadline_ns ? report->deadline_ns : path->period_ns, "ns");
 	finding_add_evidence(finding, "longest run", stage->run.max, "ns");
 	add_stage_evidence(report, finding, path);
+	blame_stage(finding, stage);
 	buffer_free(&text);
 }
 

@@ -156,8 +156,8 @@ struct worst_chain {
 
 /* What one gap, stall or late frame keeps of its own chain. */
 struct blame {
-	uint32_t chain; /* an index of its stream's chains */
-	float frames;
+	uint32_t chain;	     /* an index of its stream's chains */
+	float frames;	     /* 0 unless the stream was overloaded */
 	int64_t duration_ns; /* of the cause */
 };
 

@@ -109,6 +109,7 @@ struct chain {
 	int64_t begin_ns; /* of the time that it explains */
 	int64_t end_ns;
 	double frames;	       /* worth of work that was done in that time */
+	bool overloaded;       /* the stream was slow frame after frame */
 	bool against_healthy;  /* otherwise the cause is merely what took longest */
 	struct link runner_up; /* its kind is unknown unless it took nearly as much */
 	struct rival rival;

@@ -129,6 +129,13 @@ def test_the_usual_is_innocent_although_it_is_the_larger_part(usual, fault, caus
     assert blamed(explain(once(fault, usual, at=range(30, 70)))) == cause
 
 
+@pytest.mark.parametrize("length, frames, words", [
+    (300, (20, 40, 60), "for up to 300 ms"), (50, range(30, 70), "for 50.0 ms a frame")])
+def test_bursts_are_told_by_the_longest_and_an_overload_by_the_frame(length, frames, words):
+    finding = explain(once(lambda s, ms: s.block(ms, length, NANOSLEEP), at=frames))
+    assert f"slept {words}" in finding["text"]
+
+
 def test_a_stream_that_is_never_healthy_is_judged_by_what_takes_longest():
     finding = explain(once(lambda s, ms: s.block(ms, 60, NANOSLEEP), at=range(80)))
     assert blamed(finding) == ("sleep", "cam", None)

@@ -5,7 +5,7 @@
 #include "analysis/causes/wording.h"
 #include "base/units.h"
 
-enum { MAX_IN_TEXT = 3, MAX_IN_EVIDENCE = 20, MIN_STEADY = 3 };
+enum { MAX_IN_TEXT = 3, MAX_IN_EVIDENCE = 20 };
 
 static const char *list_separator(size_t index, size_t count)
 {
@@ -63,8 +63,7 @@ static void put_times(struct buffer *text, const struct group *group)
 /* A steady overload is told by the frame, and bursts by the longest. */
 static struct formatted cause_length(const struct group *group)
 {
-	const struct chain *chain = &group->worst->chain;
-	size_t count = told_count(group);
+	size_t count = told_count(group), steady_count = 0;
 	double total_ns = 0, frames = 0;
 	struct formatted length = { "" };
 	int64_t longest_ns = 0;
@@ -75,12 +74,12 @@ static struct formatted cause_length(const struct group *group)
 		if (blame->duration_ns == TIME_UNKNOWN ||
 		    group->incidents[i].length_ns > CHAIN_MAX_WINDOW_NS)
 			return length;
-		total_ns += blame->duration_ns;
+		steady_count += blame->frames > 0;
+		total_ns += blame->frames > 0 ? blame->duration_ns : 0;
 		frames += blame->frames;
 		longest_ns = MAX(longest_ns, blame->duration_ns);
 	}
-	if (chain->frames > 0.9 && group_frames(group, group->incidents->stream) <= 1.5 * frames &&
-	    (count >= MIN_STEADY || chain_cause(chain)->kind == LINK_CPU))
+	if (2 * steady_count >= count && frames >= 1)
 		snprintf(length.text, sizeof(length.text), " for %s a frame",
 			 format_duration(total_ns / frames).text);
 	else

@@ -61,7 +61,8 @@ static int rank_of(const struct chain *chain)
 
 struct blame blame_on(struct worst_chain **chains, const struct chain *chain, double weight)
 {
-	struct blame blame = { 0, (float)chain->frames, chain_cause(chain)->duration_ns };
+	struct blame blame = { 0, chain->overloaded ? (float)chain->frames : 0,
+			       chain_cause(chain)->duration_ns };
 	struct worst_chain *worst;
 
 	/* Among equals, the clearest. */

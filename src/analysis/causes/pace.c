@@ -9,6 +9,7 @@ enum {
 	/* Buffers and queues hide the start of a fault for at least this many frames. */
 	HIDDEN_FRAMES = 4,
 	RECOVERY_FRAMES = 8,
+	SHORT_GAP = 2,
 };
 
 static int64_t time_of(const struct pace *pace, uint64_t frame)
@@ -56,6 +57,8 @@ bool pace_add(struct pace *pace, const struct frame *frame, int64_t time_ns)
 		pace->troubled_since_ns = time_ns;
 	else if (pace->healthy_run >= RECOVERY_FRAMES)
 		pace->troubled_since_ns = time_of(pace, pace->count - HIDDEN_FRAMES);
+	pace->short_gaps =
+		pace->short_gaps << 1 | (frame->gap.missing && frame->gap.missing <= SHORT_GAP);
 	pace->times_ns[pace->count++ % PACE_FRAMES] = time_ns;
 	return renewed;
 }
@@ -85,4 +88,15 @@ int64_t pace_frame_before(const struct pace *pace, int64_t time_ns)
 			return time_ns - frame_ns < 2 * pace->period_ns ? frame_ns : time_ns;
 	}
 	return time_ns;
+}
+
+bool pace_is_overloaded(const struct pace *pace)
+{
+	size_t slow_count = 0;
+
+	for (uint64_t back = 1; back <= RECOVERY_FRAMES && back < pace->count; back++)
+		slow_count +=
+			time_of(pace, pace->count - back) - time_of(pace, pace->count - back - 1) >
+			1.02 * pace->period_ns;
+	return 2 * slow_count > RECOVERY_FRAMES || __builtin_popcount(pace->short_gaps) > 2;
 }

@@ -16,6 +16,7 @@ struct pace {
 	int64_t times_ns[PACE_FRAMES];
 	double period_ns; /* 0 until it is known */
 	uint32_t healthy_run;
+	uint16_t short_gaps;	   /* a bit for each of the last frames that followed one */
 	int64_t troubled_since_ns; /* the end of the last few healthy frames in a row */
 	struct healthy_stretch healthy;
 };
@@ -28,3 +29,5 @@ bool pace_break(struct pace *pace, const struct frame_stream *stream);
 double pace_frames_in(const struct pace *pace, struct range range);
 /* The time of the last frame by then, if that is near; otherwise the time itself. */
 int64_t pace_frame_before(const struct pace *pace, int64_t time_ns);
+/* Whether the stream falls behind frame after frame, and not in bursts. */
+bool pace_is_overloaded(const struct pace *pace);

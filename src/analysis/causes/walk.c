@@ -255,6 +255,7 @@ struct overrun walk(struct walker *walker, struct owner thread, struct range win
 	*chain = (struct chain){ .begin_ns = window.begin_ns,
 				 .end_ns = window.end_ns,
 				 .frames = pace_frames_in(walker->pace, window),
+				 .overloaded = pace_is_overloaded(walker->pace),
 				 .evidence = walker->scene.lookback->evidence };
 	walker->scene.steps_left = MAX_STEPS;
 	arrput(ranges, window);

@@ -107,7 +107,8 @@ static bool is_worth_drawing(const struct finding *finding)
 	const struct link *cause = finding_cause(finding);
 
 	return cause && (arrlen(finding->chain) > 1 || cause->place.function ||
-			 (cause->kind != LINK_UNKNOWN && cause->usual_ns != TIME_UNKNOWN));
+			 (cause->kind != LINK_UNKNOWN && cause->thread.tid != PID_UNKNOWN &&
+			  cause->usual_ns != TIME_UNKNOWN));
 }
 
 static void write_finding(const struct finding *finding, ptrdiff_t number, struct writer *writer)
