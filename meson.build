@@ -5,6 +5,7 @@ project('socscope', 'c',
 	default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
+plugin_folder = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
 add_project_arguments(
 	'-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=64',
 	'-DSOCSCOPE_VERSION="@0@"'.format(meson.project_version()),
@@ -39,7 +40,18 @@ subdir('data')
 subdir('web')
 subdir('src')
 socscope = executable('socscope', 'src/cli/main.c', command_sources, dependencies: core,
+	link_args: meson.get_external_property('static_link_args', []),
 	override_options: source_options, install: true)
+# It is built here to lie beside the program, which looks for it there. Its hosts have no sanitizer.
+gstreamer = dependency('gstreamer-1.0', version: '>= 1.14', static: false, include_type: 'system',
+	required: get_option('gstreamer'))
+if gstreamer.found()
+	shared_library('gstsocscope', tracer_sources, include_directories: headers,
+		dependencies: [gstreamer, dependency('threads')], c_args: tracer_c_args,
+		link_args: tracer_link_args, link_depends: tracer_exports,
+		override_options: source_options + ['b_sanitize=none'], install: true,
+		install_dir: plugin_folder)
+endif
 subdir('examples')
 subdir('bench')
 if not get_option('prefer_static')

@@ -22,6 +22,7 @@ stb_ds = static_library('stb_ds', 'base/stb_ds.c',
 	dependencies: libraries)
 
 core_library = static_library('core', core_sources,
+	c_args: '-DSOCSCOPE_PLUGIN_FOLDER="@0@"'.format(plugin_folder),
 	include_directories: headers, dependencies: libraries, link_with: stb_ds,
 	override_options: source_options)
 core = declare_dependency(link_with: core_library, include_directories: headers,
@@ -29,3 +30,4 @@ core = declare_dependency(link_with: core_library, include_directories: headers,
 
 subdir('cli')
 subdir('emit')
+subdir('gstreamer')

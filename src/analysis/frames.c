@@ -38,7 +38,10 @@ static double period_of(const struct frame_sums *sums)
 
 static double deadline_of(const struct frame_sums *sums, const struct period *period)
 {
-	return period->deadline_ns ? period->deadline_ns : period_of(sums);
+	if (period->deadline_ns)
+		return period->deadline_ns;
+	/* A pipeline is made to hold several frames at once. */
+	return stream_is_pipeline(sums->stream) ? INFINITY : period_of(sums);
 }
 
 static void add_latency(struct frame_sums *sums, const struct event *event,
@@ -169,7 +172,7 @@ void frames_add(struct frames *frames, const struct event *event, const struct p
 	struct frame_sums *sums = sums_of(frames, frame->stream);
 	struct report_frame_stream *result = &sums->now.result;
 
-	result->frames++;
+	result->frames += !frame->absent;
 	if (frame->damage)
 		tally(frame->damage == DAMAGE_SHORT ? &result->cut_short : &result->flagged,
 		      event->time_ns);

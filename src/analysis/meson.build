@@ -1,6 +1,7 @@
 core_sources += files(
 	'analysis.c', 'bounds.c',
 	'causes/account.c', 'causes/awaited_tasks.c', 'causes/baseline.c', 'causes/causes.c',
+	'causes/culprit_element.c',
 	'causes/disks.c', 'causes/findings.c', 'causes/grouping.c', 'causes/hotspot.c',
 	'causes/incidents.c', 'causes/lookback.c', 'causes/pace.c', 'causes/run_queue.c',
 	'causes/shares.c', 'causes/stack_rules.c', 'causes/walk.c', 'causes/wording.c',

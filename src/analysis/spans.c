@@ -51,7 +51,8 @@ void spans_add(struct spans *spans, const struct event *event, struct process_id
 	sums->last_span = ++spans->count;
 	sums->count++;
 	if (!event->span.truncated)
-		histogram_add(&sums->run, time_between(event->span.begin_ns, event->time_ns));
+		histogram_add(&sums->run, time_between(event->span.begin_ns, event->time_ns) -
+						  event->span.nested_ns);
 }
 
 static int by_process_and_name(const void *left, const void *right)

@@ -105,6 +105,12 @@ static void note_doubts(struct report *report, const struct report_frame_stream 
 			"unknown; that takes the name of its driver, which 'socscope record' "
 			"keeps",
 			name);
+	if (stream->uncounted[CONTINUITY_UNTOLD].count)
+		report_add_note(
+			report, source,
+			"%s is set to drop buffers, but this GStreamer does not tell how many; "
+			"a leaky queue before it, or qos=true, would",
+			name);
 	if (stream->uncounted[CONTINUITY_UNTIMED].count)
 		report_add_note(
 			report, source,

@@ -43,6 +43,26 @@ static void put_settings_back(const struct root *root)
 	arrfree(changes);
 }
 
+static bool reads_applications(const struct measuring *measuring)
+{
+	array_each(term, measuring->selection.terms)
+		if (strcasecmp(term->text, "emit") == 0)
+			return true;
+	return selection_is_default(&measuring->selection);
+}
+
+static void offer_tracer(struct measuring *measuring)
+{
+	const struct invocation *invocation = measuring->invocation;
+	struct error error;
+
+	if (measuring->no_gstreamer || !invocation->operands[0] || !reads_applications(measuring))
+		return;
+	if (tracer_offer(&measuring->tracer, &invocation->context.root, &error) < 0)
+		complain("GStreamer will not be traced: %s", error.text);
+	measuring->selection.traces_pipelines = measuring->tracer.folder;
+}
+
 int measuring_open(struct measuring *measuring, struct error *error)
 {
 	struct invocation *invocation = measuring->invocation;
@@ -55,6 +75,7 @@ int measuring_open(struct measuring *measuring, struct error *error)
 	workload_catch_signals(&invocation->writer.fd);
 	if (!measuring->changes_nothing)
 		put_settings_back(&invocation->context.root);
+	offer_tracer(measuring);
 	measuring->sampler = sampler_open(&invocation->context, &measuring->selection, error);
 	workload_watch(measuring->sampler);
 	return measuring->sampler ? 0 : -1;
@@ -157,6 +178,7 @@ int measuring_close(struct measuring *measuring, int status)
 	if (measuring->outlived && !measuring->duration_ns)
 		workload_wait();
 	command_status = workload_finish();
+	tracer_withdraw(&measuring->tracer);
 	return command_status ? command_status : status;
 }
 

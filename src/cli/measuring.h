@@ -8,6 +8,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/tracer.h"
 #include "pipeline/pipeline.h"
 #include "source/selection.h"
 
@@ -22,6 +23,7 @@ struct measuring {
 	struct selection selection;
 	int64_t duration_ns;
 	size_t buffer_size;
+	bool no_gstreamer;
 
 	/* Set before measuring_open(). Without --period, the period is made to fit the interval. */
 	int64_t interval_ns;
@@ -42,6 +44,7 @@ struct measuring {
 	/* After measuring_open(): add a keyboard, signals or a server (cli/libevent.h). */
 	struct event_base *loop;
 
+	struct tracer tracer;
 	struct sampler *sampler;
 	struct pipeline *pipeline;
 	struct error *error;

@@ -62,6 +62,8 @@ void measuring_init(struct measuring *measuring, struct invocation *invocation)
 		  &selection->enable },
 		{ "buffer", 0, "SIZE", "how much data may wait for a slow output (16M)", parse_size,
 		  &measuring->buffer_size },
+		{ "no-gstreamer", 0, NULL, "do not load the GStreamer tracer into COMMAND",
+		  parse_flag, &measuring->no_gstreamer },
 	};
 
 	*measuring = (struct measuring){

@@ -4,5 +4,5 @@ command_sources = files(
 	'gen.c', 'identity.c', 'list.c', 'measuring.c', 'measuring_options.c', 'memory.c',
 	'options.c', 'output_file.c', 'place.c', 'plan.c', 'reading.c', 'record.c', 'report.c',
 	'results.c', 'serve.c', 'serve_clients.c', 'shared_options.c', 'stat.c', 'suffixes.c',
-	'terminal.c', 'top.c', 'top_display.c', 'top_replay.c', 'workload.c',
+	'terminal.c', 'top.c', 'top_display.c', 'top_replay.c', 'tracer.c', 'workload.c',
 )

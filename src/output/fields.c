@@ -220,7 +220,7 @@ static void put_frame(struct field_writer *to, const struct event *event)
 	const struct frame *frame = event->frame;
 
 	put_owner(to, LIBRARY, event->owner);
-	put_number(to, LIBRARY | DETAILS, "sequence", frame->sequence);
+	put_count(to, LIBRARY | DETAILS, "sequence", frame->sequence, !frame->absent);
 	put_time(to, LIBRARY, "ready_ns", frame->ready_ns);
 	put_time(to, DETAILS, "latency_ns", time_between(frame->ready_ns, event->time_ns));
 	put_thread_time(to, &event->explanation->owner_time);
@@ -271,6 +271,8 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 		put_owner(to, LIBRARY, event->owner);
 		put_time(to, LIBRARY, "begin_ns",
 			 event->span.truncated ? TIME_UNKNOWN : event->span.begin_ns);
+		put_time(to, only_if(event->span.element, DETAILS), "own_ns",
+			 event->time_ns - event->span.begin_ns - event->span.nested_ns);
 		break;
 	case EVENT_INSTANT:
 	case EVENT_THREAD:

@@ -48,12 +48,17 @@ static size_t task_marks(const struct task *task, struct mark *marks)
 static size_t frame_marks(const struct event *event, struct mark *marks)
 {
 	const struct frame *frame = event->frame;
+	struct mark mark = mark_until(MARK_FRAME, "frame", frame->ready_ns, event->time_ns);
+	/* In a pipeline, a frame is on its way long before the gap ahead of it. */
+	int64_t gap_end_ns = stream_is_pipeline(frame->stream) ? mark.end_ns : mark.begin_ns;
+	size_t count = 0;
 
-	marks[0] = mark_until(MARK_FRAME, "frame", frame->ready_ns, event->time_ns);
-	if (!frame->gap.missing)
-		return 1;
-	marks[1] = mark_until(MARK_GAP, "dropped frames", frame->gap.time_ns, marks[0].begin_ns);
-	return 2;
+	if (!frame->absent)
+		marks[count++] = mark;
+	if (frame->gap.missing)
+		marks[count++] =
+			mark_until(MARK_GAP, "dropped frames", frame->gap.time_ns, gap_end_ns);
+	return count;
 }
 
 size_t marks_of(const struct event *event, struct mark marks[EVENT_MAX_MARKS])

@@ -4,9 +4,10 @@
 
 /* Stacks come after ftrace, whose switches they stand in for if it has none. */
 static const struct source *const sources[] = {
-	&capture_source, &clocks_source, &eventlib_source, &emit_source,       &ftrace_source,
-	&stacks_source,	 &ttrace_source, &mali_gpu_source, &mali_video_source, &perf_source,
-	&adreno_source,	 &files_source,	 &fdinfo_source,   &tegrastats_source, &perf_stat_source,
+	&capture_source,    &clocks_source,    &eventlib_source,   &emit_source,
+	&ftrace_source,	    &stacks_source,    &ttrace_source,	   &mali_gpu_source,
+	&mali_video_source, &perf_source,      &adreno_source,	   &files_source,
+	&fdinfo_source,	    &gstreamer_source, &tegrastats_source, &perf_stat_source,
 };
 
 const struct source *source_at(size_t index)

@@ -17,6 +17,7 @@ extern const struct source perf_source;
 extern const struct source adreno_source;
 extern const struct source files_source;
 extern const struct source fdinfo_source;
+extern const struct source gstreamer_source;
 extern const struct source tegrastats_source;
 extern const struct source perf_stat_source;
 

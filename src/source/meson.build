@@ -1,6 +1,6 @@
 core_sources += files(
 	'latecomer.c', 'perf_refusal.c', 'readers.c', 'selection.c', 'series_rule.c', 'settings.c',
-	'source.c', 'tegra.c',
+	'source.c', 'tegra.c', 'tracer_plugin.c',
 )
 
 subdir('adreno')
@@ -12,6 +12,7 @@ subdir('eventlib')
 subdir('fdinfo')
 subdir('files')
 subdir('ftrace')
+subdir('gstreamer')
 subdir('mali_gpu')
 subdir('mali_video')
 subdir('perf')

@@ -30,6 +30,7 @@ struct selection {
 	struct stack_request stacks;
 	/* The id of sched_switch, set by the source that traces it for those after it; or 0. */
 	uint64_t switch_tracepoint;
+	bool traces_pipelines; /* so there may be frames, whatever devices the board has */
 	unsigned group_count;
 	struct arena arena;
 };

@@ -74,6 +74,7 @@ struct link {
 	const char *detail;	   /* in a few words, such as "a mutex"; or NULL */
 	const struct stack *stack; /* where the thread waited or computed; or NULL */
 	struct code_place place;
+	const char *element; /* of a pipeline, that the thread was in; or NULL */
 	int64_t duration_ns; /* or TIME_UNKNOWN */
 	int64_t usual_ns;    /* for as many healthy frames; or TIME_UNKNOWN */
 	int32_t cpu;	     /* on which the time was spent or awaited; or -1 */

@@ -139,6 +139,9 @@ struct span {
 	/* An arrow runs from a span's `flow_out` to the span with that `flow_in`; 0 is none. */
 	uint64_t flow_out;
 	uint64_t flow_in;
+	/* If it is an element of a pipeline at work: which, and how long it waited for others. */
+	const char *element;
+	int64_t nested_ns;
 };
 
 /* A reading that ends at the event's time. */

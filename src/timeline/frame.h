@@ -22,11 +22,11 @@ struct supply {
 	int64_t paired_ns;    /* when it had two at once again; or TIME_UNKNOWN */
 };
 
-enum gap_evidence { GAP_BY_SEQUENCE, GAP_BY_TIMESTAMP, GAP_BY_CADENCE };
+enum gap_evidence { GAP_BY_SEQUENCE, GAP_BY_TIMESTAMP, GAP_BY_CADENCE, GAP_BY_ELEMENT };
 
 static inline const char *gap_evidence_name(enum gap_evidence evidence)
 {
-	static const char *const names[] = { "sequence", "timestamp", "cadence" };
+	static const char *const names[] = { "sequence", "timestamp", "cadence", "element" };
 
 	return names[evidence];
 }
@@ -52,6 +52,7 @@ enum continuity {
 	CONTINUITY_ALWAYS_STARVED,
 	/* Its numbers skip at every frame, which some drivers' do with none lost. */
 	CONTINUITY_ALWAYS_SKIPPING,
+	CONTINUITY_UNTOLD, /* its element may drop frames without telling */
 	CONTINUITIES,
 };
 
@@ -82,6 +83,7 @@ struct frame {
 	const struct frame_stream *stream;
 	uint32_t sequence;
 	enum frame_damage damage;
+	bool absent;	     /* no frame has followed the gap, so this one only carries that */
 	int64_t ready_ns;    /* when the driver finished it, or TIME_UNKNOWN */
 	int64_t interval_ns; /* since the frame before, at the device; or TIME_UNKNOWN */
 	double period_ns;    /* of the device just now; NAN unless it keeps a steady beat */

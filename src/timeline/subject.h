@@ -42,6 +42,11 @@ static inline bool stream_is_display(const struct frame_stream *stream)
 	return same_string(stream->kind, "display");
 }
 
+static inline bool stream_is_pipeline(const struct frame_stream *stream)
+{
+	return same_string(stream->kind, "pipeline");
+}
+
 enum series_kind {
 	SERIES_AMOUNT,	     /* how much happened in a stretch of time: bytes, cycles, frames */
 	SERIES_LEVEL,	     /* how things stand: a clock, a load, a queue's depth */

@@ -26,6 +26,7 @@ enum system_event_kind {
 	SYSTEM_VIDEO_NODE,
 	SYSTEM_VBLANK,
 	SYSTEM_JOB_END,
+	SYSTEM_ELEMENT,
 	SYSTEM_LOST,
 };
 
@@ -139,6 +140,26 @@ struct job_end {
 	int64_t submit_ns;
 };
 
+enum element_step_kind { ELEMENT_PASSES, ELEMENT_DROPS, ELEMENT_HOLDS, ELEMENT_STOPS };
+
+/* What an element of a pipeline did with `count` buffers. It does not know its CPU. */
+struct element_step {
+	enum element_step_kind kind : 8;
+	bool restarted;	  /* after a seek or a pause */
+	bool untold;	  /* it may drop others without telling */
+	uint32_t element; /* unique in its process */
+	const char *name;
+	uint32_t count;
+	/* Its totals, which wrap; not with ELEMENT_HOLDS. */
+	uint32_t passed;
+	uint32_t dropped;
+	/* Of the first buffer that it passes. All but the first time may be TIME_UNKNOWN. */
+	int64_t pushed_ns; /* when its thread had it ready */
+	int64_t origin_ns; /* when it left its source */
+	int64_t stamp_ns;  /* on no clock */
+	int64_t duration_ns;
+};
+
 /* Events of the CPU, or of EVERY_CPU, are missing between these times. */
 struct lost_interval {
 	int64_t from_ns;
@@ -148,7 +169,7 @@ struct lost_interval {
 struct system_event {
 	enum system_event_kind kind;
 	enum irq_context context;
-	int32_t cpu; /* below SYSTEM_MAX_CPUS */
+	int32_t cpu; /* below SYSTEM_MAX_CPUS; or EVERY_CPU if that means nothing */
 	int64_t time_ns;
 	/* The thread that had the CPU. Its pid is PID_UNKNOWN unless the source knows it. */
 	struct owner current;
@@ -168,6 +189,7 @@ struct system_event {
 		struct video_node node;
 		struct vblank_step vblank;
 		struct job_end job;
+		struct element_step element;
 		struct lost_interval lost;
 	};
 };

@@ -502,13 +502,27 @@ void threads_lose(struct thread_tracker *threads, const struct system_event *eve
 	}
 }
 
+/* An application's event may be told late, so it proves nothing. NULL if its thread is unseen. */
+static struct tracked_thread *catch_up_anywhere(struct thread_tracker *threads,
+						const struct system_event *event)
+{
+	struct tracked_thread *thread = find(threads, event->current.tid);
+
+	if (thread)
+		cut(thread, event->time_ns);
+	return thread;
+}
+
 /* The event proves that its thread is on its CPU. NULL for the idle task. */
 static struct tracked_thread *catch_up(struct thread_tracker *threads,
 				       const struct system_event *event)
 {
-	struct tracked_cpu *cpu = cpu_of(threads, event);
 	struct tracked_thread *thread;
+	struct tracked_cpu *cpu;
 
+	if (event->cpu == EVERY_CPU)
+		return catch_up_anywhere(threads, event);
+	cpu = cpu_of(threads, event);
 	if (event->current.tid <= 0)
 		return NULL;
 	thread = thread_of(threads, event->current.tid, event);
@@ -545,6 +559,16 @@ void threads_handle_frame(struct thread_tracker *threads, const struct system_ev
 		thread->open.awaited.kind = COMPLETED_NOTHING;
 	}
 	cut_cpus(threads, event->time_ns);
+}
+
+struct owner threads_owner(const struct thread_tracker *threads, const struct system_event *event)
+{
+	const struct tracked_thread *thread = find(threads, event->current.tid);
+	struct owner owner = event->current;
+
+	if (thread && thread->thread.identity.name)
+		owner.name = thread->thread.identity.name;
+	return owner;
 }
 
 void threads_flush(struct thread_tracker *threads, int64_t now_ns)

@@ -25,5 +25,7 @@ void threads_spend_quota(struct thread_tracker *threads, const struct system_eve
 void threads_await_fence(struct thread_tracker *threads, const struct system_event *event);
 /* The current thread handles a frame, so the time up to here of all that runs is needed. */
 void threads_handle_frame(struct thread_tracker *threads, const struct system_event *event);
+/* The current thread, by its own name if the event has only its program's. */
+struct owner threads_owner(const struct thread_tracker *threads, const struct system_event *event);
 /* Emits the time so far of all that goes on. */
 void threads_flush(struct thread_tracker *threads, int64_t now_ns);

@@ -1,6 +1,7 @@
 #include "track/trackers.h"
 #include "timeline/sorter.h"
 #include "track/displays.h"
+#include "track/elements.h"
 #include "track/fences.h"
 #include "track/tasks.h"
 #include "track/threads.h"
@@ -14,6 +15,7 @@ struct trackers {
 	struct fence_tracker fences;
 	struct video_tracker *video;
 	struct display_tracker *displays;
+	struct element_tracker elements;
 	bool finished;
 };
 
@@ -68,6 +70,11 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 	case SYSTEM_VIDEO_NODE:
 		video_name(trackers->video, &event->node);
 		break;
+	case SYSTEM_ELEMENT:
+		if (event->element.kind != ELEMENT_HOLDS && event->element.kind != ELEMENT_STOPS)
+			threads_handle_frame(trackers->threads, event);
+		elements_step(&trackers->elements, event, threads_owner(trackers->threads, event));
+		break;
 	case SYSTEM_LOST:
 		threads_lose(trackers->threads, event);
 		video_lose(trackers->video, event);
@@ -95,6 +102,7 @@ struct trackers *trackers_new(struct timeline *timeline)
 void trackers_free(struct trackers *trackers)
 {
 	displays_free(trackers->displays);
+	elements_free(&trackers->elements);
 	video_free(trackers->video);
 	fences_free(&trackers->fences);
 	threads_free(trackers->threads);
@@ -117,6 +125,7 @@ void trackers_flush(struct trackers *trackers)
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, false);
 	displays_flush(trackers->displays, now_ns);
+	elements_flush(&trackers->elements, now_ns, false);
 }
 
 void trackers_finish(struct trackers *trackers)
@@ -128,6 +137,7 @@ void trackers_finish(struct trackers *trackers)
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, true);
 	displays_flush(trackers->displays, TIME_LIMIT);
+	elements_flush(&trackers->elements, now_ns, true);
 	fences_abandon(&trackers->fences);
 	task_tracker_finish(trackers->tasks);
 	trackers->finished = true;

@@ -21,7 +21,7 @@ def folder(path):
 def may_include(including, included):
     if included == "socscope":  # the public headers
         return True
-    if "emit" in (including, included):
+    if {"emit", "gstreamer"} & {including, included}:  # these stand aside
         return including == included
     return LAYERS.index(included) <= LAYERS.index(including)
 

@@ -36,6 +36,10 @@ PERF_STAT = [
     '{"interval" : 1.0, "cpu" : "0", "counter-value" : "12.0", "unit" : "msec", "event" : "cs", '
     '"event-runtime" : 1000, "pcnt-running" : 100.00, "metric-value" : 2, "metric-unit" : "/s"}\n',
 ]
+LATENCY = "".join(f"0:00:01.000000000  41 0x55d0 TRACE \033[34m GST_TRACER :0::\033[00m {record};\n"
+                  for record in (
+    r'element-latency, element=(string)"a\ \303\251", time=(guint64)7, ts=(guint64)99',
+    "latency, src-element=(string)in, sink-element=(string)out, time=(guint64)9"))
 PMUS = """<pmus><pmu pmnc_name="Acme" cpuid="0x41d03" core_name="A" pmnc_counters="6"/>
 <uncore_pmu id="ddr" counter_set="Acme" core_name="D" pmnc_counters="4"/></pmus>"""
 FILE_EVENTS = """<events><category name="Files"><event counter="filesystem_load" path="/proc/load"
@@ -255,6 +259,7 @@ def seeds(scratch):
     emitted, schema, events = application()
     files = {
         "eventlib": whole("eventlib/**/*.bin", "traces/tegra*/*.bin"),
+        "gstreamer": [LATENCY.encode()],
         "mali_video": whole("mali-video/*.bin", size=SIZE),
         "perf_stat": [text.encode() for text in PERF_STAT],
         "tegrastats": whole("**/tegrastats/*.log"),
@@ -263,7 +268,7 @@ def seeds(scratch):
         "ttrace": whole("ttrace/[aef]*.bin") + list(excerpts("ttrace/*.*.txt")),
     }
     logs = exported(files["mali_video"] + files["perf_stat"] + files["tegrastats"]
-                    + files["ttrace"][::5] + files["trace_text"][:1])
+                    + files["ttrace"][::5] + files["trace_text"][:1] + files["gstreamer"])
     counts = [recorded("-e", "cs,{faults,cpu-clock}"), recorded("-M", "*", "-e", "task-clock")]
     boards = [recorded("--root", board.parent) for board in VECTORS.glob("boards/*/proc")]
     captures = {
@@ -273,6 +278,7 @@ def seeds(scratch):
         "files_packets": boards,
         "log_packets": logs,
         "stacks_packets": whole("capture/stacks.mcap") + [profiled.capture(STACK)],
+        "tracer_packets": whole("capture/gstreamer.mcap"),
         "page_packets": exported(whole("**/*.dat")) + pages_with_roles(scratch),
     }
     return {

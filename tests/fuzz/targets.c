@@ -194,6 +194,7 @@ static bool try_elf_file(struct text *input, struct buffer *argument)
 static const struct target targets[] = {
 	{ "capture", FILE_OF("capture") },
 	{ "eventlib", FILE_OF("eventlib") },
+	{ "gstreamer", FILE_OF("gstreamer") },
 	{ "mali_video", FILE_OF("mali_video") },
 	{ "perf_stat", FILE_OF("perf_stat") },
 	{ "tegrastats", FILE_OF("tegrastats") },
@@ -209,6 +210,7 @@ static const struct target targets[] = {
 	{ "log_packets", PACKETS },
 	{ "page_packets", PACKETS },
 	{ "stacks_packets", PACKETS },
+	{ "tracer_packets", PACKETS },
 
 	{ "adreno", DESCRIPTION("files/a7xx_perfcntrs.json files/a6xx.xml files/more.xml",
 				"gen files/a7xx_perfcntrs.json") },

@@ -21,6 +21,7 @@ SCENARIOS = {
     "v4l2ctl_disk": Levels(0, 8),
     "gst_slow_element": Levels(20, 50),
     "gst_slow_downstream": Levels(20, 50),
+    "gst_leaky_queue": Levels(20, 50),
     "gst_mutex": Levels(10, 400),
     "gst_fifo_hog": Levels(10, 400),
     "gst_cpu_quota": Levels(100, 5),

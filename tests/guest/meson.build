@@ -1,5 +1,8 @@
 # The rig compiles these itself, for the host and for the guest. Here the linters learn of them.
-# locker.c is left out: only the guest's image has GStreamer's headers. So is boards/gpu, which needs
-# the kernel's.
+# boards/gpu is left out: it needs the kernel's headers.
 shared_module('ddr_model', 'boards/ddr/model.c', dependencies: cc.find_library('m'), build_by_default: false)
 executable('camera', 'boards/media/camera.c', build_by_default: false)
+executable('locker', 'boards/media/locker.c', dependencies: gstreamer, build_by_default: false)
+# This one runs here too. GStreamer keeps much until the end, which a sanitizer takes for leaks.
+executable('account', 'boards/media/account.c', dependencies: gstreamer,
+	override_options: ['b_sanitize=none'])

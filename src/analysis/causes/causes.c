@@ -315,10 +315,10 @@ struct annotator *causes_new(const struct context *context)
 {
 	struct causes *causes = xcalloc(1, sizeof(*causes));
 
-	causes->annotator =
-		(struct annotator){ EVENT_FRAME | EVENT_STALL,
-				    EVENT_THREAD | EVENT_STACK | EVENT_TRANSFER | EVENT_TASK,
-				    annotate, close_causes };
+	causes->annotator = (struct annotator){ EVENT_FRAME | EVENT_STALL,
+						EVENT_THREAD | EVENT_STACK | EVENT_TRANSFER |
+							EVENT_TASK | EVENT_SPAN,
+						annotate, close_causes };
 	causes->rules.catalog = context->catalog;
 	return &causes->annotator;
 }

@@ -3,7 +3,7 @@
 /* A thread's transfers that follow each other this closely are kept as one. */
 #define ONE_TRANSFER_NS (5 * NS_PER_MS)
 
-enum { TIDY_EVERY = LOOKBACK_MAX_SEGMENTS / 8, FEW_SEGMENTS = 64 };
+enum { TIDY_EVERY = LOOKBACK_MAX_SEGMENTS / 8, FEW_SEGMENTS = 64, MAX_NESTED = 256 };
 
 struct past_entry {
 	uint64_t key;
@@ -113,7 +113,7 @@ static void tidy(struct lookback *lookback)
 /* A wait that was cut only to be reported is one segment again. */
 static void append(struct lookback *lookback, struct past *past, struct segment segment)
 {
-	struct segment *last = past->segments ? &arrlast(past->segments) : NULL;
+	struct segment *last = arrlen(past->segments) ? &arrlast(past->segments) : NULL;
 
 	if (last && last->goes_on && last->state == segment.state &&
 	    segment.state != THREAD_RUNNING && last->awaits_fence == segment.awaits_fence &&
@@ -216,16 +216,48 @@ static void add_transfer(struct lookback *lookback, const struct event *event)
 					 .name = event->owner.name });
 }
 
+static void add_own_time(struct lookback *lookback, struct past *past, const char *element,
+			 int64_t begin_ns, int64_t end_ns)
+{
+	if (arrlen(past->segments))
+		begin_ns = MAX(begin_ns, arrlast(past->segments).time.end_ns);
+	if (begin_ns < end_ns)
+		append(lookback, past, (struct segment){ { begin_ns, end_ns }, .name = element });
+}
+
+/* The spans within this one have come before it, and it gets the time between them. */
+static void add_element(struct lookback *lookback, const struct event *event)
+{
+	struct past *past = past_of(lookback, PAST_ELEMENTS, event->owner.tid);
+	const struct span *span = &event->span;
+	struct segment nested[MAX_NESTED];
+	size_t count = 0;
+
+	while (count < MAX_NESTED && arrlen(past->segments) &&
+	       arrlast(past->segments).time.begin_ns >= span->begin_ns)
+		nested[count++] = arrpop(past->segments);
+	while (count--) {
+		add_own_time(lookback, past, span->element, span->begin_ns,
+			     nested[count].time.begin_ns);
+		arrput(past->segments, nested[count]);
+	}
+	add_own_time(lookback, past, span->element, span->begin_ns, event->time_ns);
+}
+
 void lookback_add(struct lookback *lookback, const struct event *event)
 {
 	if (event->kind == EVENT_THREAD && event->interval->thread)
 		lookback->on |= event->interval->thread->handles_frames;
+	lookback->on |= event->kind == EVENT_SPAN && event->span.element;
 	if (!lookback->on)
 		return;
 	if (event->kind == EVENT_THREAD) {
 		add_interval(lookback, event->interval, event->time_ns);
 	} else if (event->kind == EVENT_TRANSFER) {
 		add_transfer(lookback, event);
+	} else if (event->kind == EVENT_SPAN) {
+		if (event->span.element && event->span.begin_ns < event->time_ns)
+			add_element(lookback, event);
 	} else if (event->stack.stack) {
 		append(lookback, past_of(lookback, PAST_SAMPLES, event->owner.tid),
 		       (struct segment){ { event->time_ns, event->time_ns },

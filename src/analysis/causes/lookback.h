@@ -43,12 +43,12 @@ struct segment {
 		};
 		struct {
 			struct transfer transfer;
-			const char *name; /* of the thread */
+			const char *name; /* of the thread, or of the element that it was in */
 		};
 	};
 };
 
-enum past_kind { PAST_THREAD, PAST_CPU, PAST_SAMPLES, PAST_TRANSFERS };
+enum past_kind { PAST_THREAD, PAST_CPU, PAST_SAMPLES, PAST_TRANSFERS, PAST_ELEMENTS };
 
 /* One record, in order of time. A thread's outlasts the thread, for the sake of its last frames. */
 struct past {
@@ -66,7 +66,7 @@ struct lookback {
 	int64_t now_ns;
 };
 
-/* Takes threads' intervals, stacks and transfers. */
+/* Takes threads' intervals, stacks, transfers and spans. */
 void lookback_add(struct lookback *lookback, const struct event *event);
 void lookback_free(struct lookback *lookback);
 

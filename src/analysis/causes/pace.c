@@ -22,7 +22,17 @@ static bool is_healthy(const struct pace *pace, const struct frame *frame, int64
 	int64_t latency_ns = time_between(frame->ready_ns, time_ns);
 
 	return frame->continuity == CONTINUITY_COUNTED && !frame->gap.missing &&
-	       (latency_ns == TIME_UNKNOWN || latency_ns < pace->period_ns);
+	       (latency_ns == TIME_UNKNOWN || latency_ns - pace->transit_ns < pace->period_ns);
+}
+
+/* A pipeline may take many periods for every frame, and is in trouble only if that grows. */
+static void follow_transit(struct pace *pace, const struct frame *frame, int64_t time_ns)
+{
+	int64_t latency_ns = time_between(frame->ready_ns, time_ns);
+
+	if (stream_is_pipeline(frame->stream) && latency_ns != TIME_UNKNOWN)
+		pace->transit_ns =
+			pace->healthy_run ? MIN(pace->transit_ns, latency_ns) : latency_ns;
 }
 
 bool pace_break(struct pace *pace, const struct frame_stream *stream)
@@ -53,6 +63,7 @@ bool pace_add(struct pace *pace, const struct frame *frame, int64_t time_ns)
 		pace->healthy_run++;
 	else
 		renewed = pace_break(pace, frame->stream);
+	follow_transit(pace, frame, time_ns);
 	if (frame->continuity == CONTINUITY_START)
 		pace->troubled_since_ns = time_ns;
 	else if (pace->healthy_run >= RECOVERY_FRAMES)

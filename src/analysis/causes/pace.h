@@ -17,6 +17,7 @@ struct pace {
 	double period_ns; /* 0 until it is known */
 	uint32_t healthy_run;
 	uint16_t short_gaps;	   /* a bit for each of the last frames that followed one */
+	int64_t transit_ns; /* a pipeline's least latency since its last unhealthy frame; else 0 */
 	int64_t troubled_since_ns; /* the end of the last few healthy frames in a row */
 	struct healthy_stretch healthy;
 };

@@ -1,4 +1,5 @@
 #include "analysis/causes/walk.h"
+#include "analysis/causes/culprit_element.h"
 #include "analysis/causes/disks.h"
 #include "analysis/causes/hotspot.h"
 
@@ -153,6 +154,7 @@ static void add_wait(const struct walker *walker, const struct step *step, struc
 	wait->usual_ns = link.usual_ns;
 	wait->detail = link.kind == LINK_WAIT ? link.detail : NULL;
 	wait->stack = link.stack;
+	wait->element = link.element;
 	wait->place = place_of_sleep(walker->scene.rules, link.stack);
 }
 
@@ -182,6 +184,7 @@ static void add_cause(const struct walker *walker, const struct step *step,
 	} else {
 		add_wait(walker, step, link, chain);
 		link.stack = NULL;
+		link.element = NULL;
 	}
 	if (link.kind == LINK_STORAGE) {
 		link.resource =
@@ -228,6 +231,8 @@ static struct range *take_step(struct walker *walker, struct step *step, struct 
 		verdict = judge(step, LINK_KINDS, &kind_ns);
 	}
 	ranges = ranges_of(step, &verdict.link);
+	verdict.link.element = culprit_element(walker->scene.lookback, step->thread.tid, ranges,
+					       chain, step->usual ? &walker->pace->healthy : NULL);
 	if (verdict.link.kind == LINK_WAIT && chain->count + 2 < CHAIN_MAX_LINKS) {
 		add_wait(walker, step, verdict.link, chain);
 		*next = verdict.link.thread;

@@ -165,11 +165,24 @@ struct owner chain_loser(const struct chain *chain)
 	return blames_another(cause->kind) && chain->count > 1 ? cause[-1].thread : cause->thread;
 }
 
+/* It is chance where a thread is when it loses its CPU. */
+static const char *element_at_fault(const struct chain *chain)
+{
+	const struct link *cause = chain_cause(chain);
+
+	if (cause->kind == LINK_PREEMPTED || cause->kind == LINK_INTERRUPT ||
+	    cause->kind == LINK_THROTTLED || cause->kind == LINK_STOPPED)
+		return NULL;
+	return blames_another(cause->kind) && chain->count > 1 ? cause[-1].element : cause->element;
+}
+
 void put_cause(struct buffer *text, const struct chain *chain, const char *length)
 {
 	const struct link *cause = chain_cause(chain);
 
 	put_thread(text, chain_loser(chain));
+	if (element_at_fault(chain))
+		buffer_printf(text, ", in the element %s,", element_at_fault(chain));
 	buffer_putc(text, ' ');
 	put_predicate(text, cause, length);
 	if (chain->count == 1 || blames_another(cause->kind) || !cause[-1].detail)

@@ -94,6 +94,9 @@ static void write_chain(const struct finding *finding, int indent, struct writer
 		write_part(writer, buffer_string(&lead), &text);
 		lead.size = 0;
 		buffer_printf(&lead, "%*s", (int)column, "");
+		if (link->element)
+			buffer_printf(&text, "in %s%s", link->element,
+				      link->place.calls[0] ? ", " : "");
 		put_calls(&text, &link->place);
 		write_part(writer, buffer_string(&lead), &text);
 	}
@@ -157,6 +160,7 @@ static void put_link(struct json_out *json, const char *key, const struct link *
 	put_string(json, "function", function ? function->name : NULL);
 	put_string(json, "object", function ? function->object : NULL);
 	put_string(json, "caller", link->place.caller ? link->place.caller->name : NULL);
+	put_string(json, "element", link->element);
 	put_string(json, "resource", link->resource);
 	put_time(json, "duration_ns", link->duration_ns);
 	put_time(json, "usual_ns", link->usual_ns);

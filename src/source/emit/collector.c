@@ -5,11 +5,16 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include "socscope/tracer_messages.h"
 #include "source/emit/application_ring.h"
 #include "source/emit/emit.h"
 #include "source/selection.h"
 
 #define SCAN_PERIOD_NS NS_PER_S
+#define MIN_WATERMARK_PERIOD_NS (10 * NS_PER_MS)
+#define MAX_WATERMARK_PERIOD_NS (100 * NS_PER_MS)
+/* A message has its time a moment before it can be read. */
+#define COMMIT_DELAY_NS (2 * NS_PER_MS)
 
 /* No one user can take all the room. */
 enum { MAX_RINGS_PER_USER = 256, MAX_SCHEMAS = 128, MAX_SCHEMAS_PER_USER = 32 };
@@ -30,6 +35,10 @@ struct applications {
 	int64_t earliest_scan_ns;
 	struct application_ring **rings; /* by number, with NULL in gaps */
 	struct schema **schemas;
+	/* The GStreamer tracer's stream, or NULL. The sorter waits for its watermarks. */
+	const struct stream *traced;
+	int64_t watermark_ns;
+	int64_t found_ns; /* every ring that is older has been found */
 	/* Files that must not be examined, or complained about, again. */
 	struct seen_file {
 		char *key;
@@ -66,6 +75,12 @@ static const struct stream *stream_for(struct applications *self, uid_t user, st
 		.tick_rate = NS_PER_S,
 		.layout = { arena_text(&self->arena, text), text.size },
 	};
+	if (text_is(text, TRACER_MESSAGES)) {
+		schema->stream.source = "gstreamer";
+		schema->stream.encoding = TRACER_MESSAGES;
+		schema->stream.name = "tracer";
+		self->traced = &schema->stream;
+	}
 	arrput(self->schemas, schema);
 	return &schema->stream;
 }
@@ -78,9 +93,9 @@ static int free_number(const struct applications *self, uid_t user, struct error
 		number = self->rings[i] ? number : i;
 		own += self->rings[i] && self->rings[i]->uid == user;
 	}
-	if (own == MAX_RINGS_PER_USER || number == EMIT_MAX_RINGS)
+	if (own == MAX_RINGS_PER_USER || number == HEADING_MAX_RINGS)
 		return error_set(error, "it is past the limit of %d rings for a user, or %d in all",
-				 MAX_RINGS_PER_USER, EMIT_MAX_RINGS);
+				 MAX_RINGS_PER_USER, HEADING_MAX_RINGS);
 	return number;
 }
 
@@ -193,10 +208,22 @@ static void scan(struct applications *self, struct packet_sink *sink)
 	int64_t began_ns;
 
 	reap(self, sink);
-	began_ns = monotonic_now();
+	began_ns = self->found_ns = monotonic_now();
 	adopt_new(self, sink);
 	self->earliest_scan_ns = began_ns + SCAN_SHARE * (monotonic_now() - began_ns);
 	self->scan_ns = MAX(began_ns + SCAN_PERIOD_NS, self->earliest_scan_ns);
+}
+
+static void send_watermark(struct applications *self, int64_t time_ns, struct packet_sink *sink)
+{
+	char bytes[sizeof(uint64_t)];
+
+	if (!self->traced)
+		return;
+	self->watermark_ns = time_ns;
+	store_u64(bytes, time_ns);
+	packet_put(sink, packet_data(self->traced, monotonic_now(),
+				     (struct text){ bytes, sizeof(bytes) }));
 }
 
 static void poll_rings(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
@@ -208,6 +235,8 @@ static void poll_rings(struct collector *collector, int64_t now_ns, struct packe
 		self->scan_ns = self->earliest_scan_ns;
 		collector->fd = -1;
 	}
+	if (collector->fd >= 0)
+		self->found_ns = now_ns;
 	if (now_ns >= self->scan_ns) {
 		scan(self, sink);
 		collector->fd = self->watch;
@@ -218,6 +247,11 @@ static void poll_rings(struct collector *collector, int64_t now_ns, struct packe
 
 		collector->deadline_ns = MIN(self->scan_ns, round_ns);
 	}
+	if (self->found_ns - self->watermark_ns > MIN_WATERMARK_PERIOD_NS)
+		send_watermark(self, self->found_ns - COMMIT_DELAY_NS, sink);
+	if (self->traced)
+		collector->deadline_ns =
+			MIN(collector->deadline_ns, now_ns + MAX_WATERMARK_PERIOD_NS);
 }
 
 static int start(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
@@ -242,6 +276,7 @@ static void stop(struct collector *collector, int64_t now_ns, struct packet_sink
 	scan(self, sink);
 	drain_all(self, sink);
 	reap(self, sink);
+	send_watermark(self, now_ns, sink);
 }
 
 static void close_collector(struct collector *collector)

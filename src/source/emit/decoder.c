@@ -6,7 +6,7 @@
 #include "source/emit/emit.h"
 #include "source/rings/tasks.h"
 
-enum { MAX_OPEN_SPANS = 64, MAX_PROGRAM_NAME = 64 };
+enum { MAX_OPEN_SPANS = 64 };
 
 /* The top bit keeps applications' fences apart from every driver's. */
 #define APPLICATION_SPACE 0x80000000U
@@ -19,15 +19,9 @@ struct event_type {
 	const char *name; /* interned, and without _begin or _end */
 };
 
-struct process {
-	uint32_t uid;
-	uint32_t pid;
-	uint64_t started_ns;
-};
-
 /* A ring has one thread at a time. */
 struct ring_state {
-	struct process process;
+	struct writing_process process;
 	struct author author; /* its space is 0 while the state is unused */
 	uint64_t next_sequence;
 	struct span *open; /* innermost last */
@@ -130,13 +124,14 @@ static void decode_message(struct application_decoder *decoder, struct ring_stat
 		interpret(decoder, ring, message, time_ns);
 }
 
-static bool is_of(const struct ring_state *ring, const struct process *process)
+static bool is_of(const struct ring_state *ring, const struct writing_process *process)
 {
 	return ring->author.space && ring->process.uid == process->uid &&
 	       ring->process.pid == process->pid && ring->process.started_ns == process->started_ns;
 }
 
-static uint32_t space_of(const struct application_decoder *decoder, const struct process *process)
+static uint32_t space_of(const struct application_decoder *decoder,
+			 const struct writing_process *process)
 {
 	array_each(ring, decoder->rings)
 		if (is_of(ring, process))
@@ -147,30 +142,24 @@ static uint32_t space_of(const struct application_decoder *decoder, const struct
 /* NULL if the heading is damaged. */
 static struct ring_state *take_heading(struct application_decoder *decoder, struct cursor *cursor)
 {
-	uint32_t number = cursor_u32(cursor);
-	struct process process = { .uid = cursor_u32(cursor) };
+	struct heading heading;
+	const struct writing_process *process = &heading.process;
 	struct ring_state *ring;
-	struct text program;
-	uint64_t sequence;
 
-	process.pid = cursor_u32(cursor);
-	process.started_ns = cursor_u64(cursor);
-	program = text_head(cursor_sized(cursor), MAX_PROGRAM_NAME);
-	sequence = cursor_u64(cursor);
-	if (cursor->overrun || number >= EMIT_MAX_RINGS)
+	if (!heading_take(cursor, &heading))
 		return NULL;
-	ring = array_slot(decoder->rings, number);
-	if (!is_of(ring, &process) || sequence != ring->next_sequence)
+	ring = array_slot(decoder->rings, heading.ring);
+	if (!is_of(ring, process) || heading.sequence != ring->next_sequence)
 		abandon_spans(decoder, ring);
-	if (!is_of(ring, &process)) {
-		struct owner owner = { process.pid, PID_UNKNOWN,
-				       outlet_intern(decoder->outlet, program),
-				       process.started_ns };
+	if (!is_of(ring, process)) {
+		struct owner owner = { process->pid, PID_UNKNOWN,
+				       outlet_intern(decoder->outlet, heading.program),
+				       process->started_ns };
 
-		ring->author = (struct author){ owner, space_of(decoder, &process) };
-		ring->process = process;
+		ring->author = (struct author){ owner, space_of(decoder, process) };
+		ring->process = *process;
 	}
-	ring->next_sequence = sequence;
+	ring->next_sequence = heading.sequence;
 	return ring;
 }
 

@@ -165,7 +165,8 @@ int stacks_collect(const struct context *context, struct selection *selection,
 		   struct collector **collector, struct error *error)
 {
 	struct stack_request *request = &selection->stacks;
-	bool for_frames = selection_is_default(selection) && board_has_frames(&context->root);
+	bool for_frames = selection_is_default(selection) &&
+			  (selection->traces_pipelines || board_has_frames(&context->root));
 	unsigned rate_hz = request->rate_hz ?: request->asked ? STACKS_ASKED_HZ : STACKS_DEFAULT_HZ;
 	struct rings_plan plan = { NS_PER_S / rate_hz, for_frames || selection->switch_tracepoint,
 				   selection->switch_tracepoint };

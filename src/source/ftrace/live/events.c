@@ -83,7 +83,7 @@ static int choose_default(struct chosen_events *chosen, const struct context *co
 
 	if (dialect_load_board(context->catalog, NULL, "tracepoints", error) < 0)
 		return -1;
-	chosen->frequent = board_has_frames(&context->root);
+	chosen->frequent |= board_has_frames(&context->root);
 	while (text_take_line(&rest, &name))
 		if (tracepoint_is_recorded(context->catalog, name, available, chosen->frequent))
 			arrput(chosen->names, name);
@@ -95,6 +95,7 @@ int events_choose(struct chosen_events *chosen, const struct context *context,
 {
 	if (read_available(top, &chosen->available, error) < 0)
 		return -1;
+	chosen->frequent = selection->traces_pipelines;
 	if (selection_is_default(selection))
 		return choose_default(chosen, context, error);
 	choose_named(chosen, context, selection);
