@@ -5,7 +5,7 @@ project('socscope', 'c',
 	default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
 
 cc = meson.get_compiler('c')
-plugin_folder = get_option('prefix') / get_option('libdir') / 'gstreamer-1.0'
+plugin_folder = get_option('libdir') / 'gstreamer-1.0'
 add_project_arguments(
 	'-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-D_TIME_BITS=64',
 	'-DSOCSCOPE_VERSION="@0@"'.format(meson.project_version()),

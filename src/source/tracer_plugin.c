@@ -1,24 +1,25 @@
 #include <libgen.h>
-#include <unistd.h>
 
 #include "base/util.h"
 #include "source/tracer_plugin.h"
 
-static char *look_in(const char *folder)
+static char *look_in(const char *folder, const char *below)
 {
-	char *path = xasprintf("%s/" TRACER_PLUGIN, folder);
+	char *name = xasprintf("%s/%s/" TRACER_PLUGIN, folder, below);
+	char *path = realpath(name, NULL);
 
-	if (access(path, R_OK) == 0)
-		return path;
-	free(path);
-	return NULL;
+	free(name);
+	return path;
 }
 
+/* The installed one is found from the program too, so that the whole prefix may be moved. */
 char *tracer_plugin_find(void)
 {
-	char *program = realpath("/proc/self/exe", NULL);
-	char *path = program ? look_in(dirname(program)) : NULL;
+	char *program = realpath("/proc/self/exe", NULL), *path = NULL;
+	const char *folder = program ? dirname(program) : NULL;
 
+	if (folder)
+		path = look_in(folder, ".") ?: look_in(folder, "../" SOCSCOPE_PLUGIN_FOLDER);
 	free(program);
-	return path ?: look_in(SOCSCOPE_PLUGIN_FOLDER);
+	return path;
 }

@@ -94,6 +94,12 @@ def test_the_program_does_its_main_job(installed, tmp_path):
     assert json.loads(socscope("report", "-f", "json", "socscope.mcap"))["duration_ns"] > 0
 
 
+def test_the_program_finds_its_tracer(installed):
+    script = 'readlink "${GST_PLUGIN_PATH##*:}/libgstsocscope.so"'
+    assert call(installed.program, "record", "-e", "emit", "-o", "/dev/null", "--", "sh", "-c",
+                script) == f"{installed.libraries}/gstreamer-1.0/libgstsocscope.so\n"
+
+
 def test_all_parts_have_one_version(installed, package):
     version = call("dpkg-deb", "--field", package, "Version")
     assert call(installed.program, "--version") == f"socscope {version}"
