@@ -5,13 +5,13 @@ import subprocess
 
 import pytest
 
-from harness import DATA, dump, run
+from harness import DATA, UNSHARED, dump, run
 
 MUTEX = DATA / "stacks/mutex.dat"
 
 
 def trace_cmd(*arguments):
-    return subprocess.run(["trace-cmd", *arguments], check=True, capture_output=True,
+    return subprocess.run([*UNSHARED, "trace-cmd", *arguments], check=True, capture_output=True,
                           text=True).stdout
 
 

@@ -13,7 +13,7 @@ from watching import fetch, serving, values, write_tree
 EMULATORS = {"armhf": "qemu-arm", "arm64": "qemu-aarch64"}
 FILES = [f"tests/cli/test_{name}.py" for name in (
     "eventlib", "ttrace", "mali_video", "kernel_traces", "tegra_jobs", "roles", "text_logs",
-    "fdinfo", "promises")]
+    "fdinfo", "kernel_stacks", "promises")]
 PRELOAD_A_DEVICE = ["test_live", "monotonic", "switch", "already_running", "test_refusals"]
 NEED_THE_LIBRARIES = ["library"]
 SLOW = ["random_damage", "lost_lines_never", "more_tasks_than", "stay"]
