@@ -23,7 +23,8 @@ from ring_writers import Region  # noqa: E402
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
 SIZE = 6000
-USED_EVENTS = rb"name: (b?print|kernel_stack|sched_switch|v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n"
+USED_EVENTS = (rb"name: (b?print|kernel_stack|sched_switch|"
+               rb"v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n")
 
 PERF_STAT = [
     "# started on Thu Jan  1 00:00:00 2026\n\n"

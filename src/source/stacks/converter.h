@@ -43,4 +43,4 @@ void converter_free(struct converter *converter);
  * `now_ns`. Returns the time up to which they are done: less than `until_ns` if the packet is
  * full, or if `waits` is set.
  */
-int64_t converter_run(struct converter *converter, int64_t until_ns, int64_t now_ns);
+int64_t converter_run(struct converter *self, int64_t until_ns, int64_t now_ns);

@@ -22,4 +22,4 @@ void dat_symbols_open(struct dat_symbols *symbols, struct dat_file *file);
 void dat_symbols_close(struct dat_symbols *symbols);
 /* Appends the lines of PAGE_CALLERS that the instance needs for this page, and has not had. */
 void dat_symbols_name(struct dat_symbols *symbols, const struct dat_instance *instance,
-		      struct text page, struct buffer *lines);
+		      struct text bytes, struct buffer *lines);
