@@ -35,13 +35,15 @@ static inline const char *link_kind_name(enum link_kind kind)
 /* Why a link's kind is unknown, or rests on less than proof. */
 enum doubt {
 	DOUBT_NONE,
-	DOUBT_UNSEEN,	 /* the thread's state is not known for that time */
-	DOUBT_ASLEEP,	 /* nothing has woken it yet */
-	DOUBT_WAKEUP,	 /* its wake-up is not in the trace */
-	DOUBT_WAKER,	 /* the wake-up does not say who made it */
-	DOUBT_INTERRUPT, /* nor which interrupt did */
-	DOUBT_TIMEOUT,	 /* it gave up on something else */
-	DOUBT_IDLE_CPU,	 /* it was ready to run, and its CPU idle */
+	DOUBT_UNSEEN,	   /* the thread's state is not known for that time */
+	DOUBT_ASLEEP,	   /* nothing has woken it yet */
+	DOUBT_WAKEUP,	   /* its wake-up is not in the trace */
+	DOUBT_WAKER,	   /* the wake-up does not say who made it */
+	DOUBT_INTERRUPT,   /* nor which interrupt did */
+	DOUBT_TIMEOUT,	   /* it gave up on something else */
+	DOUBT_POLLING,	   /* it slept again and again */
+	DOUBT_USUAL_WAKER, /* a wait that has not ended is taken to be the usual one */
+	DOUBT_IDLE_CPU,	   /* it was ready to run, and its CPU idle */
 	DOUBT_PASSED_OVER,
 	DOUBT_TOO_DEEP,
 	DOUBT_NOTHING_UNUSUAL,
@@ -67,11 +69,14 @@ struct code_place {
 struct link {
 	enum link_kind kind;
 	enum doubt doubt;
-	struct owner thread;	   /* who is answerable; NO_OWNER if no thread is */
-	bool has_namesakes;	   /* other threads of its name had a part */
-	int32_t priority;	   /* of a thread that took the CPU */
-	const char *resource;	   /* the disk, interrupt, cgroup, engine or device; or NULL */
-	const char *detail;	   /* in a few words, such as "a mutex"; or NULL */
+	struct owner thread;  /* who is answerable; NO_OWNER if no thread is */
+	bool has_namesakes;   /* other threads of its name had a part */
+	bool in_crowd;	      /* so had threads of other names */
+	bool pooled;	      /* a thread that is waited for stands for all its fellow workers */
+	bool began_earlier;   /* than the time that is explained */
+	int32_t priority;     /* of a thread that took the CPU */
+	const char *resource; /* the disk, interrupt, cgroup, engine or device; or NULL */
+	const char *detail;   /* in a few words, such as "a mutex"; or NULL */
 	const struct stack *stack; /* where the thread waited or computed; or NULL */
 	struct code_place place;
 	const char *element; /* of a pipeline, that the thread was in; or NULL */
@@ -79,6 +84,13 @@ struct link {
 	int64_t usual_ns;    /* for as many healthy frames; or TIME_UNKNOWN */
 	int32_t cpu;	     /* on which the time was spent or awaited; or -1 */
 };
+
+/* Whether a link of this kind names another than the thread that lost the time. */
+static inline bool link_blames_another(enum link_kind kind)
+{
+	return kind == LINK_PREEMPTED || kind == LINK_INTERRUPT || kind == LINK_ENGINE ||
+	       kind == LINK_DISPLAY || kind == LINK_DEVICE;
+}
 
 static inline struct link link_of(enum link_kind kind, struct owner thread)
 {
@@ -120,4 +132,12 @@ struct chain {
 static inline const struct link *chain_cause(const struct chain *chain)
 {
 	return &chain->links[chain->count - 1];
+}
+
+static inline bool chain_has_thread(const struct chain *chain, int64_t tid)
+{
+	for (size_t i = 0; i < chain->count; i++)
+		if (chain->links[i].thread.tid == tid)
+			return true;
+	return false;
 }

@@ -15,6 +15,7 @@ enum { SYSTEM_MAX_CPUS = 4096, SYSTEM_MAX_MINORS = 256, THREAD_NAME_SIZE = 16 };
 enum system_event_kind {
 	SYSTEM_SWITCH,
 	SYSTEM_WAKEUP,
+	SYSTEM_MIGRATION,
 	SYSTEM_STACK,
 	SYSTEM_INTERRUPT,
 	SYSTEM_COMPLETION,
@@ -47,6 +48,11 @@ struct wakeup {
 	struct named_thread woken;
 	bool by_waker;	 /* logged by the waker itself, not by whoever had the target CPU */
 	bool new_thread; /* its first */
+};
+
+struct migration {
+	int32_t tid;
+	int32_t from_cpu, to_cpu; /* below SYSTEM_MAX_CPUS */
 };
 
 /* The stack of the current thread. */
@@ -178,6 +184,7 @@ struct system_event {
 	union {
 		struct cpu_switch cpu_switch;
 		struct wakeup wakeup;
+		struct migration migration;
 		struct seen_stack stack;
 		struct interrupt interrupt;
 		struct completion completion;

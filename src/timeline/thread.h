@@ -55,6 +55,14 @@ static inline bool thread_state_is_asleep(enum thread_state state)
 	return state >= THREAD_SLEEPING && state <= THREAD_STOPPED;
 }
 
+/* The kernel counts priorities downwards. Those below this are real-time ones. */
+enum { FIRST_FAIR_PRIORITY = 100 };
+
+static inline bool is_real_time(int32_t priority)
+{
+	return priority < FIRST_FAIR_PRIORITY;
+}
+
 /* In an interrupt, the thread that has the CPU is a bystander. */
 enum irq_context { IRQ_CONTEXT_UNKNOWN, IRQ_CONTEXT_NONE, IRQ_CONTEXT_SOFT, IRQ_CONTEXT_HARD };
 
@@ -104,6 +112,8 @@ struct thread_interval {
 	enum thread_state state;
 	enum thread_state next_state;
 	int32_t priority;
+	bool ends_with_frame;		  /* that it handled */
+	const struct cpu *queue;	  /* that it waits for, if it was moved to it or from it */
 	struct interrupt_time interrupts; /* of the time on a CPU */
 	struct quota quota;
 	struct completion awaited; /* where the thread itself says so, as for a fence */

@@ -225,7 +225,7 @@ void camera_deliver(struct camera *camera, const struct delivery *delivery)
 		camera->pool_size = queue->pool_size;
 	}
 	frame_sizes_add(&camera->sizes,
-			queue ? queue->dequeue.size : delivery->event->dequeue.size);
+			queue ? queue->dequeue.size : delivery->event->dequeue.size ?: SIZE_UNKNOWN);
 	camera->streaming = true;
 	arrput(camera->waiting, arrival);
 	release_frames(camera, arrival.time_ns);

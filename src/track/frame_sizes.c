@@ -11,6 +11,10 @@ static uint32_t size_at(const struct frame_sizes *sizes, size_t age)
 
 void frame_sizes_add(struct frame_sizes *sizes, uint32_t size)
 {
+	if (size == SIZE_UNKNOWN) {
+		sizes->sizes[sizes->count++ % SIZES_HISTORY] = size;
+		return;
+	}
 	sizes->repeats = sizes->count && size == size_at(sizes, 0) ? sizes->repeats + 1 : 1;
 	sizes->sizes[sizes->count++ % SIZES_HISTORY] = size;
 	if (sizes->repeats == RAW_REPEATS)
@@ -26,7 +30,8 @@ static uint32_t full_size(const struct frame_sizes *sizes)
 	uint32_t largest = 0;
 
 	for (size_t age = 0; age < known; age++)
-		largest = MAX(largest, size_at(sizes, age));
+		if (size_at(sizes, age) != SIZE_UNKNOWN)
+			largest = MAX(largest, size_at(sizes, age));
 	for (size_t age = 0; age < known; age++)
 		full += size_at(sizes, age) == largest;
 	return full >= MIN_FULL_FRAMES && 2 * full >= known ? largest : 0;
@@ -36,6 +41,8 @@ enum size_verdict frame_sizes_judge(const struct frame_sizes *sizes, size_t late
 {
 	uint32_t full = full_size(sizes);
 
+	if (size_at(sizes, later) == SIZE_UNKNOWN)
+		return SIZE_WHOLE;
 	if (sizes->count < 2 * MIN_FULL_FRAMES && !due)
 		return SIZE_UNDECIDED;
 	if (size_at(sizes, later) < sizes->raw_size)

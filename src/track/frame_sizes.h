@@ -6,6 +6,8 @@
 
 #include "base/util.h"
 
+#define SIZE_UNKNOWN UINT32_MAX
+
 enum { SIZES_HISTORY = 64, SIZES_MAX_WAITING = 16 };
 
 struct frame_sizes {

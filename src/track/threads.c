@@ -79,10 +79,10 @@ void threads_free(struct thread_tracker *threads)
 	free(threads);
 }
 
-static struct tracked_cpu *cpu_of(struct thread_tracker *threads, const struct system_event *event)
+static struct tracked_cpu *cpu_numbered(struct thread_tracker *threads, int32_t number,
+					const struct outlet *outlet)
 {
-	struct tracked_cpu **cpu = array_slot(threads->cpus, (size_t)event->cpu);
-	const struct outlet *outlet = event->outlet;
+	struct tracked_cpu **cpu = array_slot(threads->cpus, (size_t)number);
 
 	if (!*cpu) {
 		struct subject subject = { outlet->timeline->registry->cpu_count++, outlet->source,
@@ -90,10 +90,15 @@ static struct tracked_cpu *cpu_of(struct thread_tracker *threads, const struct s
 
 		*cpu = xcalloc(1, sizeof(**cpu));
 		**cpu = (struct tracked_cpu){
-			{ subject, event->cpu }, outlet, NULL, TIME_UNKNOWN, TIME_UNKNOWN
+			{ subject, number }, outlet, NULL, TIME_UNKNOWN, TIME_UNKNOWN
 		};
 	}
 	return *cpu;
+}
+
+static struct tracked_cpu *cpu_of(struct thread_tracker *threads, const struct system_event *event)
+{
+	return cpu_numbered(threads, event->cpu, event->outlet);
 }
 
 static void emit(const struct outlet *outlet, const struct thread_interval *interval,
@@ -146,10 +151,12 @@ static void emit_open(struct tracked_thread *thread, enum thread_state next, int
 	thread->open.next_state = next;
 	if (thread->open.cpu)
 		thread->open.interrupts = context_take_time(&cpu_under(thread)->context, time_ns);
-	if (time_ns > thread->open.begin_ns || next != thread->open.state)
+	if (time_ns > thread->open.begin_ns || next != thread->open.state ||
+	    thread->open.ends_with_frame)
 		emit(thread->outlet, &thread->open, time_ns);
 	thread->open.begin_ns = time_ns;
 	thread->open.waker.cpu = NULL;
+	thread->open.ends_with_frame = false;
 }
 
 static void cut(struct tracked_thread *thread, int64_t time_ns)
@@ -183,6 +190,7 @@ static void set_state(struct thread_tracker *threads, struct tracked_thread *thr
 	thread->open.state = state;
 	thread->open.stack = thread_state_is_asleep(state) ? thread->next_stack : NULL;
 	thread->next_stack = NULL;
+	thread->open.queue = NULL;
 }
 
 static void enter(struct thread_tracker *threads, struct tracked_thread *thread,
@@ -422,6 +430,18 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 	}
 }
 
+void threads_migrate(struct thread_tracker *threads, const struct system_event *event)
+{
+	const struct migration *migration = &event->migration;
+	struct tracked_thread *thread = find(threads, migration->tid);
+
+	if (!thread || thread->open.state != THREAD_RUNNABLE)
+		return;
+	thread->open.queue = &cpu_numbered(threads, migration->from_cpu, event->outlet)->cpu;
+	cut(thread, event->time_ns);
+	thread->open.queue = &cpu_numbered(threads, migration->to_cpu, event->outlet)->cpu;
+}
+
 void threads_see_stack(struct thread_tracker *threads, const struct system_event *event)
 {
 	struct tracked_thread *thread = find(threads, event->current.tid);
@@ -552,8 +572,11 @@ void threads_await_fence(struct thread_tracker *threads, const struct system_eve
 
 void threads_handle_frame(struct thread_tracker *threads, const struct system_event *event)
 {
-	struct tracked_thread *thread = catch_up(threads, event);
+	struct tracked_thread *thread = find(threads, event->current.tid);
 
+	if (thread)
+		thread->open.ends_with_frame = true;
+	thread = catch_up(threads, event);
 	if (thread) {
 		thread->thread.handles_frames = true;
 		thread->open.awaited.kind = COMPLETED_NOTHING;

@@ -14,6 +14,7 @@ void threads_free(struct thread_tracker *threads);
 
 void threads_switch(struct thread_tracker *threads, const struct system_event *event);
 void threads_wake(struct thread_tracker *threads, const struct system_event *event);
+void threads_migrate(struct thread_tracker *threads, const struct system_event *event);
 void threads_lose(struct thread_tracker *threads, const struct system_event *event);
 void threads_see_stack(struct thread_tracker *threads, const struct system_event *event);
 /* The wake-ups that follow at once, on the event's CPU and in its context, are due to this. */

@@ -34,6 +34,9 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 	case SYSTEM_WAKEUP:
 		threads_wake(trackers->threads, event);
 		break;
+	case SYSTEM_MIGRATION:
+		threads_migrate(trackers->threads, event);
+		break;
 	case SYSTEM_STACK:
 		threads_see_stack(trackers->threads, event);
 		break;

@@ -55,7 +55,34 @@ def migrates(schedule, ms):
     return ms + 300
 
 
+def is_pulled(schedule, ms):
+    """It is woken for CPU 1, and waits there until CPU 0 has nothing better to do."""
+    schedule.switch(ms, CLIENT, "S", EQUAL)
+    schedule.switch(ms, IDLE, "R", HOG, cpu=1)
+    schedule.wake(ms + 1, CLIENT, cpu=1)
+    for at, cpus in ((1, "orig_cpu=0 dest_cpu=1"), (300, "orig_cpu=1 dest_cpu=0")):
+        schedule.add(ms + at, "sched_migrate_task", f"comm=cam pid=100 prio=120 {cpus}", cpu=1)
+    schedule.switch(ms + 300, EQUAL, "S", CLIENT)
+    schedule.switch(ms + 301, HOG, "S", IDLE, cpu=1)
+    return ms + 300
+
+
+def waits_in_a_loop(schedule, ms):
+    """Its wait for the server times out every 10 ms."""
+    schedule.wake(ms, SERVER)
+    schedule.switch(ms, IDLE, "R", SERVER, cpu=1)
+    for _ in range(29):
+        ms = schedule.block(ms + 0.05, 10, FUTEX)
+    schedule.switch(ms + 0.05, CLIENT, "S", IDLE, stack=FUTEX)
+    schedule.wake(ms + 5, CLIENT, cpu=1)
+    schedule.switch(ms + 5, SERVER, "S", IDLE, cpu=1)
+    schedule.switch(ms + 5.01, IDLE, "R", CLIENT)
+    return ms + 5.01
+
+
 FAULTS = {
+    "pulled from behind a hog": (is_pulled, ("preempted", "hog", None)),
+    "an event loop": (waits_in_a_loop, ("cpu", "server", None)),
     "computes": (lambda s, ms: ms + 300, ("cpu", "cam", None)),
     "hog": (lambda s, ms: s.give_way(ms, (HOG, 300)), ("preempted", "hog", None)),
     "equal hog": (lambda s, ms: s.give_way(ms, (EQUAL, 300)), ("preempted", "equal", None)),
@@ -134,6 +161,42 @@ def test_the_usual_is_innocent_although_it_is_the_larger_part(usual, fault, caus
 def test_bursts_are_told_by_the_longest_and_an_overload_by_the_frame(length, frames, words):
     finding = explain(once(lambda s, ms: s.block(ms, length, NANOSLEEP), at=frames))
     assert f"slept {words}" in finding["text"]
+
+
+@pytest.mark.parametrize("in_worker", [False, True])
+def test_a_pools_usual_work_is_innocent_too(in_worker):
+    schedule = Schedule()
+
+    def work(ms, frame):
+        worker, extra = Thread(f"pool{frame % 16}", 500 + frame % 16), 20 * (40 < frame < 75)
+        ms = schedule.ask(ms, worker, 1, lambda ms: schedule.block(
+            ms + 28, 0.1 + extra * in_worker, NANOSLEEP, thread=worker, cpu=1))
+        return schedule.block(ms + 0.1, 0.1 + extra * (not in_worker), NANOSLEEP)
+
+    kind, thread, _ = blamed(explain(schedule.play(work)))
+    assert (kind, thread.rstrip("0123456789")) == ("sleep", "pool" if in_worker else "cam")
+
+
+def test_a_crowd_of_many_names_is_one_cause():
+    crowd = [Thread(name, 600 + n) for n, name in enumerate(("cc", "as", "ld", "sh", "make"))]
+    schedule = Schedule()
+    schedule.play(lambda ms, frame: ms + 3 if not 30 < frame < 60 else schedule.give_way(
+        ms + 3, *((thread, 12 + 9 * (n == frame % 5)) for n, thread in enumerate(crowd))))
+    finding = explain(schedule)
+    assert finding["cause"]["kind"] == "preempted" and "and other threads" in finding["text"]
+
+
+def test_a_wait_that_never_ends_is_taken_to_be_for_the_usual_waker():
+    schedule = once(None, lambda s, ms: s.ask(ms, SERVER, 1, lambda ms: ms + 5), at=())
+    ms, _ = schedule.take(80 * 40 + 20)
+    schedule.wake(ms, SERVER)
+    schedule.switch(ms, CLIENT, "S", IDLE, stack=FUTEX)
+    schedule.switch(ms, IDLE, "R", SERVER, cpu=1)
+    schedule.film(ms + 3000)
+    schedule.interrupt(ms + 3000, "arch_timer", cpu=2)
+    (finding,) = report("-", stdin=schedule.text())["findings"]
+    assert (finding["kind"], blamed(finding)) == ("stalled_stream", ("cpu", "server", None))
+    assert "it is taken to be" in finding["text"]
 
 
 def test_a_stream_that_is_never_healthy_is_judged_by_what_takes_longest():

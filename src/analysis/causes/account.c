@@ -1,11 +1,17 @@
 #include "analysis/causes/account.h"
+#include "analysis/causes/disks.h"
 #include "analysis/causes/run_queue.h"
+
+/* A thread that is awake no longer than this, between equal waits, has not got what it needs. */
+#define GLANCE_NS NS_PER_MS
+
+enum { MIN_TICKS = 4 };
 
 static struct link link_with(enum link_kind kind, struct link link, const char *resource)
 {
 	link.kind = kind;
 	link.resource = resource;
-	if (kind == LINK_ENGINE || kind == LINK_DISPLAY || kind == LINK_DEVICE)
+	if (link_blames_another(kind))
 		link.thread = NO_OWNER;
 	return link;
 }
@@ -76,7 +82,10 @@ static struct link link_of_sleep(const struct scene *scene, const struct past *t
 	    !(completed == COMPLETED_TIMER && meaning.kind == LINK_DEVICE))
 		return link_by_completion(sleep, link);
 	if (is_woken_by_thread(sleep, meaning.kind)) {
+		const struct past *waker = lookback_find(scene->lookback, PAST_THREAD, sleep->tid);
+
 		link.thread = lookback_thread(scene->lookback, sleep->tid);
+		link.pooled = waker && is_pooled(waker, thread->identity);
 		return link_with(LINK_WAIT, link, NULL);
 	}
 	if (meaning.kind == LINK_DEVICE)
@@ -84,8 +93,13 @@ static struct link link_of_sleep(const struct scene *scene, const struct past *t
 	/* No device ends a wait for a lock. */
 	if (meaning.kind == LINK_WAIT && doubt_about(sleep) == DOUBT_INTERRUPT)
 		return doubted(link_with(LINK_SLEEP, link, NULL), DOUBT_TIMEOUT);
-	if (!link.detail && sleep->state == THREAD_UNINTERRUPTIBLE)
+	if (!link.detail && sleep->state == THREAD_UNINTERRUPTIBLE) {
+		link.resource =
+			disk_asked_by(scene->lookback, thread->identity.tid, sleep->time.begin_ns);
+		if (link.resource)
+			return link_with(LINK_STORAGE, link, link.resource);
 		link.detail = "something in the kernel, uninterruptibly";
+	}
 	return doubted(link, doubt_about(sleep));
 }
 
@@ -147,11 +161,59 @@ static void account_for_sleep(struct scene *scene, const struct past *thread,
 		shares_add(shares, &link, part, range_length(part) - idle_ns);
 }
 
+static bool same_waker(const struct segment *a, const struct segment *b)
+{
+	return a->completion.kind == b->completion.kind && a->context == b->context &&
+	       (a->context != IRQ_CONTEXT_NONE || a->completion.kind || a->tid == b->tid);
+}
+
+/* The last of the sleeps in one place, with only a glance between them, that `first` begins. */
+static const struct segment *end_of_loop(const struct past *thread, const struct segment *first,
+					 struct range range)
+{
+	const struct segment *last = first;
+	int64_t running_ns = 0;
+
+	range.begin_ns = first->time.end_ns;
+	past_each(segment, thread, range) {
+		running_ns += segment->state == THREAD_RUNNING ? range_length(segment->time) : 0;
+		if (last->completion.kind == COMPLETED_FRAME || segment->ends_with_frame ||
+		    running_ns > GLANCE_NS)
+			break;
+		if (!thread_state_is_asleep(segment->state))
+			continue;
+		if (segment->stack != first->stack || segment->state != first->state)
+			break;
+		last = segment;
+		running_ns = 0;
+	}
+	return last;
+}
+
+/*
+ * An event loop is woken by every tick and timeout, and waits on. If another waker ends that, all
+ * of the time was spent waiting for this one.
+ */
+static bool ends_ticking(const struct segment *first, const struct segment *last)
+{
+	size_t ticks = 0;
+
+	for (const struct segment *sleep = first; sleep < last; sleep++) {
+		if (thread_state_is_asleep(sleep->state) && same_waker(sleep, last))
+			return false;
+		ticks += thread_state_is_asleep(sleep->state);
+	}
+	return ticks >= MIN_TICKS && last->woken && last->state == THREAD_SLEEPING &&
+	       (last->context == IRQ_CONTEXT_NONE || last->completion.kind > COMPLETED_TIMER);
+}
+
 void account_for(struct scene *scene, int64_t tid, struct range range, struct shares *shares)
 {
 	const struct past *thread = lookback_find(scene->lookback, PAST_THREAD, tid);
 	struct link link = link_of(LINK_CPU, lookback_thread(scene->lookback, tid));
 	int64_t unseen_ns = range_length(range);
+	const struct segment *loop_end = NULL;
+	bool ticking = false;
 
 	past_each(segment, thread, range) {
 		struct range part = range_within(segment->time, range);
@@ -164,7 +226,12 @@ void account_for(struct scene *scene, int64_t tid, struct range range, struct sh
 		} else if (segment->state == THREAD_RUNNABLE) {
 			run_queue_share_out(scene->lookback, thread, segment, part, shares);
 		} else {
-			account_for_sleep(scene, thread, segment, part, shares);
+			if (!loop_end || segment > loop_end) {
+				loop_end = end_of_loop(thread, segment, range);
+				ticking = ends_ticking(segment, loop_end);
+			}
+			account_for_sleep(scene, thread, ticking ? loop_end : segment, part,
+					  shares);
 		}
 	}
 	link = doubted(link_of(LINK_UNKNOWN, link.thread), DOUBT_UNSEEN);

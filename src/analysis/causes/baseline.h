@@ -13,7 +13,7 @@ struct usual_stack {
 };
 
 struct usual {
-	int64_t tid;
+	struct link party; /* a wait for the thread, or its pool */
 	bool known;
 	bool works_per_frame; /* others wake it for about every frame */
 	bool brief;	      /* the stream may only have seemed healthy while its queues filled */
@@ -27,5 +27,6 @@ struct baseline {
 
 /* Valid until the next call. */
 const struct usual *baseline_of(struct baseline *baseline, struct scene *scene,
-				const struct healthy_stretch *healthy, int64_t tid);
+				const struct healthy_stretch *healthy, struct link party,
+				struct owner waiter);
 void baseline_free(struct baseline *baseline);

@@ -116,6 +116,7 @@ static void explain_shortage(struct causes *causes, const struct frame_stream *s
 			     const struct supply *supply, int64_t since_ns, double lost_ns)
 {
 	struct stream_past *past = stream_past_of(causes, stream);
+	struct owner taker = causes->event.owner;
 	struct range window = { supply->begin_ns == TIME_UNKNOWN ? since_ns : supply->begin_ns,
 				supply->end_ns };
 	double lasted_ns = fmin(MAX(stream->buffers, 2) * past->pace.period_ns, MAX_BUILD_UP_NS);
@@ -128,6 +129,15 @@ static void explain_shortage(struct causes *causes, const struct frame_stream *s
 			window.begin_ns = MAX(window.begin_ns, past->explained_ns);
 	}
 	explain(causes, stream, supply->holder, window, lost_ns, &causes->chain);
+	/* A thread that gives buffers back on a timer has merely had none to give. */
+	if (chain_cause(&causes->chain)->doubt == DOUBT_POLLING && causes->chain.count == 1 &&
+	    taker.tid > 0 && taker.tid != supply->holder.tid) {
+		struct walker walker = walker_for(causes, stream);
+		struct chain other;
+
+		if (walk(&walker, taker, window, &other).least_ns >= lost_ns / 2)
+			past->latest = causes->chain = other;
+	}
 }
 
 static bool is_want_of_cpu(enum link_kind kind)
@@ -263,13 +273,28 @@ static void explain_stall(struct causes *causes, const struct event *event)
 			MAX(time_between(stall->begin_ns, event->time_ns), 0));
 }
 
+/* Ordinary work seems to grow while a backlog is worked off. */
+static bool is_aftermath(const struct stream_past *past, const struct chain *fault,
+			 const struct chain *chain)
+{
+	const struct link *cause = chain_cause(chain);
+
+	return fault->count && fault->end_ns > past->pace.troubled_since_ns &&
+	       chain->end_ns - fault->end_ns < MAX_BUILD_UP_NS &&
+	       cause->usual_ns > cause->duration_ns / 3;
+}
+
 const struct chain *explain_lateness(const struct event *event)
 {
 	struct causes *causes = container_of(event->explanation, struct causes, explanation);
+	struct stream_past *past = stream_past_of(causes, event->frame->stream);
 	struct range window = { event->frame->ready_ns, event->time_ns };
+	struct chain before = past->latest;
 
 	explain(causes, event->frame->stream, event->owner, window, range_length(window),
 		&causes->late_chain);
+	if (is_aftermath(past, &before, &causes->late_chain))
+		causes->late_chain = past->latest = before;
 	return &causes->late_chain;
 }
 
@@ -283,11 +308,11 @@ static const struct event *annotate(struct annotator *annotator, const struct ev
 		lookback_add(&past_of(causes, event->timeline)->lookback, event);
 	if (event->kind & annotator->needs)
 		return event;
+	causes->event = *event;
 	if (event->kind == EVENT_STALL)
 		explain_stall(causes, event);
 	else
 		explain_frame(causes, event);
-	causes->event = *event;
 	causes->event.explanation = &causes->explanation;
 	return &causes->event;
 }

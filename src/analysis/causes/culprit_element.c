@@ -5,20 +5,21 @@
 
 struct suspect {
 	const char *key;
-	double guilty_ns; /* within the ranges */
+	double guilty_ns; /* within the stretches */
 	double grown_ns;  /* within the chain's window, beyond what is usual */
 };
 
-static struct suspect *suspects_in(const struct past *past, const struct range *ranges)
+static struct suspect *suspects_in(const struct past *past, const struct stretch *stretches)
 {
 	struct suspect *suspects = NULL;
 
-	array_each(range, ranges) {
-		past_each(segment, past, *range) {
+	array_each(stretch, stretches) {
+		past_each(segment, past, stretch->time) {
 			struct suspect suspect = hmgets(suspects, segment->name);
 
 			suspect.key = segment->name;
-			suspect.guilty_ns += range_length(range_within(segment->time, *range));
+			suspect.guilty_ns +=
+				range_length(range_within(segment->time, stretch->time));
 			hmputs(suspects, suspect);
 		}
 	}
@@ -44,9 +45,9 @@ static double forgive_usual(struct suspect *suspects, const struct past *past,
 	double excess_ns = 0;
 
 	add_growth(suspects, past, (struct range){ chain->begin_ns, chain->end_ns }, 1);
-	add_growth(suspects, past,
-		   (struct range){ healthy->edges_ns[0], healthy->edges_ns[HEALTHY_BLOCKS] },
-		   -chain->frames / (HEALTHY_BLOCKS * healthy->block_frames));
+	for (size_t block = 0; block < HEALTHY_BLOCKS; block++)
+		add_growth(suspects, past, healthy_block(healthy, block),
+			   -chain->frames / (HEALTHY_BLOCKS * healthy->block_frames));
 	for (struct suspect *suspect = suspects; suspect < suspects + hmlen(suspects); suspect++) {
 		suspect->grown_ns = MAX(MIN(suspect->grown_ns, suspect->guilty_ns), 0);
 		excess_ns += suspect->grown_ns;
@@ -55,18 +56,18 @@ static double forgive_usual(struct suspect *suspects, const struct past *past,
 }
 
 const char *culprit_element(const struct lookback *lookback, int64_t tid,
-			    const struct range *ranges, const struct chain *chain,
+			    const struct stretch *stretches, const struct chain *chain,
 			    const struct healthy_stretch *healthy)
 {
 	const struct past *past = lookback_find(lookback, PAST_ELEMENTS, tid);
-	struct suspect *suspects = suspects_in(past, ranges);
+	struct suspect *suspects = suspects_in(past, stretches);
 	double all_ns = 0, unseen_ns, excess_ns = 0;
 	const char *name = NULL;
 
 	if (!suspects)
 		return NULL;
-	array_each(range, ranges)
-		all_ns += range_length(*range);
+	array_each(stretch, stretches)
+		all_ns += range_length(stretch->time);
 	unseen_ns = all_ns;
 	for (ptrdiff_t i = 0; i < hmlen(suspects); i++)
 		unseen_ns -= suspects[i].guilty_ns;

@@ -2,6 +2,7 @@
 
 /* Requests that were queued this much earlier may still be in the way. */
 #define BACKLOG_NS NS_PER_S
+#define JUST_BEFORE_NS (5 * NS_PER_MS)
 
 const char *disk_used_by(const struct lookback *lookback, int64_t tid, struct range range)
 {
@@ -19,12 +20,15 @@ const char *disk_used_by(const struct lookback *lookback, int64_t tid, struct ra
 	return own ?: several ? NULL : any;
 }
 
-static bool is_in_chain(const struct chain *chain, int64_t tid)
+const char *disk_asked_by(const struct lookback *lookback, int64_t tid, int64_t time_ns)
 {
-	for (size_t i = 0; i < chain->count; i++)
-		if (chain->links[i].thread.tid == tid)
-			return true;
-	return false;
+	const struct past *transfers = lookback_find(lookback, PAST_TRANSFERS, 0);
+	struct range before = { time_ns - JUST_BEFORE_NS, time_ns + 1 };
+
+	past_each(segment, transfers, before)
+		if (segment->tid == tid && segment->transfer.kind != TRANSFER_TO_CACHE)
+			return segment->transfer.disk;
+	return NULL;
 }
 
 /* Who asked for most, outside the chain, if that is much of all. */
@@ -49,7 +53,8 @@ static struct rival heaviest(const struct lookback *lookback, const char *disk,
 			continue;
 		total += segment->transfer.bytes;
 		hmput(bytes, key, sum);
-		if (sum > rival.amount && segment->tid > 0 && !is_in_chain(chain, segment->tid)) {
+		if (sum > rival.amount && segment->tid > 0 &&
+		    !chain_has_thread(chain, segment->tid)) {
 			rival = (struct rival){ lookback_thread(lookback, segment->tid), sum, reads,
 						to_cache };
 			rival.thread.name = rival.thread.name ?: segment->name;

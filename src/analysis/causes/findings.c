@@ -83,7 +83,10 @@ static struct formatted cause_length(const struct group *group)
 		snprintf(length.text, sizeof(length.text), " for %s a frame",
 			 format_duration(total_ns / frames).text);
 	else
-		snprintf(length.text, sizeof(length.text), " for %s%s", count > 1 ? "up to " : "",
+		snprintf(length.text, sizeof(length.text), " for %s%s",
+			 count > 1					    ? "up to "
+			 : chain_cause(&group->worst->chain)->began_earlier ? "at least "
+									    : "",
 			 format_duration(longest_ns).text);
 	return length;
 }
@@ -126,7 +129,8 @@ static void put_reason(struct buffer *text, const struct group *group)
 static void remark(struct report *report, struct finding *finding, struct buffer *text)
 {
 	if (text->size)
-		finding_add_remark(report, finding, "%s", buffer_string(text));
+		finding_add_remark(report, finding, "%.*s",
+				   TEXT_ARGS(text_trim(buffer_text(text))));
 	text->size = 0;
 }
 

@@ -1,19 +1,10 @@
 #include "analysis/causes/grouping.h"
-
-/* The workers of a pool differ only in a number at the end. */
-static struct text stem_of(const char *name)
-{
-	struct text stem = text_of(name);
-
-	while (stem.size && is_digit(stem.data[stem.size - 1]))
-		stem.size--;
-	return stem;
-}
+#include "analysis/causes/shares.h"
 
 static bool same_workers(struct owner a, struct owner b, bool across_processes)
 {
-	return a.tid == b.tid || (a.name && b.name && text_same(stem_of(a.name), stem_of(b.name)) &&
-				  (across_processes || a.pid == b.pid));
+	return a.tid == b.tid ||
+	       (same_stem(a.name, b.name) && (across_processes || a.pid == b.pid));
 }
 
 /* A resource that one instance could not name is no other resource. */
@@ -22,19 +13,32 @@ static bool may_be_same(const char *a, const char *b)
 	return !a || !b || a == b;
 }
 
+static bool takes_cpu(const struct link *link)
+{
+	return link->kind == LINK_CPU || link->kind == LINK_PREEMPTED;
+}
+
 bool same_cause(const struct chain *a, const struct chain *b)
 {
 	const struct link *one = chain_cause(a), *other = chain_cause(b);
+	/* A child that is started again and again is a new process each time. */
+	bool same_parent =
+		a->count > 1 && b->count > 1 && a->links->thread.tid == b->links->thread.tid;
 
+	/* A thread that computes too long also keeps others from the CPU. */
+	if (takes_cpu(one) && takes_cpu(other) && one->thread.tid == other->thread.tid)
+		return true;
 	if (one->kind != other->kind)
 		return false;
 	switch (one->kind) {
 	case LINK_PREEMPTED:
-		return same_workers(one->thread, other->thread, true);
+		return same_workers(one->thread, other->thread, true) ||
+		       ((one->in_crowd || other->in_crowd) &&
+			is_real_time(one->priority) == is_real_time(other->priority));
 	case LINK_CPU:
-		return same_workers(one->thread, other->thread, false);
+		return same_workers(one->thread, other->thread, same_parent);
 	case LINK_SLEEP:
-		return same_workers(one->thread, other->thread, false) &&
+		return same_workers(one->thread, other->thread, same_parent) &&
 		       (!one->stack || !other->stack ||
 			one->place.function == other->place.function);
 	case LINK_UNKNOWN:
@@ -50,13 +54,13 @@ bool same_cause(const struct chain *a, const struct chain *b)
 	}
 }
 
-/* A chain that names the code or the rival tells more than a worse one that does not. */
+/* A chain that names the code, the rival or the crowd tells more than a worse one that does not. */
 static int rank_of(const struct chain *chain)
 {
 	const struct link *cause = chain_cause(chain);
 
 	return (cause->resource != NULL) + (cause->place.function != NULL) +
-	       (chain->rival.amount > 0);
+	       (chain->rival.amount > 0) + cause->in_crowd + 2 * (cause->kind == LINK_CPU);
 }
 
 struct blame blame_on(struct worst_chain **chains, const struct chain *chain, double weight)

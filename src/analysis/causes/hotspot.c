@@ -134,15 +134,18 @@ static void notice_memory(const struct scene *scene, const struct weighed_stack 
 	link->place = place_of_sleep(scene->rules, link->stack);
 }
 
-void hotspot_find(const struct scene *scene, const struct range *ranges, size_t range_count,
+void hotspot_find(const struct scene *scene, const struct stretch *stretches, size_t count,
 		  const struct usual *usual, double frames, struct link *link)
 {
-	const struct past *samples = lookback_find(scene->lookback, PAST_SAMPLES, link->thread.tid);
 	struct weighed_stack *stacks = NULL;
 
-	for (size_t i = 0; i < range_count; i++)
-		past_each(sample, samples, ranges[i])
+	for (size_t i = 0; i < count; i++) {
+		const struct past *samples =
+			lookback_find(scene->lookback, PAST_SAMPLES, stretches[i].tid);
+
+		past_each(sample, samples, stretches[i].time)
 			weigh(&stacks, sample->stack, (struct weight){ 1, 1 });
+	}
 	for (ptrdiff_t i = 0; usual && i < hmlen(usual->samples); i++)
 		weigh(&stacks, usual->samples[i].key,
 		      (struct weight){ 0, -frames * usual->samples[i].value });

@@ -29,6 +29,17 @@ struct owner lookback_thread(const struct lookback *lookback, int64_t tid)
 	return past ? past->identity : (struct owner){ PID_UNKNOWN, tid };
 }
 
+const struct past *lookback_next_thread(const struct lookback *lookback, size_t *position)
+{
+	while (*position < hmlenu(lookback->pasts)) {
+		const struct past_entry *entry = &lookback->pasts[(*position)++];
+
+		if (entry->key >> 32 == PAST_THREAD)
+			return entry->value;
+	}
+	return NULL;
+}
+
 const struct segment *past_seek(const struct past *past, int64_t time_ns)
 {
 	size_t low = 0, high = arrlenu(past->segments);
@@ -117,6 +128,7 @@ static void append(struct lookback *lookback, struct past *past, struct segment 
 
 	if (last && last->goes_on && last->state == segment.state &&
 	    segment.state != THREAD_RUNNING && last->awaits_fence == segment.awaits_fence &&
+	    (last->cpu < 0 || last->cpu == segment.cpu) &&
 	    last->time.end_ns == segment.time.begin_ns) {
 		segment.time.begin_ns = last->time.begin_ns;
 		*last = segment;
@@ -161,13 +173,18 @@ static void add_to_cpu(struct lookback *lookback, const struct thread_interval *
 	lookback->evidence |= EVIDENCE_SWITCHES | (segment.interrupts.ns ? EVIDENCE_INTERRUPTS : 0);
 }
 
-static void add_to_thread(struct lookback *lookback, const struct thread *thread,
+static void add_to_thread(struct lookback *lookback, const struct thread_interval *interval,
 			  struct segment segment)
 {
+	const struct thread *thread = interval->thread;
 	struct past **past = array_slot(lookback->by_thread_id, thread->subject.id);
 
 	if (!*past || (*past)->serial != thread->serial)
 		*past = past_of(lookback, PAST_THREAD, thread->identity.tid);
+	if ((*past)->serial != thread->serial)
+		(*past)->life.begin_ns = segment.time.begin_ns;
+	(*past)->life.end_ns = segment.time.end_ns;
+	(*past)->ended = interval->next_state == THREAD_ENDED;
 	(*past)->identity = thread->identity;
 	(*past)->serial = thread->serial;
 	append(lookback, *past, segment);
@@ -176,14 +193,16 @@ static void add_to_thread(struct lookback *lookback, const struct thread *thread
 static void add_interval(struct lookback *lookback, const struct thread_interval *interval,
 			 int64_t end_ns)
 {
+	const struct cpu *cpu = interval->cpu ?: interval->queue;
 	struct segment segment = {
 		.time = { interval->begin_ns, end_ns },
 		.state = interval->state,
 		.goes_on = interval->next_state == interval->state,
 		.awaits_fence = interval->awaited.kind && interval->state != THREAD_RUNNING &&
 				interval->state != THREAD_RUNNABLE,
+		.ends_with_frame = interval->ends_with_frame,
 		.priority = interval->priority,
-		.cpu = interval->cpu ? (int16_t)interval->cpu->number : -1,
+		.cpu = cpu ? (int16_t)cpu->number : -1,
 		.tid = PID_UNKNOWN,
 	};
 
@@ -196,7 +215,7 @@ static void add_interval(struct lookback *lookback, const struct thread_interval
 	if (interval->cpu && end_ns > interval->begin_ns)
 		add_to_cpu(lookback, interval, segment);
 	if (interval->thread && (interval->state != THREAD_UNKNOWN || segment.awaits_fence))
-		add_to_thread(lookback, interval->thread, segment);
+		add_to_thread(lookback, interval, segment);
 }
 
 static void add_transfer(struct lookback *lookback, const struct event *event)

@@ -29,8 +29,9 @@ struct segment {
 	uint8_t state; /* an enum thread_state */
 	bool goes_on;
 	bool awaits_fence;
+	bool ends_with_frame;
 	int16_t priority;
-	int16_t cpu; /* while it ran; otherwise -1 */
+	int16_t cpu; /* that it ran on, or is known to have waited for; otherwise -1 */
 	int32_t tid; /* the waker, the CPU's thread, or who asked the disk; or PID_UNKNOWN */
 	union {
 		struct interrupt_time interrupts;
@@ -54,6 +55,8 @@ enum past_kind { PAST_THREAD, PAST_CPU, PAST_SAMPLES, PAST_TRANSFERS, PAST_ELEME
 struct past {
 	struct owner identity; /* of a thread */
 	uint64_t serial;
+	struct range life; /* as far as it was seen */
+	bool ended;
 	struct segment *segments; /* stb_ds array */
 };
 
@@ -75,6 +78,14 @@ const struct past *lookback_find(const struct lookback *lookback, enum past_kind
 struct owner lookback_thread(const struct lookback *lookback, int64_t tid);
 struct thread_time lookback_thread_time(const struct lookback *lookback, int64_t tid,
 					struct range range);
+
+/* Each thread in turn, from a position of 0; NULL after the last. */
+const struct past *lookback_next_thread(const struct lookback *lookback, size_t *position);
+
+static inline bool past_is_short_lived(const struct past *thread)
+{
+	return thread->ended && range_length(thread->life) < NS_PER_S;
+}
 
 /* The first segment that ends after that time, or the end of the record. */
 const struct segment *past_seek(const struct past *past, int64_t time_ns);

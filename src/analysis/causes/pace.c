@@ -2,8 +2,10 @@
 
 #include "analysis/causes/pace.h"
 
+/* Of the lookback, the rest is left for the fault. */
+#define MAX_RUN_NS (LOOKBACK_MAX_AGE_NS * 3 / 4)
+
 enum {
-	MAX_BLOCK_FRAMES = 18,
 	/* A stretch of blocks this long replaces a longer one, as it is more recent. */
 	AMPLE_BLOCK_FRAMES = 3,
 	/* Buffers and queues hide the start of a fault for at least this many frames. */
@@ -35,19 +37,33 @@ static void follow_transit(struct pace *pace, const struct frame *frame, int64_t
 			pace->healthy_run ? MIN(pace->transit_ns, latency_ns) : latency_ns;
 }
 
+static void take_blocks(struct pace *pace, uint64_t first, uint32_t count, uint32_t block_frames)
+{
+	uint32_t spare = count - HEALTHY_BLOCKS * block_frames;
+
+	pace->healthy.block_frames = block_frames;
+	for (uint32_t block = 0; block < HEALTHY_BLOCKS; block++) {
+		uint32_t skipped = block < 2 ? 0 : block == 2 ? spare / 2 : spare;
+
+		for (uint32_t i = 0; i <= block_frames; i++)
+			pace->healthy.times_ns[block][i] =
+				time_of(pace, first + skipped + (uint64_t)block * block_frames + i);
+	}
+}
+
 bool pace_break(struct pace *pace, const struct frame_stream *stream)
 {
-	uint32_t run = MIN(pace->healthy_run, PACE_FRAMES - 1);
-	uint32_t hidden = MIN(MAX(stream->buffers, HIDDEN_FRAMES), run / 3);
-	uint32_t block_frames = MIN((run - hidden) / HEALTHY_BLOCKS, MAX_BLOCK_FRAMES);
+	uint32_t run = MIN(pace->healthy_run, PACE_FRAMES - 1), hidden, block_frames;
 
 	pace->healthy_run = 0;
+	while (run &&
+	       time_of(pace, pace->count - 1) - time_of(pace, pace->count - 1 - run) > MAX_RUN_NS)
+		run--;
+	hidden = MIN(MAX(stream->buffers, HIDDEN_FRAMES), run / 3);
+	block_frames = MIN((run - hidden) / HEALTHY_BLOCKS, MAX_BLOCK_FRAMES);
 	if (!block_frames || block_frames < MIN(pace->healthy.block_frames, AMPLE_BLOCK_FRAMES))
 		return false;
-	pace->healthy.block_frames = block_frames;
-	for (size_t i = 0; i <= HEALTHY_BLOCKS; i++)
-		pace->healthy.edges_ns[i] = time_of(
-			pace, pace->count - 1 - hidden - (HEALTHY_BLOCKS - i) * block_frames);
+	take_blocks(pace, pace->count - 1 - run, run - hidden, block_frames);
 	return true;
 }
 

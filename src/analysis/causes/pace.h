@@ -3,21 +3,28 @@
 
 #include "analysis/causes/lookback.h"
 
-enum { PACE_FRAMES = 256, HEALTHY_BLOCKS = 5 };
+enum { PACE_FRAMES = 1024, HEALTHY_BLOCKS = 5, MAX_BLOCK_FRAMES = 18 };
 
-/* Frames that came on time, with none missing, in blocks of equal number. */
+/* Frames that came on time, with none missing, in blocks of equal number. Two are from the start of
+ * their run, before any queue began to fill, and two from its end. */
 struct healthy_stretch {
 	uint32_t block_frames; /* 0 if the stream has had no such stretch */
-	int64_t edges_ns[HEALTHY_BLOCKS + 1];
+	int64_t times_ns[HEALTHY_BLOCKS][MAX_BLOCK_FRAMES + 1];
 };
+
+static inline struct range healthy_block(const struct healthy_stretch *healthy, size_t block)
+{
+	return (struct range){ healthy->times_ns[block][0],
+			       healthy->times_ns[block][healthy->block_frames] };
+}
 
 struct pace {
 	uint64_t count;
 	int64_t times_ns[PACE_FRAMES];
 	double period_ns; /* 0 until it is known */
 	uint32_t healthy_run;
-	uint16_t short_gaps;	   /* a bit for each of the last frames that followed one */
-	int64_t transit_ns; /* a pipeline's least latency since its last unhealthy frame; else 0 */
+	uint16_t short_gaps; /* a bit for each of the last frames that followed one */
+	int64_t transit_ns;  /* a pipeline's least latency since its last unhealthy frame; else 0 */
 	int64_t troubled_since_ns; /* the end of the last few healthy frames in a row */
 	struct healthy_stretch healthy;
 };

@@ -11,8 +11,6 @@
 #define UNFAIR_IF_SPENT_NS (10 * NS_PER_MS)
 #define RECENT_NS (100 * NS_PER_MS)
 
-enum { FIRST_FAIR_PRIORITY = 100 };
-
 /* What a CPU did throughout a wait. */
 struct survey {
 	const struct past *cpu;
@@ -41,8 +39,7 @@ int64_t share_out_interrupts(const struct segment *turn, struct range range, str
 
 static bool is_slight(const struct segment *wait, const struct segment *turn)
 {
-	return !turn->tid ||
-	       (wait->priority < FIRST_FAIR_PRIORITY && turn->priority > wait->priority);
+	return !turn->tid || (is_real_time(wait->priority) && turn->priority > wait->priority);
 }
 
 /* The majority vote of Boyer and Moore, weighted: its lead is a floor for the winner's time. */
@@ -73,7 +70,7 @@ static struct survey survey_of(const struct lookback *lookback, const struct seg
 		survey.busy_ns += ns - own_ns;
 		if (is_slight(wait, turn))
 			survey.slight_ns += chosen ? own_ns : 0;
-		else if (wait->priority >= FIRST_FAIR_PRIORITY && turn->priority >= wait->priority)
+		else if (!is_real_time(wait->priority) && turn->priority >= wait->priority)
 			vote(&survey, turn->tid, own_ns);
 	}
 	return survey;
@@ -87,17 +84,20 @@ static int32_t last_cpu_before(const struct past *thread, const struct segment *
 	return -1;
 }
 
-/* A thread may have been moved to an idle CPU, so it waited at the busier of the two. */
+/* In a trace that does not show it, a thread may have been moved to a CPU that was idle. */
 static struct survey survey_queue(const struct lookback *lookback, const struct past *thread,
 				  const struct segment *wait)
 {
 	bool has_next = wait < &arrlast(thread->segments);
 	bool was_running = wait > thread->segments && wait[-1].cpu >= 0;
 	int32_t from = last_cpu_before(thread, wait), to = has_next ? wait[1].cpu : -1;
-	struct survey likelier = survey_of(lookback, wait, was_running || to < 0 ? from : to),
+	struct survey likelier = survey_of(lookback, wait,
+					   wait->cpu >= 0	   ? wait->cpu
+					   : was_running || to < 0 ? from
+								   : to),
 		      other;
 
-	if (from == to || from < 0 || to < 0)
+	if (wait->cpu >= 0 || from == to || from < 0 || to < 0)
 		return likelier;
 	other = survey_of(lookback, wait, was_running ? to : from);
 	return !was_running && other.busy_ns > 2 * likelier.busy_ns ? other : likelier;
@@ -124,7 +124,7 @@ static bool is_throttled(const struct survey *survey, const struct past *thread,
 {
 	int64_t least_ns = MAX(MIN_SLIGHT_NS, range_length(wait->time) / 50);
 
-	if (wait->priority < FIRST_FAIR_PRIORITY) {
+	if (is_real_time(wait->priority)) {
 		link->detail = "the limit on real-time threads";
 		return survey->slight_ns >= least_ns;
 	}

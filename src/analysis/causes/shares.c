@@ -3,13 +3,38 @@
 /* Past this, a share joins one of its kind. */
 enum { MAX_SHARES = 256 };
 
+static struct text stem_of(const char *name)
+{
+	struct text stem = text_of(name);
+
+	while (stem.size && is_digit(stem.data[stem.size - 1]))
+		stem.size--;
+	return stem;
+}
+
+bool same_stem(const char *a, const char *b)
+{
+	return a && b && (a == b || text_same(stem_of(a), stem_of(b)));
+}
+
+bool is_pooled(const struct past *thread, struct owner waiter)
+{
+	const char *name = thread->identity.name;
+
+	if (name == waiter.name || !name)
+		return name && past_is_short_lived(thread);
+	return true;
+}
+
 bool same_party(const struct link *a, const struct link *b)
 {
 	if (a->kind != b->kind)
 		return false;
 	switch (a->kind) {
 	case LINK_WAIT:
-		return a->thread.tid == b->thread.tid;
+		return a->pooled == b->pooled &&
+		       (a->pooled ? same_stem(a->thread.name, b->thread.name)
+				  : a->thread.tid == b->thread.tid);
 	case LINK_PREEMPTED:
 		/* Eight workers of one name are one load. */
 		return a->thread.name ? a->thread.name == b->thread.name
@@ -71,9 +96,11 @@ void shares_add(struct shares *shares, const struct link *link, struct range ran
 	share = share_for(shares, link);
 	share->link.duration_ns += ns;
 	share->link.has_namesakes |= share->link.thread.tid != link->thread.tid;
-	if (2 * ns > share->link.duration_ns)
+	if (2 * ns > share->link.duration_ns) {
+		share->link.thread = link->thread;
 		share->link.cpu = link->cpu;
-	arrput(share->ranges, range);
+	}
+	arrput(share->stretches, ((struct stretch){ range, link->thread.tid }));
 }
 
 int64_t shares_total(const struct shares *shares, enum link_kind kind)
@@ -88,6 +115,6 @@ int64_t shares_total(const struct shares *shares, enum link_kind kind)
 void shares_free(struct shares *shares)
 {
 	array_each(share, shares->list)
-		arrfree(share->ranges);
+		arrfree(share->stretches);
 	arrfree(shares->list);
 }

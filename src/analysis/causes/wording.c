@@ -4,9 +4,6 @@
 #include "analysis/causes/wording.h"
 #include "base/units.h"
 
-/* The kernel counts priorities downwards, and users count real-time ones upwards. */
-enum { FIRST_FAIR_PRIORITY = 100 };
-
 void put_thread(struct buffer *text, struct owner thread)
 {
 	if (thread.tid == PID_UNKNOWN)
@@ -42,11 +39,13 @@ static void put_place(struct buffer *text, const struct code_place *place)
 static void put_preemptor(struct buffer *text, const struct link *link)
 {
 	put_thread(text, link->thread);
-	if (link->has_namesakes)
+	if (link->in_crowd)
+		buffer_puts(text, " and other threads");
+	else if (link->has_namesakes)
 		buffer_puts(text, " and others of that name");
 	if (link->priority < 0)
 		buffer_puts(text, ", a deadline task");
-	else if (link->priority && link->priority < FIRST_FAIR_PRIORITY)
+	else if (link->priority && is_real_time(link->priority))
 		buffer_printf(text, ", at real-time priority %d",
 			      FIRST_FAIR_PRIORITY - 1 - link->priority);
 }
@@ -110,6 +109,12 @@ static void put_unknown(struct buffer *text, const struct link *link, const char
 	}
 }
 
+/* "waited 5 ms for", not "waited for 5 ms for" */
+static const char *without_for(const char *length)
+{
+	return *length ? length + strlen(" for") : length;
+}
+
 /* Its subject is the thread that lost the time. */
 static void put_predicate(struct buffer *text, const struct link *link, const char *length)
 {
@@ -138,31 +143,25 @@ static void put_predicate(struct buffer *text, const struct link *link, const ch
 		buffer_printf(text, "was stopped%s by %s", length, link->detail ?: "a signal");
 		break;
 	case LINK_WAIT:
-		buffer_printf(text, "waited%s for ", length);
+		buffer_printf(text, "waited%s for ", without_for(length));
 		put_thread(text, link->thread);
 		break;
 	case LINK_UNKNOWN:
 		put_unknown(text, link, length);
 		break;
 	default:
-		/* "waited 5 ms for", not "waited for 5 ms for" */
-		buffer_printf(text, "waited%s for ", length + (*length ? strlen(" for") : 0));
+		buffer_printf(text, "waited%s for ", without_for(length));
 		put_awaited(text, link);
 		break;
 	}
-}
-
-static bool blames_another(enum link_kind kind)
-{
-	return kind == LINK_PREEMPTED || kind == LINK_INTERRUPT || kind == LINK_ENGINE ||
-	       kind == LINK_DISPLAY || kind == LINK_DEVICE;
 }
 
 struct owner chain_loser(const struct chain *chain)
 {
 	const struct link *cause = chain_cause(chain);
 
-	return blames_another(cause->kind) && chain->count > 1 ? cause[-1].thread : cause->thread;
+	return link_blames_another(cause->kind) && chain->count > 1 ? cause[-1].thread
+								    : cause->thread;
 }
 
 /* It is chance where a thread is when it loses its CPU. */
@@ -173,7 +172,8 @@ static const char *element_at_fault(const struct chain *chain)
 	if (cause->kind == LINK_PREEMPTED || cause->kind == LINK_INTERRUPT ||
 	    cause->kind == LINK_THROTTLED || cause->kind == LINK_STOPPED)
 		return NULL;
-	return blames_another(cause->kind) && chain->count > 1 ? cause[-1].element : cause->element;
+	return link_blames_another(cause->kind) && chain->count > 1 ? cause[-1].element
+								    : cause->element;
 }
 
 void put_cause(struct buffer *text, const struct chain *chain, const char *length)
@@ -185,7 +185,7 @@ void put_cause(struct buffer *text, const struct chain *chain, const char *lengt
 		buffer_printf(text, ", in the element %s,", element_at_fault(chain));
 	buffer_putc(text, ' ');
 	put_predicate(text, cause, length);
-	if (chain->count == 1 || blames_another(cause->kind) || !cause[-1].detail)
+	if (chain->count == 1 || link_blames_another(cause->kind) || !cause[-1].detail)
 		return;
 	buffer_puts(text, ", while ");
 	put_thread(text, cause[-1].thread);
@@ -208,9 +208,11 @@ void put_runner_up(struct buffer *text, const struct chain *chain)
 void put_step(struct buffer *text, const struct link *links, size_t index)
 {
 	static const char *const deeds[LINK_KINDS] = {
-		[LINK_PREEMPTED] = "had the CPU", [LINK_INTERRUPT] = "took the CPU in its handlers",
-		[LINK_ENGINE] = "worked",	  [LINK_DISPLAY] = "had yet to flip",
-		[LINK_DEVICE] = "gave nothing",
+		[LINK_PREEMPTED] = "had the CPU",
+		[LINK_INTERRUPT] = "took the CPU in its handlers",
+		[LINK_ENGINE] = "worked",
+		[LINK_DISPLAY] = "had yet to flip",
+		[LINK_DEVICE] = "had yet to answer",
 	};
 	const struct link *link = &links[index], *next = link + 1;
 	struct link brief = *link;
@@ -218,6 +220,10 @@ void put_step(struct buffer *text, const struct link *links, size_t index)
 	brief.place.function = NULL;
 	if (deeds[link->kind]) {
 		buffer_puts(text, deeds[link->kind]);
+		buffer_puts(text,
+			    link->in_crowd || (link->kind == LINK_PREEMPTED && link->has_namesakes)
+				    ? ", among others"
+				    : "");
 	} else if (link->kind != LINK_WAIT) {
 		put_predicate(text, &brief, "");
 	} else if (next->kind == LINK_PREEMPTED || next->kind == LINK_INTERRUPT) {
@@ -282,6 +288,10 @@ static const char *const doubts[] = {
 		"not say whether that was a timer's or a device's.",
 	[DOUBT_TIMEOUT] =
 		"That was a wait which timed out, so it may have been for something else.",
+	[DOUBT_POLLING] =
+		"It slept again and again, so it may have been polling for something else.",
+	[DOUBT_USUAL_WAKER] =
+		"The wait has not ended; it is taken to be for the thread that usually ends it.",
 	[DOUBT_IDLE_CPU] =
 		"It was ready to run while its CPU idled, which is what a quota looks like.",
 	[DOUBT_PASSED_OVER] = "It was ready to run, and was passed over for far longer than its "
@@ -301,6 +311,12 @@ void put_doubt(struct buffer *text, const struct chain *chain)
 {
 	const struct link *cause = chain_cause(chain);
 
+	for (const struct link *wait = chain->links; wait < cause; wait++) {
+		if (wait->doubt) {
+			buffer_printf(text, "%s ", doubts[wait->doubt]);
+			break;
+		}
+	}
 	if (cause->kind == LINK_UNKNOWN && cause->doubt == DOUBT_IDLE_CPU)
 		buffer_puts(text,
 			    "Why is unknown: its CPU was slow to stop idling, as in a virtual "
@@ -310,6 +326,10 @@ void put_doubt(struct buffer *text, const struct chain *chain)
 	else if (cause->kind == LINK_CPU && !(chain->evidence & EVIDENCE_SAMPLES))
 		buffer_puts(text, "To name the function takes samples, which socscope record takes "
 				  "where it can.");
+	if (cause->kind == LINK_CPU &&
+	    !(chain->evidence & (EVIDENCE_SAMPLES | EVIDENCE_INTERRUPTS)))
+		buffer_puts(text,
+			    " Without the irq events, interrupts count as the thread's own time.");
 	put_request(text, evidence_for(cause->doubt) & ~chain->evidence);
 }
 
@@ -361,6 +381,10 @@ const char *advice_for(const struct chain *chain)
 		return "less real-time work on that CPU, or a larger sched_rt_runtime_us";
 	if (cause->kind == LINK_DEVICE && chain->count == 1)
 		return "the sensor's link and the kernel log; more buffers will not help";
+	/* No priority helps against the program's own work. */
+	if (cause->kind == LINK_PREEMPTED && cause->thread.pid != PID_UNKNOWN &&
+	    cause->thread.pid == chain_loser(chain).pid && !is_real_time(cause->priority))
+		return advice[LINK_CPU];
 	if (cause->doubt == DOUBT_NOTHING_UNUSUAL)
 		return "more buffers";
 	return advice[cause->kind];

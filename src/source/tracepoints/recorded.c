@@ -23,6 +23,7 @@ static const struct {
 	{ "sched:sched_wakeup_new", true },
 
 	/* What woke a thread, and what took its CPU or its disk. */
+	{ "sched:sched_migrate_task", true },
 	{ "irq:irq_handler_*", true },
 	{ "irq:softirq_e*", true },
 	{ "timer:hrtimer_expire_entry", true },

@@ -1,4 +1,4 @@
-/* The scheduler's switches and wake-ups. */
+/* The scheduler's switches, wake-ups and migrations. */
 #include "source/tracepoints/translators.h"
 
 /* The bits of prev_state. The higher ones only mark a preemption. */
@@ -113,6 +113,17 @@ static void on_wakeup_new(void *router, const struct hit *hit)
 	push_wakeup(router, hit, true, true);
 }
 
+static void on_migrate(void *router, const struct hit *hit)
+{
+	enum { MOVED, FROM, TO };
+
+	if (hit_has_number(hit, TO) && hit_number(hit, FROM) < SYSTEM_MAX_CPUS &&
+	    hit_number(hit, TO) < SYSTEM_MAX_CPUS)
+		router_push(router, SYSTEM_MIGRATION, hit)->migration =
+			(struct migration){ hit_number(hit, MOVED), hit_number(hit, FROM),
+					    hit_number(hit, TO) };
+}
+
 void sched_subscribe(struct router *router)
 {
 	static const struct wanted_field switch_fields[] = {
@@ -122,11 +133,15 @@ void sched_subscribe(struct router *router)
 	static const struct wanted_field wakeup_fields[] = {
 		{ "comm" }, { "pid" }, { "prio" }, { 0 }
 	};
+	static const struct wanted_field migration_fields[] = {
+		{ "pid" }, { "orig_cpu" }, { "dest_cpu" }, { 0 }
+	};
 	const struct subscription subscriptions[] = {
 		{ "sched_switch", switch_fields, on_switch, router },
 		{ "sched_waking", wakeup_fields, on_waking, router },
 		{ "sched_wakeup", wakeup_fields, on_wakeup, router },
 		{ "sched_wakeup_new", wakeup_fields, on_wakeup_new, router },
+		{ "sched_migrate_task", migration_fields, on_migrate, router },
 	};
 
 	if (outlet_wants(router->outlet, EVENT_THREAD))
