@@ -3,6 +3,7 @@
 
 #include "track/displays.h"
 #include "track/flips.h"
+#include "track/thread_evidence.h"
 
 /* The wake-ups of a flip lie this close to its event. */
 #define WAKE_UP_NS (200 * NS_PER_US)

@@ -1,55 +1,8 @@
-#include <sys/queue.h>
-
-#include "track/cpu_context.h"
 #include "track/threads.h"
+#include "track/tracked_threads.h"
 
-/* A stretch on a CPU is cut once handlers have had this much of it, to show when they ran. */
-#define MAX_INTERRUPTED_NS (2 * NS_PER_MS)
 /* The most that a wake-up takes to be logged by another CPU. */
 #define RELAY_NS (200 * NS_PER_US)
-
-enum { BUCKETS = 4096 };
-
-struct tracked_thread {
-	struct thread thread;
-	const struct outlet *outlet;
-	struct thread_interval open;
-	char name[THREAD_NAME_SIZE];
-	/* A wake-up may overtake a thread that is about to sleep. */
-	struct waker early_waker;
-	uint64_t quota_reading;		/* the one that `open.quota` is from */
-	const struct stack *next_stack; /* told before the switch that it belongs to */
-	LIST_ENTRY(tracked_thread) in_bucket;
-	TAILQ_ENTRY(tracked_thread) by_age;
-};
-
-TAILQ_HEAD(thread_list, tracked_thread);
-
-struct tracked_cpu {
-	struct cpu cpu;
-	const struct outlet *outlet;
-	struct tracked_thread *running; /* NULL if it idles, or that is unknown */
-	int64_t idle_since_ns;		/* or TIME_UNKNOWN */
-	int64_t lost_until_ns;
-	struct cpu_context context;
-};
-
-struct thread_tracker {
-	LIST_HEAD(, tracked_thread) by_tid[BUCKETS];
-	/* The longest unchanged first. They are apart so that a loss costs only what it spoils. */
-	struct thread_list known, unknown;
-	size_t count;
-	struct tracked_cpu **cpus; /* by number, with holes */
-	int64_t any_lost_until_ns;
-	int64_t all_lost_until_ns;
-	bool switches_seen;
-	uint64_t quota_reading;
-	struct last_completion {
-		struct completion completion;
-		int64_t time_ns;
-		int64_t previous_ns; /* of the one before, of its kind */
-	} last_completions[COMPLETED_INTERRUPT + 1];
-};
 
 struct thread_tracker *threads_new(void)
 {
@@ -79,8 +32,8 @@ void threads_free(struct thread_tracker *threads)
 	free(threads);
 }
 
-static struct tracked_cpu *cpu_numbered(struct thread_tracker *threads, int32_t number,
-					const struct outlet *outlet)
+struct tracked_cpu *tracked_cpu_numbered(struct thread_tracker *threads, int32_t number,
+					 const struct outlet *outlet)
 {
 	struct tracked_cpu **cpu = array_slot(threads->cpus, (size_t)number);
 
@@ -94,11 +47,6 @@ static struct tracked_cpu *cpu_numbered(struct thread_tracker *threads, int32_t 
 		};
 	}
 	return *cpu;
-}
-
-static struct tracked_cpu *cpu_of(struct thread_tracker *threads, const struct system_event *event)
-{
-	return cpu_numbered(threads, event->cpu, event->outlet);
 }
 
 static void emit(const struct outlet *outlet, const struct thread_interval *interval,
@@ -159,26 +107,26 @@ static void emit_open(struct tracked_thread *thread, enum thread_state next, int
 	thread->open.ends_with_frame = false;
 }
 
-static void cut(struct tracked_thread *thread, int64_t time_ns)
+void tracked_thread_cut(struct tracked_thread *thread, int64_t time_ns)
 {
 	emit_open(thread, thread->open.state, time_ns);
 }
 
-static void cut_cpu(struct tracked_cpu *cpu, int64_t time_ns)
+void tracked_cpu_cut(struct tracked_cpu *cpu, int64_t time_ns)
 {
 	if (cpu->running) {
-		cut(cpu->running, time_ns);
+		tracked_thread_cut(cpu->running, time_ns);
 	} else if (cpu->idle_since_ns != TIME_UNKNOWN && cpu->idle_since_ns < time_ns) {
 		end_idling(cpu, time_ns);
 		cpu->idle_since_ns = time_ns;
 	}
 }
 
-static void cut_cpus(struct thread_tracker *threads, int64_t time_ns)
+void tracked_cpus_cut(struct thread_tracker *threads, int64_t time_ns)
 {
 	array_each(cpu, threads->cpus)
 		if (*cpu)
-			cut_cpu(*cpu, time_ns);
+			tracked_cpu_cut(*cpu, time_ns);
 }
 
 static void set_state(struct thread_tracker *threads, struct tracked_thread *thread,
@@ -218,7 +166,7 @@ static void end_thread(struct thread_tracker *threads, struct tracked_thread *th
 	free(thread);
 }
 
-static struct tracked_thread *find(const struct thread_tracker *threads, int64_t tid)
+struct tracked_thread *tracked_thread_find(const struct thread_tracker *threads, int64_t tid)
 {
 	struct tracked_thread *thread = LIST_FIRST(&threads->by_tid[(uint64_t)tid % BUCKETS]);
 
@@ -244,7 +192,7 @@ static void make_room(struct thread_tracker *threads, const struct system_event 
 static struct tracked_thread *thread_of(struct thread_tracker *threads, int64_t tid,
 					const struct system_event *event)
 {
-	struct tracked_thread *thread = find(threads, tid);
+	struct tracked_thread *thread = tracked_thread_find(threads, tid);
 	const struct outlet *outlet = event->outlet;
 
 	if (thread)
@@ -283,7 +231,7 @@ static struct tracked_thread *thread_named(struct thread_tracker *threads,
 	return thread;
 }
 
-static void learn_identity(struct tracked_thread *thread, struct owner current)
+void tracked_thread_identify(struct tracked_thread *thread, struct owner current)
 {
 	struct owner *identity = &thread->thread.identity;
 
@@ -337,7 +285,7 @@ static void switch_out(struct thread_tracker *threads, struct tracked_cpu *cpu,
 		return;
 	}
 	cpu->idle_since_ns = TIME_UNKNOWN;
-	learn_identity(thread, event->current);
+	tracked_thread_identify(thread, event->current);
 	if (cpu->running != thread)
 		disbelieve(threads, thread);
 	if (change->previous_state == THREAD_ENDED)
@@ -408,7 +356,7 @@ static struct waker waker_of(struct thread_tracker *threads, const struct tracke
 void threads_wake(struct thread_tracker *threads, const struct system_event *event)
 {
 	const struct wakeup *wakeup = &event->wakeup;
-	struct tracked_thread *thread = find(threads, wakeup->woken.tid);
+	struct tracked_thread *thread = tracked_thread_find(threads, wakeup->woken.tid);
 
 	if (thread && wakeup->new_thread && thread->open.state != THREAD_RUNNABLE) {
 		/* The last thread of that id ended unseen. */
@@ -427,66 +375,6 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 		thread->open.waker = waker_of(threads, thread, event);
 		enter(threads, thread, off_cpu(threads, THREAD_RUNNABLE, event->time_ns),
 		      event->time_ns);
-	}
-}
-
-void threads_migrate(struct thread_tracker *threads, const struct system_event *event)
-{
-	const struct migration *migration = &event->migration;
-	struct tracked_thread *thread = find(threads, migration->tid);
-
-	if (!thread || thread->open.state != THREAD_RUNNABLE)
-		return;
-	thread->open.queue = &cpu_numbered(threads, migration->from_cpu, event->outlet)->cpu;
-	cut(thread, event->time_ns);
-	thread->open.queue = &cpu_numbered(threads, migration->to_cpu, event->outlet)->cpu;
-}
-
-void threads_see_stack(struct thread_tracker *threads, const struct system_event *event)
-{
-	struct tracked_thread *thread = find(threads, event->current.tid);
-	struct event sample = { EVENT_STACK, event->time_ns, .owner = event->current };
-
-	if (thread)
-		learn_identity(thread, event->current);
-	if (!event->stack.blocks) {
-		sample.owner = owner_with_pid(thread ? thread->thread.identity : event->current);
-		sample.stack = (struct stack_sample){ event->stack.stack, event->stack.weight_ns,
-						      event->cpu };
-		outlet_emit(event->outlet, &sample);
-	} else if (thread && thread->open.state == THREAD_RUNNING) {
-		thread->next_stack = event->stack.stack;
-	} else if (thread && thread_state_is_asleep(thread->open.state)) {
-		thread->open.stack = thread->open.stack ?: event->stack.stack;
-	}
-}
-
-void threads_complete(struct thread_tracker *threads, const struct system_event *event,
-		      struct completion completion)
-{
-	struct last_completion *last = &threads->last_completions[completion.kind];
-
-	context_complete(&cpu_of(threads, event)->context, event, completion);
-	*last = (struct last_completion){ completion, event->time_ns, last->time_ns };
-}
-
-void threads_interrupt(struct thread_tracker *threads, const struct system_event *event)
-{
-	struct tracked_cpu *cpu = cpu_of(threads, event);
-
-	context_interrupt(&cpu->context, event);
-	if (cpu->context.total_ns >= MAX_INTERRUPTED_NS)
-		cut_cpu(cpu, event->time_ns);
-}
-
-void threads_spend_quota(struct thread_tracker *threads, const struct system_event *event)
-{
-	struct tracked_thread *thread = find(threads, event->spent.tid);
-
-	threads->quota_reading += !event->spent.tid;
-	if (thread) {
-		thread->open.quota = event->spent.quota;
-		thread->quota_reading = threads->quota_reading;
 	}
 }
 
@@ -526,16 +414,16 @@ void threads_lose(struct thread_tracker *threads, const struct system_event *eve
 static struct tracked_thread *catch_up_anywhere(struct thread_tracker *threads,
 						const struct system_event *event)
 {
-	struct tracked_thread *thread = find(threads, event->current.tid);
+	struct tracked_thread *thread = tracked_thread_find(threads, event->current.tid);
 
 	if (thread)
-		cut(thread, event->time_ns);
+		tracked_thread_cut(thread, event->time_ns);
 	return thread;
 }
 
 /* The event proves that its thread is on its CPU. NULL for the idle task. */
-static struct tracked_thread *catch_up(struct thread_tracker *threads,
-				       const struct system_event *event)
+struct tracked_thread *tracked_thread_catch_up(struct thread_tracker *threads,
+					       const struct system_event *event)
 {
 	struct tracked_thread *thread;
 	struct tracked_cpu *cpu;
@@ -546,9 +434,9 @@ static struct tracked_thread *catch_up(struct thread_tracker *threads,
 	if (event->current.tid <= 0)
 		return NULL;
 	thread = thread_of(threads, event->current.tid, event);
-	learn_identity(thread, event->current);
+	tracked_thread_identify(thread, event->current);
 	if (thread->open.state == THREAD_RUNNING || !threads->switches_seen) {
-		cut(thread, event->time_ns);
+		tracked_thread_cut(thread, event->time_ns);
 		return thread;
 	}
 	disbelieve(threads, thread);
@@ -559,48 +447,13 @@ static struct tracked_thread *catch_up(struct thread_tracker *threads,
 	return thread;
 }
 
-void threads_await_fence(struct thread_tracker *threads, const struct system_event *event)
-{
-	const struct fence_wait *wait = &event->fence_wait;
-	struct tracked_thread *thread = catch_up(threads, event);
-
-	if (thread)
-		thread->open.awaited =
-			(struct completion){ wait->begins ? COMPLETED_JOB : COMPLETED_NOTHING,
-					     wait->driver, dma_fence(wait->context, wait->seqno) };
-}
-
-void threads_handle_frame(struct thread_tracker *threads, const struct system_event *event)
-{
-	struct tracked_thread *thread = find(threads, event->current.tid);
-
-	if (thread)
-		thread->open.ends_with_frame = true;
-	thread = catch_up(threads, event);
-	if (thread) {
-		thread->thread.handles_frames = true;
-		thread->open.awaited.kind = COMPLETED_NOTHING;
-	}
-	cut_cpus(threads, event->time_ns);
-}
-
-struct owner threads_owner(const struct thread_tracker *threads, const struct system_event *event)
-{
-	const struct tracked_thread *thread = find(threads, event->current.tid);
-	struct owner owner = event->current;
-
-	if (thread && thread->thread.identity.name)
-		owner.name = thread->thread.identity.name;
-	return owner;
-}
-
 void threads_flush(struct thread_tracker *threads, int64_t now_ns)
 {
 	struct tracked_thread *thread;
 
 	TAILQ_FOREACH(thread, &threads->known, by_age)
-	cut(thread, now_ns);
+	tracked_thread_cut(thread, now_ns);
 	TAILQ_FOREACH(thread, &threads->unknown, by_age)
-	cut(thread, now_ns);
-	cut_cpus(threads, now_ns);
+	tracked_thread_cut(thread, now_ns);
+	tracked_cpus_cut(threads, now_ns);
 }

@@ -4,6 +4,7 @@
 #include "track/elements.h"
 #include "track/fences.h"
 #include "track/tasks.h"
+#include "track/thread_evidence.h"
 #include "track/threads.h"
 #include "track/video.h"
 

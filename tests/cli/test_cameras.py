@@ -214,6 +214,15 @@ def test_compressed_frames_are_not_short(size):
     assert camera(text)[0]["damaged"] == 0
 
 
+def test_a_frame_whose_size_is_not_in_the_trace_is_not_short():
+    """A multi-planar buffer has its size only in the vb2 events."""
+    lines = Board(UVC, steady(60)).text().splitlines(True)
+    text = b"".join(line.replace(b"614400", b"0") if b"v4l2_dqbuf" in line else line
+                    for n, line in enumerate(lines)
+                    if not (100 < n < 120 and b"vb2_dqbuf" in line))
+    assert camera(text)[0]["damaged"] == 0
+
+
 def switch_off(board, ms):
     """Has the driver return its buffers, as a stream-off does."""
     board.now = ms * MS
