@@ -184,6 +184,8 @@ static void explain_holdup(struct causes *causes, const struct frame_stream *str
 				 window.begin_ns,
 				 window.end_ns,
 				 1,
+				 .overloaded =
+					 pace_is_overloaded(&stream_past_of(causes, stream)->pace),
 				 .against_healthy = true,
 				 .evidence = chain->evidence };
 	chain->rival = rival_for_engine(&past_of(causes, stream->subject.timeline)->tasks,
