@@ -19,6 +19,7 @@ import profiled  # noqa: E402
 from harness import DATA, EXAMPLES, REPO, SHARED, UNSHARED, as_text, run, tree  # noqa: E402
 from made_traces import MS, trace_line, words  # noqa: E402
 from ring_writers import Region  # noqa: E402
+from schedules import FUTEX, Schedule, Thread  # noqa: E402
 
 MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
@@ -179,6 +180,17 @@ def pages_with_roles(scratch):
     return exported([small_dat()], "--describe", folder)
 
 
+def schedules():
+    """A few healthy frames, and then a fault for the walk to follow."""
+    other = Thread("other", 200, 49)
+    for fault in (lambda s, ms: s.give_way(ms, (other, 300)),
+                  lambda s, ms: s.ask(ms, other, 1, lambda ms: s.block(
+                      ms, 300, FUTEX, thread=other, cpu=1))):
+        schedule = Schedule()
+        yield schedule.play(lambda ms, frame: fault(schedule, ms) if frame == 10 else ms + 1,
+                            frames=16).text()
+
+
 def roles():
     """Each built-in tracepoint's role as a user's, with the lines that it reads."""
     lines = (REPO / "tests/fuzz/inputs/trace_text/one-of-each-tracepoint").read_text()
@@ -265,7 +277,8 @@ def seeds(scratch):
         "perf_stat": [text.encode() for text in PERF_STAT],
         "tegrastats": whole("**/tegrastats/*.log"),
         "trace_dat": traces(),
-        "trace_text": list(excerpts("v4l2/**/*.trace.txt", "v4l2/**/*.report*.txt")),
+        "trace_text": list(excerpts("v4l2/**/*.trace.txt", "v4l2/**/*.report*.txt"))
+        + list(schedules()),
         "ttrace": whole("ttrace/[aef]*.bin") + list(excerpts("ttrace/*.*.txt")),
     }
     logs = exported(files["mali_video"] + files["perf_stat"] + files["tegrastats"]

@@ -88,8 +88,7 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 {
 	struct stream_past *past = stream_past_of(causes, stream);
 	struct walker walker = walker_for(causes, stream);
-	struct range longer = { MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS),
-				window.end_ns };
+	struct range longer = window;
 	struct overrun overrun;
 	struct chain other;
 
@@ -99,7 +98,8 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 		return;
 	}
 	overrun = walk(&walker, thread, window, chain);
-	longer.begin_ns = pace_frame_before(&past->pace, longer.begin_ns);
+	longer.begin_ns = pace_frame_before(
+		&past->pace, MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS));
 	if (overrun.least_ns >= CLEAR_OVERRUN * lost_ns)
 		past->latest = *chain;
 	else if (longer.begin_ns < window.begin_ns &&

@@ -60,10 +60,15 @@ static void put_display(struct buffer *text, const struct report_frame_stream *s
 			      format_count(stream->dropped_upstream).text);
 }
 
+static bool is_faulty(const struct report_frame_stream *stream)
+{
+	return stream->dropped || stream->stall_count || stream_damaged(stream);
+}
+
 static void write_stream_verdict(const struct report *report,
 				 const struct report_frame_stream *stream, struct writer *writer)
 {
-	bool faulty = stream->dropped || stream->stall_count || stream_damaged(stream);
+	bool faulty = is_faulty(stream);
 	bool healthy = !faulty && stream_dropped(stream) == 0 && !arrlen(report->losses);
 	struct buffer text = { 0 };
 
@@ -233,7 +238,11 @@ static void write_verdict(const struct report *report, struct writer *writer)
 	size_t before = writer->buffer.size;
 
 	array_each(stream, report->frame_streams)
-		write_stream_verdict(report, stream, writer);
+		if (is_faulty(stream))
+			write_stream_verdict(report, stream, writer);
+	array_each(stream, report->frame_streams)
+		if (!is_faulty(stream))
+			write_stream_verdict(report, stream, writer);
 	write_scope(report, writer);
 	write_busiest(report, writer);
 	write_bounds(report, writer);
