@@ -5,6 +5,7 @@
 #include "analysis/counters.h"
 #include "analysis/critical_paths.h"
 #include "analysis/engines.h"
+#include "analysis/faults.h"
 #include "analysis/findings.h"
 #include "analysis/frames.h"
 #include "analysis/processes.h"
@@ -25,6 +26,7 @@ struct analysis {
 	struct counters counters;
 	struct coincidences coincidences;
 	struct clock_history clocks;
+	struct faults faults;
 	struct frames frames;
 	struct threads threads;
 	struct profile profile;
@@ -50,6 +52,10 @@ static void consume(struct consumer *consumer, const struct event *event)
 		counters_add(&analysis->counters, event, &analysis->period);
 		coincidences_add(&analysis->coincidences, event);
 		clock_history_add(&analysis->clocks, event);
+		faults_add(&analysis->faults, event);
+		break;
+	case EVENT_INSTANT:
+		faults_add(&analysis->faults, event);
 		break;
 	case EVENT_FRAME:
 		frames_add(&analysis->frames, event, &analysis->period);
@@ -73,9 +79,9 @@ struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
-	analysis->consumer.kinds = EVENT_TASK | EVENT_SPAN | EVENT_SAMPLE | EVENT_FRAME |
-				   EVENT_STALL | EVENT_THREAD | EVENT_STACK | EVENT_LOSS |
-				   EVENT_NOTE;
+	analysis->consumer.kinds = EVENT_TASK | EVENT_SPAN | EVENT_INSTANT | EVENT_SAMPLE |
+				   EVENT_FRAME | EVENT_STALL | EVENT_THREAD | EVENT_STACK |
+				   EVENT_LOSS | EVENT_NOTE;
 	analysis->consumer.consume = consume;
 	analysis->pipeline = pipeline;
 	analysis->period = (struct period){ *pipeline_filter(pipeline), 0, deadline_ns };
@@ -94,6 +100,7 @@ void analysis_free(struct analysis *analysis)
 	coincidences_free(&analysis->coincidences);
 	clock_history_free(&analysis->clocks);
 	counters_free(&analysis->counters);
+	faults_free(&analysis->faults);
 	frames_free(&analysis->frames);
 	threads_restart(&analysis->threads);
 	profile_restart(&analysis->profile);
@@ -145,6 +152,7 @@ struct report *analysis_report(struct analysis *analysis)
 	traffic_report(report);
 	findings_explain(report);
 	remark_on_clocks(&analysis->clocks, report);
+	faults_report(&analysis->faults, report);
 	coincidences_report(&analysis->coincidences, report);
 	bounds_report(pipeline_catalog(analysis->pipeline), report);
 	findings_rank(report);
@@ -161,6 +169,7 @@ void analysis_restart(struct analysis *analysis)
 	spans_free(&analysis->spans);
 	coincidences_restart(&analysis->coincidences);
 	counters_restart(&analysis->counters);
+	faults_restart(&analysis->faults);
 	frames_restart(&analysis->frames);
 	threads_restart(&analysis->threads);
 	profile_restart(&analysis->profile);

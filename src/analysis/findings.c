@@ -92,8 +92,8 @@ void findings_explain(struct report *report)
 static size_t gravity_of(const struct finding *finding)
 {
 	static const char *const kinds[] = { "stalled_stream", "dropped_frames", "starved_stream",
-					     "damaged_frames", "slow_stage",	 "late_frames",
-					     "rate_change",    "coincidence" };
+					     "damaged_frames", "logged_fault",	 "slow_stage",
+					     "late_frames",    "rate_change",	 "coincidence" };
 	size_t rank = 0;
 
 	while (rank < ARRAY_SIZE(kinds) && strcmp(kinds[rank], finding->kind) != 0)

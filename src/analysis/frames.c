@@ -74,6 +74,7 @@ static void tally(struct report_tally *tally, int64_t time_ns)
 {
 	if (!tally->count++)
 		tally->first_ns = time_ns;
+	tally->last_ns = time_ns;
 }
 
 static bool is_same_rate(double period_ns, double other_ns)

@@ -27,6 +27,7 @@ void report_free(struct report *report)
 	array_each(finding, report->findings) {
 		arrfree(finding->evidence);
 		arrfree(finding->chain);
+		arrfree(finding->harms);
 		arrfree(finding->remarks);
 	}
 	array_each(bound, report->bounds)

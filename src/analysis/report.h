@@ -197,6 +197,7 @@ struct rate_change {
 struct report_tally {
 	uint64_t count;
 	int64_t first_ns;
+	int64_t last_ns;
 };
 
 struct report_frame_stream {
@@ -305,6 +306,14 @@ struct evidence {
 	const char *unit;
 };
 
+/* A time in which a stream lost or spoilt frames. */
+struct harm {
+	const struct frame_stream *stream;
+	int64_t begin_ns;
+	int64_t end_ns;
+	bool for_want_of_buffers;
+};
+
 struct finding {
 	const char *kind;
 	const char *text; /* the answer; the remarks go on from it */
@@ -313,6 +322,7 @@ struct finding {
 	struct link *chain; /* of the worst instance; its last link is the cause */
 	int64_t chain_begin_ns, chain_end_ns;
 	const struct timeline *chain_timeline;
+	struct harm *harms;
 	const char **remarks; /* sentences on what else went on */
 	const char *advice;   /* what to try; or NULL */
 };

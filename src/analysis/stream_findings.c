@@ -18,6 +18,8 @@ static void explain_damage(struct report *report, const struct report_frame_stre
 				     damage->count > 1 ? "the first " : "",
 				     format_moment(damage->first_ns).text, advice);
 	finding_add_evidence(finding, "damaged", damage->count, "frames");
+	arrput(finding->harms,
+	       ((struct harm){ stream->stream, damage->first_ns, damage->last_ns }));
 }
 
 static struct formatted format_rate(double period_ns)

@@ -18,4 +18,5 @@ struct camera_driver {
 	enum numbering numbering;
 	/* The buffers that it must still own when it finishes one, for no frame to be at risk. */
 	uint32_t ahead;
+	bool has_firmware; /* whose events show the same frames */
 };

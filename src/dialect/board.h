@@ -20,6 +20,7 @@ board_section_loader board_bounds_load;
 board_section_loader board_cameras_load;
 board_section_loader board_waits_load;
 board_section_loader board_plumbing_load;
+board_section_loader board_faults_load;
 board_section_loader board_items_load;
 board_section_loader board_mali_load;
 board_section_loader board_pmus_load;

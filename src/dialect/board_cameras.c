@@ -27,6 +27,7 @@ static void read_driver(struct description *file, json_t *json)
 		return;
 	}
 	driver->ahead = ahead;
+	driver->has_firmware = member_bool(file, json, "firmware", false);
 	driver->names = member_strings(file, json, "driver");
 	driver->numbering = member_choice(file, json, "sequence", "unknown frames delivered other",
 					  NUMBERING_UNKNOWN);
@@ -42,7 +43,7 @@ void board_cameras_load(struct description *file, json_t *section)
 	size_t i;
 
 	json_array_foreach(drivers, i, json)
-		if (expect_object(file, json, "driver ahead", "sequence comment"))
+		if (expect_object(file, json, "driver ahead", "sequence firmware comment"))
 			read_driver(file, json);
 }
 

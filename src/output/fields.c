@@ -275,6 +275,11 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 			 event->time_ns - event->span.begin_ns - event->span.nested_ns);
 		break;
 	case EVENT_INSTANT:
+		put_owner(to, LIBRARY, event->owner);
+		if (event->span.fault)
+			put(to, LIBRARY | DETAILS, "message",
+			    field_text("message", event->span.fault->message), true);
+		break;
 	case EVENT_THREAD:
 	case EVENT_STACK:
 	case EVENT_TRANSFER:

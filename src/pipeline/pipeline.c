@@ -148,7 +148,9 @@ static const struct timebase *timebase_for(struct pipeline *pipeline, size_t inp
 
 	free(name);
 	array_each(timebase, pipeline->timebases)
-		if (timebase->name == added.name)
+		if (timebase->name == added.name ||
+		    (stream_is_companion(stream) && timebase->timeline->start_ns != TIME_UNKNOWN &&
+		     clock_counts_from_boot(timebase->timeline->clock)))
 			return timebase;
 	if (arrlen(pipeline->timebases) == PIPELINE_MAX_TIMELINES)
 		return NULL;
@@ -179,7 +181,7 @@ static struct channel *channel_for(struct pipeline *pipeline, size_t input,
 	channel->outlet = (struct outlet){ timebase->timeline, intern(pipeline, stream->source),
 					   name, &pipeline->fan_out };
 	channel->trackers = timebase->trackers;
-	channel->clock = timeline_clock(timebase->timeline, stream->clock);
+	channel->clock = timeline_clock(timebase->timeline, timebase->timeline->clock);
 	hmput(pipeline->channels, stream, channel);
 	return channel;
 }

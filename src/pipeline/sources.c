@@ -1,6 +1,7 @@
 #include "pipeline/sources.h"
 
 #define TEXT_HEAD_SIZE MIB
+#define LOG_HEAD_SIZE (32 * MIB)
 
 /* Stacks come after ftrace, whose switches they stand in for if it has none. */
 static const struct source *const sources[] = {
@@ -8,6 +9,7 @@ static const struct source *const sources[] = {
 	&ftrace_source,	    &stacks_source,    &ttrace_source,	   &mali_gpu_source,
 	&mali_video_source, &perf_source,      &adreno_source,	   &files_source,
 	&fdinfo_source,	    &gstreamer_source, &tegrastats_source, &perf_stat_source,
+	&kernel_log_source,
 };
 
 const struct source *source_at(size_t index)
@@ -74,6 +76,10 @@ const struct source *source_for_input(struct input *input, struct error *error)
 
 	if (!source)
 		source = recognise(input, TEXT_HEAD_SIZE);
+	/* In a long kernel log, a Timed Trace dump may lie further on. */
+	if (source == &kernel_log_source &&
+	    ttrace_source.recognise(input_peek_text(input, LOG_HEAD_SIZE), false))
+		source = &ttrace_source;
 	if (source || input_check(input, error) < 0)
 		return source;
 	for (size_t i = 0; (source = source_at(i)); i++)

@@ -12,6 +12,7 @@ extern const struct source ftrace_source;
 extern const struct source stacks_source;
 extern const struct source ttrace_source;
 extern const struct source mali_gpu_source;
+extern const struct source kernel_log_source;
 extern const struct source mali_video_source;
 extern const struct source perf_source;
 extern const struct source adreno_source;

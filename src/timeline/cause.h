@@ -47,8 +47,9 @@ enum doubt {
 	DOUBT_PASSED_OVER,
 	DOUBT_TOO_DEEP,
 	DOUBT_NOTHING_UNUSUAL,
-	DOUBT_SUPPLY,  /* whether the application or the driver is at fault */
-	DOUBT_BUFFERS, /* likewise, as the trace does not show them */
+	DOUBT_SUPPLY,	/* whether the application or the driver is at fault */
+	DOUBT_BUFFERS,	/* likewise, as the trace does not show them */
+	DOUBT_REQUESTS, /* likewise, as a firmware tells only of frames that it was asked for */
 	DOUBT_TOO_MANY,
 };
 

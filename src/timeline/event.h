@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "timeline/clock.h"
+#include "timeline/fault.h"
 #include "timeline/frame.h"
 
 enum event_kind {
@@ -135,7 +136,8 @@ static inline int64_t task_last_ns(const struct task *task)
 struct span {
 	const char *name;
 	int64_t begin_ns;
-	bool truncated; /* one end was not seen, so the duration means nothing */
+	bool truncated;		   /* one end was not seen, so the duration means nothing */
+	const struct fault *fault; /* that an instant stands for, or NULL */
 	/* An arrow runs from a span's `flow_out` to the span with that `flow_in`; 0 is none. */
 	uint64_t flow_out;
 	uint64_t flow_in;

@@ -24,6 +24,15 @@ void outlet_sample(const struct outlet *outlet, int64_t time_ns, struct sample s
 		outlet_emit(outlet, &event);
 }
 
+void outlet_fault(const struct outlet *outlet, int64_t time_ns, struct fault fault)
+{
+	struct event event = { EVENT_INSTANT, time_ns, .owner = NO_OWNER,
+			       .span = { fault.kind->name, time_ns, .fault = &fault } };
+
+	fault.message = text_head(fault.message, FAULT_MAX_MESSAGE);
+	outlet_emit(outlet, &event);
+}
+
 static __attribute__((format(printf, 2, 0))) const char *
 intern_formatted(const struct outlet *outlet, const char *format, va_list arguments)
 {

@@ -25,6 +25,7 @@ static inline void outlet_reach(const struct outlet *outlet, int64_t time_ns)
 /* Fills in the event's source, input and timeline, and delivers it if its kind is wanted. */
 void outlet_emit(const struct outlet *outlet, struct event *event);
 void outlet_sample(const struct outlet *outlet, int64_t time_ns, struct sample sample);
+void outlet_fault(const struct outlet *outlet, int64_t time_ns, struct fault fault);
 /* `records` is 0 if unknown. Reports add up the losses that give the same reason. */
 void outlet_loss(const struct outlet *outlet, int64_t time_ns, uint64_t records, const char *format,
 		 ...) PRINTF_LIKE(4);

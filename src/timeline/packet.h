@@ -22,6 +22,12 @@ struct stream {
 	struct text layout; /* schemas, formats, counter definitions */
 };
 
+/*
+ * The timebase of a stream whose times count from boot, and which means little alone. It joins the
+ * first timeline that counts from boot too, for as long as that lasts.
+ */
+#define TIMEBASE_OF_COMPANION "#companion"
+
 enum packet_kind {
 	PACKET_DATA,
 	PACKET_LOSS, /* `lost` records, or an unknown number if 0, are missing; `data` says why */

@@ -34,6 +34,7 @@ struct frame_stream {
 	const char *driver; /* or NULL */
 	uint32_t buffers;   /* in its pool; 0 while that is unknown */
 	bool gaps_in_doubt; /* a loss was told only after gaps within it had been emitted */
+	bool from_firmware; /* which shows no buffers */
 	double refresh_ns;  /* between a display's vblanks; 0 while that is unknown */
 };
 

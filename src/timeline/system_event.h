@@ -25,6 +25,7 @@ enum system_event_kind {
 	SYSTEM_BUFFER,
 	SYSTEM_VIDEO_DEQUEUE,
 	SYSTEM_VIDEO_NODE,
+	SYSTEM_CAPTURE,
 	SYSTEM_VBLANK,
 	SYSTEM_JOB_END,
 	SYSTEM_ELEMENT,
@@ -126,6 +127,19 @@ struct video_node {
 	const struct camera_driver *driver; /* NULL if its habits are unknown */
 };
 
+enum capture_step_kind { CAPTURE_BEGINS, CAPTURE_ENDS, CAPTURE_SPOILT };
+
+/* A step of a frame through the capture hardware, as its firmware tells of it some time later. */
+struct capture_step {
+	enum capture_step_kind kind;
+	uint8_t unit;
+	uint8_t channel;
+	uint16_t frame;	  /* the sensor's number; some leave it 0 */
+	bool ends_logged; /* a frame that has no CAPTURE_ENDS is not whole */
+	int64_t time_ns;
+	uint64_t stamp_ns; /* the same, on the hardware's clock */
+};
+
 enum vblank_step_kind {
 	VBLANK_PASSED,
 	VBLANK_AWAITED,	  /* a client asks to hear of it */
@@ -194,6 +208,7 @@ struct system_event {
 		struct buffer_step buffer;
 		struct video_dequeue dequeue;
 		struct video_node node;
+		struct capture_step capture;
 		struct vblank_step vblank;
 		struct job_end job;
 		struct element_step element;

@@ -1,5 +1,6 @@
 #include "track/trackers.h"
 #include "timeline/sorter.h"
+#include "track/capture_channels.h"
 #include "track/displays.h"
 #include "track/elements.h"
 #include "track/fences.h"
@@ -17,6 +18,7 @@ struct trackers {
 	struct video_tracker *video;
 	struct display_tracker *displays;
 	struct element_tracker elements;
+	struct capture_tracker *channels;
 	bool finished;
 };
 
@@ -83,10 +85,12 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 		threads_lose(trackers->threads, event);
 		video_lose(trackers->video, event);
 		break;
+	case SYSTEM_CAPTURE:
 	case SYSTEM_VBLANK:
 	case SYSTEM_JOB_END:
 		break;
 	}
+	capture_channels_follow(trackers->channels, event);
 	displays_follow(trackers->displays, event);
 }
 
@@ -99,12 +103,14 @@ struct trackers *trackers_new(struct timeline *timeline)
 	trackers->tasks = timeline->tasks = task_tracker_new();
 	trackers->threads = threads_new();
 	trackers->video = video_new();
+	trackers->channels = capture_channels_new();
 	trackers->displays = displays_new(trackers->threads);
 	return trackers;
 }
 
 void trackers_free(struct trackers *trackers)
 {
+	capture_channels_free(trackers->channels);
 	displays_free(trackers->displays);
 	elements_free(&trackers->elements);
 	video_free(trackers->video);
@@ -128,6 +134,7 @@ void trackers_flush(struct trackers *trackers)
 		return;
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, false);
+	capture_channels_flush(trackers->channels, now_ns, false);
 	displays_flush(trackers->displays, now_ns);
 	elements_flush(&trackers->elements, now_ns, false);
 }
@@ -140,6 +147,7 @@ void trackers_finish(struct trackers *trackers)
 	now_ns = sorter_now(trackers->sorter);
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, true);
+	capture_channels_flush(trackers->channels, now_ns, true);
 	displays_flush(trackers->displays, TIME_LIMIT);
 	elements_flush(&trackers->elements, now_ns, true);
 	fences_abandon(&trackers->fences);

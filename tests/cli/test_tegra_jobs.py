@@ -1,9 +1,7 @@
 """JetPack 6's tracepoints, in traces made up from the drivers' formats."""
 
-import struct
-
 from harness import dump, named, report
-from made_traces import DLA0, MS, PVA0, VIC, trace_line, words
+from made_traces import DLA0, MS, PVA0, VIC, trace_dat, trace_line
 
 DLA1, VI = 0xF4, 0x30
 
@@ -125,34 +123,6 @@ def test_a_job_without_its_submit_is_mentioned():
     result = report("-", stdin=timestamps(1, 2, 3).encode())
     assert not result["engines"]
     assert any("submit is not in the trace" in note["text"] for note in result["notes"])
-
-
-PAGE_HEADER = "".join(
-    f"\tfield: {field};\toffset:{offset};\tsize:{size};\tsigned:0;\n" for field, offset, size in
-    [("u64 timestamp", 0, 8), ("local_t commit", 8, 8), ("char data", 16, 4080)])
-COMMON = [("unsigned short common_type", 2), ("unsigned char common_flags", 1),
-          ("unsigned char common_preempt_count", 1), ("int common_pid", 4)]
-
-
-def trace_dat(hits):
-    """Version 6, with one page. A hit is a system, an event and its fields; each is made a u64."""
-    def sized(text):
-        return struct.pack("<Q", len(text)) + text.encode()
-
-    systems, page = b"", b""
-    for number, (system, event, fields) in enumerate(hits, 100):
-        text, offset = f"name: {event}\nID: {number}\nformat:\n", 0
-        for field, size in COMMON + [(f"u64 {name}", 8) for name in fields]:
-            text += "\n" * (offset == 8)
-            text += f"\tfield:{field};\toffset:{offset};\tsize:{size};\tsigned:0;\n"
-            offset += size
-        systems += f"{system}\0".encode() + words(1) + sized(text + '\nprint fmt: "x"\n')
-        page += struct.pack(f"<IHHi{len(fields)}Q", 1000 << 5 | offset // 4, number, 0, 100,
-                            *fields.values())
-    head = (b"\x17\x08Dtracing6\0\0\x08" + words(4096) + b"header_page\0" + sized(PAGE_HEADER)
-            + b"header_event\0" + sized("") + words(0, len(hits)) + systems + words(0, 0)
-            + sized("") + words(1) + b"flyrecord\0" + struct.pack("<QQ", 16384, 4096))
-    return head.ljust(16384, b"\0") + (struct.pack("<QQ", MS, len(page)) + page).ljust(4096, b"\0")
 
 
 def test_in_a_binary_trace_the_system_tells_jobs_of_one_id_apart():

@@ -273,16 +273,19 @@ def seeds(scratch):
     files = {
         "eventlib": whole("eventlib/**/*.bin", "traces/tegra*/*.bin"),
         "gstreamer": [LATENCY.encode()],
+        "kernel_log": whole("kernel_log/*.txt"),
         "mali_video": whole("mali-video/*.bin", size=SIZE),
         "perf_stat": [text.encode() for text in PERF_STAT],
         "tegrastats": whole("**/tegrastats/*.log"),
         "trace_dat": traces(),
         "trace_text": list(excerpts("v4l2/**/*.trace.txt", "v4l2/**/*.report*.txt"))
-        + list(schedules()),
+        + list(schedules())
+        + whole("faults/screen/*/trace.txt", size=SIZE),
         "ttrace": whole("ttrace/[aef]*.bin") + list(excerpts("ttrace/*.*.txt")),
     }
     logs = exported(files["mali_video"] + files["perf_stat"] + files["tegrastats"]
-                    + files["ttrace"][::5] + files["trace_text"][:1] + files["gstreamer"])
+                    + files["ttrace"][::5] + files["trace_text"][:1] + files["gstreamer"]
+                    + files["kernel_log"])
     counts = [recorded("-e", "cs,{faults,cpu-clock}"), recorded("-M", "*", "-e", "task-clock")]
     boards = [recorded("--root", board.parent) for board in VECTORS.glob("boards/*/proc")]
     captures = {

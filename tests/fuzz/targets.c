@@ -195,6 +195,7 @@ static const struct target targets[] = {
 	{ "capture", FILE_OF("capture") },
 	{ "eventlib", FILE_OF("eventlib") },
 	{ "gstreamer", FILE_OF("gstreamer") },
+	{ "kernel_log", FILE_OF("kernel_log") },
 	{ "mali_video", FILE_OF("mali_video") },
 	{ "perf_stat", FILE_OF("perf_stat") },
 	{ "tegrastats", FILE_OF("tegrastats") },

@@ -226,6 +226,8 @@ static void explain_silence(struct causes *causes, const struct frame_stream *st
 		explain_shortage(causes, stream, supply, holdup.begin_ns, lost_ns);
 	else if (supply->state == SUPPLY_AMPLE)
 		explain_driver(causes, stream, holdup, lost_ns);
+	else if (stream->from_firmware)
+		set_unknown(&causes->chain, DOUBT_REQUESTS, NO_OWNER, window);
 	else if (strcmp(stream->kind, "camera") == 0)
 		set_unknown(&causes->chain,
 			    supply->state == SUPPLY_DOUBTFUL ? DOUBT_SUPPLY : DOUBT_BUFFERS,

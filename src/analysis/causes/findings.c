@@ -182,6 +182,17 @@ static void add_chain(struct report *report, struct finding *finding, const stru
 	buffer_free(&text);
 }
 
+static struct harm harm_of(const struct group *group, const struct incident *incident)
+{
+	double missing_ns = (incident->frames + 1.0) * incident->stream->period_ns;
+
+	return (struct harm){ incident->stream->stream, incident->time_ns,
+			      incident->time_ns +
+				      (int64_t)fmin(fmax(missing_ns, MAX(incident->length_ns, 0)),
+						    TIME_LIMIT / 2),
+			      group->supply.kind == CAUSE_NO_BUFFER };
+}
+
 /* Takes the text as the first sentence so far, and empties it. */
 static struct finding *add_finding(struct report *report, const char *kind,
 				   const struct group *group, struct buffer *text)
@@ -192,6 +203,8 @@ static struct finding *add_finding(struct report *report, const char *kind,
 	finding = report_add_finding(report, kind, group_worst(group)->time_ns, "%s",
 				     buffer_string(text));
 	finding->chain_timeline = group->incidents->stream->stream->subject.timeline;
+	array_each(incident, group->incidents)
+		arrput(finding->harms, harm_of(group, incident));
 	text->size = 0;
 	return finding;
 }

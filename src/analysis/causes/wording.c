@@ -304,6 +304,8 @@ static const char *const doubts[] = {
 		"The cause is unknown: the driver was low on buffers, but that may not have "
 		"been enough to explain it.",
 	[DOUBT_BUFFERS] = "The cause is unknown: it takes the vb2 events of that time to tell.",
+	[DOUBT_REQUESTS] = "The cause is unknown: those frames never began, so either the sensor "
+			   "sent none, or the application had not asked for them in time.",
 	[DOUBT_TOO_MANY] = "There are too many different causes to tell them apart.",
 };
 

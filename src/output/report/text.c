@@ -233,6 +233,22 @@ static void write_contents(const struct report *report, struct writer *writer)
 			    count == 1 ? " was" : "s were");
 }
 
+static void write_faults(const struct report *report, struct writer *writer)
+{
+	bool log_alone =
+		arrlen(report->inputs) == 1 && same_string(report->inputs->source, "kernel_log");
+	size_t kinds = 0;
+
+	array_each(finding, report->findings)
+		kinds += strcmp(finding->kind, "logged_fault") == 0;
+	if (kinds)
+		writer_line(writer, STYLE_BAD, "%zu kind%s of fault %s logged.", kinds,
+			    plural(kinds), kinds == 1 ? "was" : "were");
+	else if (log_alone)
+		writer_line(writer, STYLE_BOLD,
+			    "The kernel log has no fault that socscope knows of.");
+}
+
 static void write_verdict(const struct report *report, struct writer *writer)
 {
 	size_t before = writer->buffer.size;
@@ -244,6 +260,7 @@ static void write_verdict(const struct report *report, struct writer *writer)
 		if (!is_faulty(stream))
 			write_stream_verdict(report, stream, writer);
 	write_scope(report, writer);
+	write_faults(report, writer);
 	write_busiest(report, writer);
 	write_bounds(report, writer);
 	if (report->threads && !report->frame_streams)
@@ -251,8 +268,8 @@ static void write_verdict(const struct report *report, struct writer *writer)
 	if (report->profile.functions && !report->frame_streams)
 		write_hottest_function(&report->profile, writer);
 	write_traffic_and_heat(report, writer);
-	if (!report->frame_streams && !report->threads && !report->engines && !report->spans &&
-	    !report->counters && !report->profile.samples)
+	if (writer->buffer.size == before && !report->threads && !report->engines &&
+	    !report->spans && !report->counters && !report->profile.samples)
 		writer_line(writer, STYLE_BOLD, "No frames, engine tasks or counters were found.");
 	else if (writer->buffer.size == before)
 		write_contents(report, writer);

@@ -1,6 +1,6 @@
 core_sources += files(
-	'disks.c', 'drm.c', 'fences.c', 'interrupts.c', 'kernel_stacks.c', 'quotas.c',
+	'console.c', 'disks.c', 'drm.c', 'fences.c', 'interrupts.c', 'kernel_stacks.c', 'quotas.c',
 	'recorded.c', 'roles.c', 'roles_gator.c', 'roles_tasks.c', 'router.c', 'sched.c',
-	'tegra_camera.c', 'tegra_hits.c', 'tegra_jobs.c', 'tracepoints.c', 'v4l2.c',
-	'video_nodes.c',
+	'tegra_camera.c', 'tegra_hits.c', 'tegra_jobs.c', 'tegra_vinotify.c', 'tracepoints.c',
+	'v4l2.c', 'video_nodes.c',
 )

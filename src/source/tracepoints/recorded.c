@@ -51,6 +51,9 @@ static const struct {
 	{ "tegra_rtcpu:vi_frame_end" },
 	{ "tegra_rtcpu:isp_task_begin" },
 	{ "tegra_rtcpu:isp_task_end" },
+
+	{ "tegra_rtcpu:rtcpu_vinotify_*" },
+	{ "tegra_rtcpu:rtcpu_nvcsi_intr" },
 };
 
 bool tracepoint_is_recorded(const struct catalog *catalog, struct text name, struct text available,

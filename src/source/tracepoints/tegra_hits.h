@@ -17,7 +17,7 @@ struct tegra_class {
 
 /* What one family of those tracepoints has shown so far. */
 struct tegra_hits {
-	const struct router *router;
+	struct router *router;
 	const char *name;
 	bool prompt; /* its events are logged as they happen, so they can tie the counter for all */
 	const struct clock *clock;

@@ -20,6 +20,8 @@ struct router *tracepoints_open(const struct context *context, const struct outl
 	roles_subscribe(router);
 	tegra_jobs_subscribe(router);
 	tegra_camera_subscribe(router);
+	tegra_vinotify_subscribe(router);
+	console_subscribe(router);
 	for (struct text nodes; layout_take(&entries, LAYOUT_VIDEO_NODES, &nodes);)
 		video_nodes_tell(router, nodes);
 	return router;

@@ -11,3 +11,5 @@ void v4l2_subscribe(struct router *router);
 void drm_subscribe(struct router *router);
 void tegra_jobs_subscribe(struct router *router);
 void tegra_camera_subscribe(struct router *router);
+void tegra_vinotify_subscribe(struct router *router);
+void console_subscribe(struct router *router);

@@ -3,7 +3,7 @@
 #include "source/ttrace/order.h"
 #include "source/ttrace/ttrace.h"
 
-enum { IMAGE_HEADER_SIZE = 12, LINES_TO_JUDGE = 100 };
+enum { IMAGE_HEADER_SIZE = 12 };
 
 struct ttrace_importer {
 	struct importer importer;
@@ -82,26 +82,13 @@ static bool image_parse(struct text file, struct image *image)
 	return (has_image_size(file) && is_whole(image)) || find_uncut_size(file, image);
 }
 
-static bool is_kernel_log(struct text head)
-{
-	struct text line;
-
-	for (int i = 0; i < LINES_TO_JUDGE && text_take_line(&head, &line); i++)
-		if (log_line_is_kernels(line))
-			return true;
-	return false;
-}
-
 bool ttrace_recognise(struct text head, bool whole)
 {
 	struct image image;
 
 	if (whole && image_parse(head, &image))
 		return true;
-	if (log_shows_dump(head) || text_find(head, "PVR_K"))
-		return true;
-	/* In a long log, the dump may lie beyond what is shown here. */
-	return !whole && head.size > RING_MAX_SIZE && is_kernel_log(head);
+	return log_shows_dump(head) || text_find(head, "PVR_K");
 }
 
 static void read_image(struct ttrace_importer *self, const struct image *image)

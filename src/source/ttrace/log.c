@@ -1,4 +1,3 @@
-#include <fnmatch.h>
 #include <math.h>
 
 #include "source/ttrace/log.h"
@@ -187,22 +186,4 @@ bool dump_log_take(struct dump_log *log, const struct stream *stream, struct pac
 bool log_shows_dump(struct text text)
 {
 	return text_find(text, TITLE_TAG) || text_find(text, DATA_TAG);
-}
-
-bool log_line_is_kernels(struct text line)
-{
-	static const char *const patterns[] = {
-		"*[0-9] * kernel: *",				   /* syslog, journalctl */
-		"[01][0-9]-[0-3][0-9] ??:??:??.[0-9][0-9][0-9] *", /* logcat */
-		"\\[??? ??? ?? ??:??:?? ????] *",		   /* dmesg -T */
-		"Linux version [0-9]*",
-	};
-	char start[128];
-	double seconds;
-
-	text_copy(line, start, sizeof(start));
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (fnmatch(patterns[i], start, 0) == 0)
-			return true;
-	return logged_at(text_head(line, 40), &seconds);
 }

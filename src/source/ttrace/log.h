@@ -36,5 +36,3 @@ bool dump_log_take(struct dump_log *log, const struct stream *stream, struct pac
 
 /* Whether the text holds a ring's title or data. */
 bool log_shows_dump(struct text text);
-/* Whether the line has the prefix of dmesg, /dev/kmsg, syslog or logcat. */
-bool log_line_is_kernels(struct text line);

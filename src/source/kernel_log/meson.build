@@ -1,0 +1,3 @@
+core_sources += files(
+	'collector.c', 'import.c', 'line.c', 'source.c',
+)
