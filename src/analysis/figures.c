@@ -91,6 +91,8 @@ static void add_stream(struct lister *lister, const struct report_frame_stream *
 	add(lister, "damaged", stream_damaged(stream), NULL, COMPARABLE);
 	add(lister, "late", late_count(stream), NULL, COMPARABLE);
 	add(lister, "fps", stream->fps, "fps", COMPARABLE)->ci95 = stream->fps_ci95;
+	if (stream_is_display(stream->stream))
+		add(lister, "refresh_hz", stream_refresh_rate(stream->stream), "Hz", COMPARABLE);
 	add_stats(lister, "latency_ns", &stream->latency);
 }
 

@@ -174,6 +174,7 @@ void frames_add(struct frames *frames, const struct event *event, const struct p
 	struct report_frame_stream *result = &sums->now.result;
 
 	result->frames += !frame->absent;
+	result->on_beat += !isnan(frame->period_ns);
 	if (frame->damage)
 		tally(frame->damage == DAMAGE_SHORT ? &result->cut_short : &result->flagged,
 		      event->time_ns);

@@ -203,6 +203,7 @@ struct report_tally {
 struct report_frame_stream {
 	const struct frame_stream *stream;
 	uint64_t frames;
+	uint64_t on_beat;	   /* of those, the ones that came while it kept a steady one */
 	uint64_t dropped;	   /* those that could be counted: see stream_dropped() */
 	uint64_t dropped_upstream; /* a display's further flips, which another stream has counted */
 	uint64_t dropped_by_cause[LINK_KINDS];

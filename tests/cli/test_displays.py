@@ -1,6 +1,7 @@
 """Flips and missed flips, against simulated displays whose losses are known."""
 
 import random
+import re
 
 import pytest
 
@@ -187,6 +188,19 @@ def test_a_frame_that_the_camera_dropped_counts_once(tmp_path):
     assert (camera["dropped"], shown["dropped"], shown["dropped_upstream"]) == (2, 1, 2)
     run("report", "--budget", "dropped < 4", "--budget", "late < 1", trace)
     run("report", "--budget", "crtc0.dropped < 1", trace, status=3)
+
+
+def test_the_headline_says_when_there_was_no_cadence_to_miss():
+    rng = random.Random(1)
+    for times, said in (paced(24, 4), False), (sorted(rng.sample(range(4000 * MS), 100)), True):
+        text = run("report", "-", stdin=Screen().show(times).text()).stdout
+        assert ("no steady cadence" in " ".join(text.split())) == said
+
+
+def test_budgets_and_top_know_a_display(tmp_path):
+    trace = write(tmp_path / "trace.txt", Screen().show(without(paced(30, 4), 40)).text().decode())
+    run("report", "--budget", "crtc0.refresh_hz > 59", trace)
+    assert re.search(r"crtc0 .* fps .* 1\b", run("top", trace).stdout)
 
 
 def test_the_headline_says_what_was_in_sight():

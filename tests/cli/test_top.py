@@ -135,14 +135,14 @@ def test_a_camera_does_not_seem_to_stop_where_a_file_comes_in_large_pieces():
 
 def test_a_long_text_trace_gives_a_picture_for_each_second():
     text = Board(BY_NAME["unicam"], steady(1800)).text()
-    assert run("top", "-", stdin=text).stdout.count("CAMERA") in (60, 61)
+    assert run("top", "-", stdin=text).stdout.count("STREAM") in (60, 61)
 
 
 def test_a_replay_counts_the_drops_that_the_report_does():
     stream = named(report(STALLS)["frame_streams"], "video0")
     text = run("top", STALLS).stdout
     assert int(re.findall(r"^video0 .* (\d+)/\d+ ", text, re.M)[-1]) == stream["dropped"] > 0
-    assert run("top", "-", stdin=STALLS.read_bytes()).stdout.count("CAMERA") == text.count("CAMERA")
+    assert run("top", "-", stdin=STALLS.read_bytes()).stdout.count("STREAM") == text.count("STREAM")
 
 
 @pytest.mark.parametrize("interval", [100, 1000])

@@ -327,6 +327,9 @@ static void add_frames(struct prometheus *self, const struct report_frame_stream
 	      "Frames that arrived flagged as damaged, or short.");
 	add(self, "stream_stalled", stream_is_stalled(stream),
 	    "1 while a stream that is switched on delivers nothing.");
+	if (stream->stream->refresh_ns)
+		add(self, "display_refresh_hertz", stream_refresh_rate(stream->stream),
+		    "Vblanks a second.");
 	count(self, "frames_late_total", stream->late_count,
 	      "Frames that lay ready for longer than the deadline.");
 	count(self, "frame_latency_seconds_total", total_seconds(&stream->latency),

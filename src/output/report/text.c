@@ -55,6 +55,10 @@ static void put_display(struct buffer *text, const struct report_frame_stream *s
 		buffer_printf(text, ", and showed %s", format_quantity(stream->fps, "fps").text);
 	if (stream->stream->refresh_ns)
 		buffer_putc(text, '.');
+	if (2 * stream->on_beat < stream->frames)
+		buffer_puts(text,
+			    " Most of its flips kept no steady cadence, without which none can "
+			    "be told as missed.");
 	if (stream->dropped_upstream)
 		buffer_printf(text, " It had no frame for %s more, which had been dropped before.",
 			      format_count(stream->dropped_upstream).text);

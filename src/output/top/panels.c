@@ -183,7 +183,7 @@ static const struct panel_kind {
 } kinds[PANEL_COUNT] = {
 	[PANEL_ENGINES] = { "ENGINE", { "LOAD", "CLOCK", "CORES, TASKS" }, draw_engine },
 	[PANEL_TRAFFIC] = { "DDR MASTER", { "TRAFFIC", "READ", "WRITTEN" }, draw_traffic },
-	[PANEL_STREAMS] = { "CAMERA", { "RATE", "MAX WAIT", "DROPPED/LATE" }, draw_stream },
+	[PANEL_STREAMS] = { "STREAM", { "RATE", "MAX WAIT", "DROPPED/LATE" }, draw_stream },
 	[PANEL_HEAT] = { "HEAT" },
 	[PANEL_THROTTLE] = { "THROTTLE" },
 	[PANEL_POWER] = { "POWER" },
