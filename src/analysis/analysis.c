@@ -152,6 +152,7 @@ struct report *analysis_report(struct analysis *analysis)
 	traffic_report(report);
 	findings_explain(report);
 	remark_on_clocks(&analysis->clocks, report);
+	upstream_remark(report);
 	faults_report(&analysis->faults, report);
 	coincidences_report(&analysis->coincidences, report);
 	bounds_report(pipeline_catalog(analysis->pipeline), report);

@@ -140,6 +140,8 @@ static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
 		listed.missing -= upstream_share(upstream, event);
 	result->dropped += listed.missing;
 	result->dropped_upstream += gap->missing - listed.missing;
+	if (listed.missing < gap->missing)
+		tally(&result->upstream_gaps, gap->time_ns);
 	if (!listed.missing)
 		return;
 	result->dropped_by_cause[chain_cause(chain)->kind] += listed.missing;

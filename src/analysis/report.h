@@ -206,6 +206,7 @@ struct report_frame_stream {
 	uint64_t on_beat;	   /* of those, the ones that came while it kept a steady one */
 	uint64_t dropped;	   /* those that could be counted: see stream_dropped() */
 	uint64_t dropped_upstream; /* a display's further flips, which another stream has counted */
+	struct report_tally upstream_gaps;
 	uint64_t dropped_by_cause[LINK_KINDS];
 	/* Frames before which an unknown number is missing, by the reason. */
 	struct report_tally uncounted[CONTINUITIES];

@@ -46,3 +46,48 @@ uint32_t upstream_share(struct upstream *upstream, const struct event *event)
 	}
 	return share;
 }
+
+static bool is_in_reach(const struct harm *harm, int64_t begin_ns, int64_t end_ns)
+{
+	return end_ns >= harm->begin_ns - MAX_TRANSIT_NS &&
+	       begin_ns <= harm->end_ns + MAX_TRANSIT_NS;
+}
+
+static bool has_felt(const struct report_frame_stream *display, const struct harm *harm)
+{
+	const struct report_tally *gaps = &display->upstream_gaps;
+
+	if (harm->stream->subject.timeline != display->stream->subject.timeline)
+		return false;
+	if (gaps->count && is_in_reach(harm, gaps->first_ns, gaps->last_ns))
+		return true;
+	array_each(late, display->late)
+		if (is_in_reach(harm, late->time_ns, late->time_ns))
+			return true;
+	return false;
+}
+
+static void remark_on(struct report *report, struct finding *finding,
+		      const struct report_frame_stream *display)
+{
+	bool felt = false;
+
+	array_each(harm, finding->harms) {
+		if (harm->stream == display->stream)
+			return;
+		felt = felt || has_felt(display, harm);
+	}
+	if (felt)
+		finding_add_remark(report, finding,
+				   "At that time, flips of the display %s were missed or late.",
+				   display->stream->name);
+}
+
+void upstream_remark(struct report *report)
+{
+	array_each(finding, report->findings)
+		array_each(stream, report->frame_streams)
+			if (stream_is_display(stream->stream) &&
+			    strcmp(finding->kind, "dropped_frames") == 0)
+				remark_on(report, finding, stream);
+}

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "timeline/event.h"
+#include "analysis/report.h"
 
 enum { UPSTREAM_MAX_GAPS = 128 };
 
@@ -24,3 +24,5 @@ struct upstream {
 
 /* Takes a frame with a gap, and returns how many of those missing were counted before. */
 uint32_t upstream_share(struct upstream *upstream, const struct event *event);
+/* Says in each finding on dropped frames which displays felt it. */
+void upstream_remark(struct report *report);

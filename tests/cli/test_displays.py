@@ -186,6 +186,8 @@ def test_a_frame_that_the_camera_dropped_counts_once(tmp_path):
     result = report(trace)
     camera, shown = (named(result["frame_streams"], name) for name in ("video0", "crtc0"))
     assert (camera["dropped"], shown["dropped"], shown["dropped_upstream"]) == (2, 1, 2)
+    assert ["flips of the display crtc0" in each["text"] for each in result["findings"]] == \
+        [True, False]
     run("report", "--budget", "dropped < 4", "--budget", "late < 1", trace)
     run("report", "--budget", "crtc0.dropped < 1", trace, status=3)
 
