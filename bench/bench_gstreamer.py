@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import SOCSCOPE, Result, cost, finish
 
-BUFFERS = 100_000
+BUFFERS = 40_000
 # Each has three pushes for a buffer. The sink of the second is asked for its statistics every time.
 PIPELINES = {
     "filters": "identity ! identity ! fakesink",

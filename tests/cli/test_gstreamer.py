@@ -11,18 +11,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import gstreamer
-from gstreamer import FILE, LIVE, OUT, SLOW, Case, leaky
+from gstreamer import FILE, LIVE, OUT, SLOW, Case
 from harness import BUILD, PROGRAM, dump, named, report, run, stat
 from live import data_losses, finish, made_up_board, running
 from made_traces import MS
 from ring_writers import application_ring
 
 ACCOUNT = BUILD / "tests/guest/account"
+PULLS = "can-activate-pull=true can-activate-push=false"
 CASES = {
     **gstreamer.CASES,
     "times": Case(f"{LIVE} ! queue name=head ! ( {SLOW} ) ! identity name=quick ! {OUT}"),
-    "pulled": Case(f"fakesrc name=file num-buffers=5 can-activate-pull=true can-activate-push=false "
-                   f"sizetype=fixed ! {OUT} can-activate-pull=true can-activate-push=false"),
+    "pulled": Case(f"fakesrc name=file num-buffers=5 sizetype=fixed {PULLS} ! {OUT} {PULLS}"),
     "appsink": Case(f"{FILE} ! appsink name=out drop=true max-buffers=1 wait-on-eos=false"),
 }
 
@@ -69,7 +69,8 @@ def test_an_element_has_only_its_own_time(takes):
     assert set(spans) == {"pace (loop)", "capsfilter0", "head", "slow", "quick", "out"}
     assert spans["slow"]["count"] == 30 and spans["slow"]["run_ns"]["mean"] >= 25 * MS
     calls = [row["fields"] for row in dump(capture) if row["event"] == "call"]
-    outer, inner = ([call for call in calls if call["element"] == name] for name in ("quick", "out"))
+    outer, inner = ([call for call in calls if call["element"] == name]
+                    for name in ("quick", "out"))
     assert [call["nested_ns"] for call in outer] == [call["duration_ns"] for call in inner]
     assert spans["quick"]["run_ns"]["mean"] == pytest.approx(
         sum(call["duration_ns"] - call["nested_ns"] for call in outer) / 30, abs=1)
@@ -102,11 +103,11 @@ def test_drops_that_gstreamer_does_not_tell_are_unknown(takes):
 
 
 def test_two_programs_with_the_same_names_stay_apart(board, tmp_path):
-    launch = f"gst-launch-1.0 -q videotestsrc is-live=true num-buffers=$n ! {gstreamer.VIDEO} ! {OUT}"
-    streams = stat("--root", tmp_path, "--", "sh", "-c", f"for n in 20 30; do {launch} & done; wait",
-                   env=board(tmp_path))["frame_streams"]
+    script = ("for n in 20 30; do gst-launch-1.0 -q videotestsrc is-live=true num-buffers=$n ! "
+              f"{gstreamer.VIDEO} ! {OUT} & done; wait")
+    result = stat("--root", tmp_path, "--", "sh", "-c", script, env=board(tmp_path))
     # On a busy machine, one may have ended before the other starts.
-    assert sorted(each["frames"] for each in streams) in ([20, 30], [50])
+    assert sorted(each["frames"] for each in result["frame_streams"]) in ([20, 30], [50])
 
 
 def environment(board, root, *options, **before):
@@ -133,8 +134,8 @@ def test_doctor_names_the_tracer_beside_the_program(board, tmp_path):
     board(tmp_path)
     shutil.copy(PROGRAM, tmp_path)
     shutil.copy(BUILD / "libgstsocscope.so", tmp_path)
-    said = subprocess.run([tmp_path / "socscope", "doctor", "--root", tmp_path, "--duration", "10ms",
-                           "-f", "json"], capture_output=True, text=True).stdout
+    said = subprocess.run([tmp_path / "socscope", "doctor", "--root", tmp_path, "-f", "json",
+                           "--duration", "10ms"], capture_output=True, text=True).stdout
     assert f"{tmp_path}/libgstsocscope.so" in said
 
 

@@ -38,10 +38,9 @@ PERF_STAT = [
     '{"interval" : 1.0, "cpu" : "0", "counter-value" : "12.0", "unit" : "msec", "event" : "cs", '
     '"event-runtime" : 1000, "pcnt-running" : 100.00, "metric-value" : 2, "metric-unit" : "/s"}\n',
 ]
-LATENCY = "".join(f"0:00:01.000000000  41 0x55d0 TRACE \033[34m GST_TRACER :0::\033[00m {record};\n"
-                  for record in (
-    r'element-latency, element=(string)"a\ \303\251", time=(guint64)7, ts=(guint64)99',
-    "latency, src-element=(string)in, sink-element=(string)out, time=(guint64)9"))
+LOGGED = "0:00:01.000000000  41 0x55d0 TRACE \033[34m GST_TRACER :0::\033[00m "
+LATENCY = (LOGGED + 'element-latency, element=(string)"a\\ \\303\\251", time=(guint64)7;\n'
+           + LOGGED + "latency, src=(string)a, sink=(string)b, time=(guint64)9, ts=(guint64)9;\n")
 PMUS = """<pmus><pmu pmnc_name="Acme" cpuid="0x41d03" core_name="A" pmnc_counters="6"/>
 <uncore_pmu id="ddr" counter_set="Acme" core_name="D" pmnc_counters="4"/></pmus>"""
 FILE_EVENTS = """<events><category name="Files"><event counter="filesystem_load" path="/proc/load"
