@@ -80,8 +80,8 @@ CASES = {
     "on_purpose": Case(
         f"{LIVE} ! videorate ! video/x-raw,framerate=50/1 ! identity drop-probability=0.3 ! {OUT}"),
     "probe": Case(f"{LIVE} ! {leaky(buffers=100)} ! {OUT}", {}, "thin"),
-    "throttled": Case(f"{FILE} ! videoconvert ! video/x-raw,format=RGB ! {OUT} sync=true qos=true "
-                      "throttle-time=50000000"),
+    "throttled": Case(f"{FILE} ! videoconvert name=converter ! video/x-raw,format=RGB ! {OUT} "
+                      "sync=true qos=true throttle-time=50000000"),
     "mixed_and_muxed": Case(
         f"{FILE} ! compositor name=mixer ! tee name=t ! queue ! {OUT} t. ! queue ! jpegenc ! "
         f"matroskamux ! fakesink name=file videotestsrc num-buffers=9 ! mixer."),
