@@ -187,7 +187,6 @@ static void explain_holdup(struct causes *causes, const struct frame_stream *str
 				 .overloaded =
 					 pace_is_overloaded(&stream_past_of(causes, stream)->pace),
 				 .against_healthy = true,
-				 .overloaded = chain->overloaded,
 				 .evidence = chain->evidence };
 	chain->rival = rival_for_engine(&past_of(causes, stream->subject.timeline)->tasks,
 					job.resource, holdup.thread, window);
