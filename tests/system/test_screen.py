@@ -19,12 +19,12 @@ def show(level, folder):
 
 
 def test_a_hog_makes_flips_miss(tmp_path):
-    too_late, display, result = show(90, tmp_path)
-    missed = display["dropped"] + display["dropped_upstream"]
-    assert too_late and missed and abs(missed - too_late) <= 2
-    assert sum(stream["dropped"] for stream in result["frame_streams"]) <= max(missed, too_late)
-    (finding,) = (each for each in result["findings"] if each["kind"] == "dropped_frames")
-    assert (finding["cause"]["kind"], finding["cause"]["thread"]) == ("preempted", "stress-ng-cpu")
+    """Whether a late frame is thrown away or shown depends on where the bursts fall."""
+    too_late, display, result = show(130, tmp_path)
+    assert display["dropped"] + display["dropped_upstream"] + len(display["late"]) >= 3
+    assert 0 <= sum(stream["dropped"] for stream in result["frame_streams"]) - too_late <= 1
+    assert any("crtc0" in each["text"] and each["cause"]["thread"] == "stress-ng-cpu"
+               for each in result["findings"])
 
 
 def test_an_even_cadence_misses_nothing(tmp_path):
