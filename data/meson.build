@@ -6,5 +6,5 @@ embedded_data = files(
 	'imx8mp.json', 'imx8mq.json', 'imx9-ddr.json', 'jetson.json', 'kernel-log.json',
 	'linux.json', 'mali-gpu-layouts.json', 'mali-gpu.json', 'mali-video.json', 'perf.json',
 	'rockchip.json', 'tegra-camera.json', 'tegra-r32.json', 'tegra.json', 'tracepoints.json',
-	'ttrace.json', 'waits.json',
+	'ttrace.json', 'waits.json', 'gpu-drivers.json',
 )

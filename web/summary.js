@@ -59,6 +59,17 @@ function card(tone, name, figure, remark) {
 	return made;
 }
 
+/** @param {Summary["loads"][number]} load */
+function engineCard({ name, estimated, tasks, load_percent, clock_hz }) {
+	const facts = [
+		...tasks === null ? [] : [counted(tasks, "task")],
+		...clock_hz === null ? [] : [formatQuantity(clock_hz, "Hz")],
+	];
+	return load_percent === null ? card("", name, "-", [...facts, "not timed"].join(", ")) :
+		card("", estimated ? `${name}, estimated` : name, `${formatQuantity(load_percent, "%")} busy`,
+			facts.join(", ") || "on average");
+}
+
 /** @param {Summary} report */
 function cardsOf(report) {
 	const streams = report.frame_streams.flatMap(({ name, frames, dropped, damaged, fps, latency_ns }) => [
@@ -68,11 +79,8 @@ function cardsOf(report) {
 				`of ${counted(frames + dropped, "frame")}${damaged ? `; ${formatCount(damaged)} damaged` : ""}`),
 		card("", name, formatQuantity(fps, "fps"), `latency up to ${formatDuration(latency_ns.max)}`),
 	]);
-	const engines = [...report.engines].sort((a, b) => (b.busy_percent ?? -1) - (a.busy_percent ?? -1))
-		.map(({ name, estimated, tasks, busy_percent, run_ns }) => busy_percent === null ?
-			card("", name, "-", `${counted(tasks, "task")}, not timed`) :
-			card("", estimated ? `${name}, estimated` : name, `${formatQuantity(busy_percent, "%")} busy`,
-				`${counted(tasks, "task")}, mean ${formatDuration(run_ns.mean)}`));
+	const engines = report.loads.filter(({ tasks, load_percent }) => tasks !== null || load_percent !== null)
+		.sort((a, b) => (b.load_percent ?? -1) - (a.load_percent ?? -1)).map(engineCard);
 	return [...streams, ...engines].slice(0, MAX_CARDS);
 }
 

@@ -71,7 +71,7 @@ interface Summary {
 	inputs: { name: string; source: string; aligned: boolean }[];
 	findings: Finding[];
 	bounds: { text: string; advice: string | null }[];
-	engines: { name: string; estimated: boolean; tasks: number; busy_percent: number | null; run_ns: { mean: number | null } }[];
+	loads: { name: string; estimated: boolean; tasks: number | null; load_percent: number | null; clock_hz: number | null }[];
 	frame_streams: { name: string; frames: number; dropped: number | null; damaged: number; fps: number | null; latency_ns: { max: number | null; p50: number | null } }[];
 	losses: { source: string; input: string | null; records: number | null; reason: string }[];
 	notes: { text: string }[];

@@ -8,6 +8,7 @@
 #include "analysis/faults.h"
 #include "analysis/findings.h"
 #include "analysis/frames.h"
+#include "analysis/loads.h"
 #include "analysis/processes.h"
 #include "analysis/profile.h"
 #include "analysis/remarks.h"
@@ -149,6 +150,7 @@ struct report *analysis_report(struct analysis *analysis)
 	threads_report(&analysis->threads, period, report);
 	profile_report(&analysis->profile, report);
 	counters_report(&analysis->counters, period, report);
+	loads_report(report);
 	traffic_report(report);
 	findings_explain(report);
 	remark_on_clocks(&analysis->clocks, report);

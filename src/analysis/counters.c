@@ -16,6 +16,8 @@ struct counter_sums {
 	bool holding;
 	double held;
 	int64_t held_since_ns;
+	int64_t last_ns;
+	int64_t last_stretch_ns; /* or TIME_UNKNOWN */
 
 	struct period_sums {
 		bool touched;
@@ -23,6 +25,8 @@ struct counter_sums {
 		bool estimated;
 		bool has_extremes;
 		bool had_partial;
+		bool had_excess;
+		int64_t first_ns; /* where its first sample began */
 		/* In ns for samples that cover a stretch; else in samples. */
 		double offered;
 		double observed;
@@ -75,7 +79,8 @@ static void add_known(struct counter_sums *sums, const struct sample *sample, do
 		now->total += sample->value;
 		now->total_ns += sums->counts_incidents ? 0 : weight;
 	} else {
-		mean_add(&now->mean, sample->value, weight, 0);
+		now->had_excess |= sample->excess > 0;
+		mean_add(&now->mean, sample->value + sample->excess, weight, 0);
 		if (!now->had_partial)
 			add_extremes(now, sample->value, sample->value, sample->value);
 	}
@@ -158,11 +163,24 @@ static struct counter_sums *sums_of(struct counters *counters, const struct seri
 	return sums;
 }
 
+/* One sample of a load may stand for a long idle time, which began periods ago. */
+static int64_t stretch_of(const struct event *event, const struct period *period)
+{
+	const struct sample *sample = &event->sample;
+	int64_t stretch_ns = time_between(sample->begin_ns, event->time_ns);
+
+	if (stretch_ns == TIME_UNKNOWN || !sample_is_divisible(sample))
+		return stretch_ns;
+	return MAX(MIN(event->time_ns, period->filter.to_ns) -
+			   MAX(sample->begin_ns, period_begin(period)),
+		   1);
+}
+
 void counters_add(struct counters *counters, const struct event *event, const struct period *period)
 {
 	const struct sample *sample = &event->sample;
 	struct counter_sums *sums = sums_of(counters, sample->series);
-	int64_t stretch_ns = time_between(sample->begin_ns, event->time_ns);
+	int64_t stretch_ns = stretch_of(event, period);
 	double weight = stretch_ns == TIME_UNKNOWN ? 1 : stretch_ns;
 	bool known = isfinite(sample->value);
 
@@ -172,6 +190,10 @@ void counters_add(struct counters *counters, const struct event *event, const st
 			add_extremes(&sums->now, sample->value, sample->value, sample->value);
 		return;
 	}
+	if (!sums->now.touched)
+		sums->now.first_ns = stretch_ns == TIME_UNKNOWN ? event->time_ns : sample->begin_ns;
+	sums->last_ns = event->time_ns;
+	sums->last_stretch_ns = time_between(sample->begin_ns, event->time_ns);
 	sums->now.touched = true;
 	sums->now.estimated |= sample->estimated;
 	sums->now.offered += weight;
@@ -190,6 +212,16 @@ void counters_add(struct counters *counters, const struct event *event, const st
 	}
 }
 
+/* A series that has missed two samples has ended. */
+static int64_t life_of(const struct counter_sums *sums, const struct period *period)
+{
+	int64_t end_ns = period_end(period, sums->series->subject.timeline);
+
+	if ((end_ns - sums->last_ns) / 2 > MAX(sums->last_stretch_ns, 0))
+		end_ns = sums->last_ns;
+	return MAX(end_ns - MAX(sums->now.first_ns, period_begin(period)), 0);
+}
+
 static struct report_counter summarise(struct counter_sums sums, const struct period *period,
 				       struct arena *arena)
 {
@@ -199,8 +231,9 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 					 .estimated = now->estimated };
 
 	result.total = result.rate = result.ci95 = result.variance = NAN;
-	result.last = result.min = result.mean = result.max = NAN;
+	result.last = result.min = result.mean = result.max = result.busy_ns = NAN;
 	hold_until(&sums, period_end(period, timeline), period);
+	result.life_ns = life_of(&sums, period);
 	result.coverage = now->offered ? fmin(now->observed / now->offered, 1) : sums.ever_known;
 	if (!now->known && !(sums.counts_incidents && !now->touched)) {
 		result.reason = arena_string(arena, sums.reason);
@@ -215,6 +248,8 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 		result.min = now->min;
 		result.max = now->max;
 		result.mean = now->mean.count ? mean_value(&now->mean) : now->last;
+		result.busy_ns = result.mean / 100 * result.life_ns;
+		result.mean = now->had_excess ? fmin(result.mean, 100) : result.mean;
 		result.ci95 = mean_ci95(&now->mean);
 		if (sums.series->kind == SERIES_DISTRIBUTION) {
 			result.count = fmin(now->mean.weight, 0x1p63);

@@ -265,12 +265,21 @@ void critical_paths_add(struct critical_paths *paths, const struct task *task,
 	walk_pending(paths, due, period);
 }
 
+static bool stays_in_one_device(const struct path_sums *path)
+{
+	array_each(stage, path->stages)
+		if (!engines_are_one(stage->engine, path->stages->engine))
+			return false;
+	return true;
+}
+
 static struct report_path summarise(const struct path_sums *path, const struct period *period)
 {
 	struct report_path result = { .count = path->count, .period_ns = NAN };
 	double longest_ns = -1;
 
 	result.latency = histogram_stats(&path->latency);
+	result.internal = stays_in_one_device(path);
 	if (path->count >= FEWEST_FOR_A_PERIOD)
 		result.period_ns =
 			round((double)(path->last_ns - path->first_ns) / (path->count - 1));
@@ -279,7 +288,7 @@ static struct report_path summarise(const struct path_sums *path, const struct p
 					      histogram_stats(&sums->run), sums->blamed,
 					      sums->worst_ns };
 
-		if (!period->deadline_ns) {
+		if (!period->deadline_ns && !result.internal) {
 			stage.late = histogram_count_above(&sums->run,
 							   OVERRUN_MARGIN * result.period_ns *
 								   sums->engine->capacity);

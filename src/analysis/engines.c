@@ -5,7 +5,7 @@
 #include "analysis/histogram.h"
 #include "analysis/interval_union.h"
 
-enum { MAX_UNITS = 64, MAX_PHASES = 256, MAX_PROCESSES = 1024 };
+enum { MAX_UNITS = 64, MAX_PHASES = 256, MAX_PROCESSES = 2048 };
 
 struct phase_sums {
 	const char *name;
@@ -24,6 +24,7 @@ struct process_sums {
 struct engine_sums {
 	const struct engine *engine; /* NULL until it has had a task */
 	bool timed;		     /* it has completed a task, so its idle time is known too */
+	bool inferred;
 	uint64_t tasks;
 	uint64_t completed;
 	uint64_t submit_only;
@@ -118,6 +119,16 @@ static void add_process(struct engine_sums *sums, const struct task *task,
 	}
 }
 
+static bool was_held_up(const struct task *task, const struct engine *producer)
+{
+	for (const struct task_wait *wait = task->waits; wait < task->waits + task->wait_count;
+	     wait++)
+		if (wait->engine == producer &&
+		    (wait->signalled_ns == TIME_UNKNOWN || wait->signalled_ns >= task->submit_ns))
+			return true;
+	return false;
+}
+
 static void add_wait(struct engine_sums *sums, const struct task *task, size_t index)
 {
 	const struct engine *producer = task->waits[index].engine;
@@ -130,6 +141,32 @@ static void add_wait(struct engine_sums *sums, const struct task *task, size_t i
 		at++;
 	array_slot(sums->waits_on, at)->engine = producer;
 	sums->waits_on[at].tasks++;
+	sums->waits_on[at].held_up += was_held_up(task, producer);
+}
+
+static void add_task(struct engine_sums *sums, const struct task *task,
+		     struct process_identity process, const struct period *period)
+{
+	sums->tasks++;
+	sums->submit_only += task->state == TASK_SUBMIT_ONLY;
+	if (task->state == TASK_COMPLETE) {
+		sums->timed = true;
+		sums->inferred |= task->engine->estimated;
+		sums->completed++;
+		sums->unplaced += !add_busy(&sums->busy, task, period);
+		histogram_add(&sums->run, task->end_ns - task->begin_ns);
+	}
+	if (process.serial)
+		add_process(sums, task, process, period);
+}
+
+static struct engine_sums *whole_of(struct engines *engines, const struct engine *part)
+{
+	array_each(whole, engines->wholes)
+		if (engines_are_one(whole->engine, part))
+			return whole;
+	arrput(engines->wholes, (struct engine_sums){ part });
+	return &arrlast(engines->wholes);
 }
 
 void engines_add(struct engines *engines, const struct task *task, struct process_identity process,
@@ -138,21 +175,14 @@ void engines_add(struct engines *engines, const struct task *task, struct proces
 	struct engine_sums *sums = array_slot(engines->sums, task->engine->subject.id);
 
 	sums->engine = task->engine;
-	sums->tasks++;
-	sums->submit_only += task->state == TASK_SUBMIT_ONLY;
+	add_task(sums, task, process, period);
 	histogram_add(&sums->wait, time_between(task->submit_ns, task->begin_ns));
-	if (task->state == TASK_COMPLETE) {
-		sums->timed = true;
-		sums->completed++;
-		sums->unplaced += !add_busy(&sums->busy, task, period);
-		histogram_add(&sums->run, task->end_ns - task->begin_ns);
-	}
 	array_each(phase, task->phases)
 		add_phase(sums, phase);
 	for (size_t i = 0; i < task->wait_count; i++)
 		add_wait(sums, task, i);
-	if (process.serial)
-		add_process(sums, task, process, period);
+	if (task->engine->part_of)
+		add_task(whole_of(engines, task->engine), task, process, period);
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -175,6 +205,8 @@ static struct report_engine summarise(const struct engine_sums *sums, const stru
 		.completed = sums->completed,
 		.submit_only = sums->submit_only,
 		.busy_ns = sums->timed ? busy_total(sums->busy) : NAN,
+		.room_ns = room_ns,
+		.inferred = sums->inferred,
 		.wait = histogram_stats(&sums->wait),
 		.run = histogram_stats(&sums->run),
 	};
@@ -206,52 +238,69 @@ static int by_name(const void *left, const void *right)
 	return strverscmp(a->engine->name, b->engine->name);
 }
 
+static void report_losses(const struct engine_sums *sums, const char *name, struct report *report)
+{
+	const char *source = sums->engine->subject.source;
+
+	if (sums->unplaced)
+		report_add_loss(report, source, sums->unplaced,
+				"tasks of %s came too far out of order to count as busy time",
+				name);
+	if (sums->unlisted_tasks)
+		report_add_loss(report, source, sums->unlisted_tasks,
+				"tasks of %s are not listed by process: of more than %d processes, "
+				"the lightest are left out",
+				name, MAX_PROCESSES);
+	if (sums->unlisted_phases)
+		report_add_loss(report, source, sums->unlisted_phases,
+				"phases of %s past the limit of %d names were left out", name,
+				MAX_PHASES);
+}
+
 void engines_report(const struct engines *engines, const struct period *period,
 		    struct report *report)
 {
 	array_each(sums, engines->sums) {
-		const struct engine *engine = sums->engine;
-
-		if (!engine)
+		if (!sums->engine)
 			continue;
 		arrput(report->engines, summarise(sums, period));
-		if (sums->unplaced)
-			report_add_loss(
-				report, engine->subject.source, sums->unplaced,
-				"tasks of %s came too far out of order to count as busy time",
-				engine->name);
-		if (sums->unlisted_tasks)
-			report_add_loss(report, engine->subject.source, sums->unlisted_tasks,
-					"tasks of %s are not listed by process: of more than %d "
-					"processes, the lightest are left out",
-					engine->name, MAX_PROCESSES);
-		if (sums->unlisted_phases)
-			report_add_loss(report, engine->subject.source, sums->unlisted_phases,
-					"phases of %s past the limit of %d names were left out",
-					engine->name, MAX_PHASES);
+		report_losses(sums, sums->engine->name, report);
 	}
 	array_sort(report->engines, by_name);
+	array_each(whole, engines->wholes) {
+		arrput(report->wholes, summarise(whole, period));
+		/* With a single part, that has said it all. */
+		if (whole->tasks != engines->sums[whole->engine->subject.id].tasks)
+			report_losses(whole, whole->engine->part_of, report);
+	}
+}
+
+static void restart(struct engine_sums *sums)
+{
+	array_each(phase, sums->phases)
+		histogram_free(&phase->run);
+	for (size_t i = 0; i < hmlenu(sums->processes); i++)
+		free_busy(sums->processes[i].busy);
+	free_busy(sums->busy);
+	histogram_free(&sums->wait);
+	histogram_free(&sums->run);
+	arrfree(sums->phases);
+	hmfree(sums->processes);
+	arrfree(sums->waits_on);
+	*sums = (struct engine_sums){ sums->engine, sums->timed };
 }
 
 void engines_restart(struct engines *engines)
 {
-	array_each(sums, engines->sums) {
-		array_each(phase, sums->phases)
-			histogram_free(&phase->run);
-		for (size_t i = 0; i < hmlenu(sums->processes); i++)
-			free_busy(sums->processes[i].busy);
-		free_busy(sums->busy);
-		histogram_free(&sums->wait);
-		histogram_free(&sums->run);
-		arrfree(sums->phases);
-		hmfree(sums->processes);
-		arrfree(sums->waits_on);
-		*sums = (struct engine_sums){ sums->engine, sums->timed };
-	}
+	array_each(sums, engines->sums)
+		restart(sums);
+	array_each(whole, engines->wholes)
+		restart(whole);
 }
 
 void engines_free(struct engines *engines)
 {
 	engines_restart(engines);
 	arrfree(engines->sums);
+	arrfree(engines->wholes);
 }

@@ -6,7 +6,8 @@
 #include "analysis/report.h"
 
 struct engines {
-	struct engine_sums *sums; /* by engine id */
+	struct engine_sums *sums;   /* by engine id */
+	struct engine_sums *wholes; /* of those that are one device; each names its first part */
 };
 
 void engines_add(struct engines *engines, const struct task *task, struct process_identity process,

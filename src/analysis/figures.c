@@ -96,6 +96,13 @@ static void add_stream(struct lister *lister, const struct report_frame_stream *
 	add_stats(lister, "latency_ns", &stream->latency);
 }
 
+/* It repeats a counter's or an engine's figure, unless it joins the tasks of several queues. */
+static void add_load(struct lister *lister, const struct report_load *load)
+{
+	begin_subject(lister, "engine", load->name);
+	add(lister, "load_percent", load->percent, "%", !load->counter && arrlen(load->queues) > 1);
+}
+
 static void add_engine(struct lister *lister, const struct report_engine *engine)
 {
 	begin_subject(lister, "engine", engine->engine->name);
@@ -266,6 +273,8 @@ struct named_figure *figures_of(struct report *report)
 
 	array_each(stream, report->frame_streams)
 		add_stream(&lister, stream);
+	array_each(load, report->loads)
+		add_load(&lister, load);
 	array_each(engine, report->engines)
 		add_engine(&lister, engine);
 	add_threads(&lister, report);

@@ -8,5 +8,5 @@ core_sources += files(
 	'critical_paths.c', 'engines.c', 'eviction.c', 'faults.c', 'figures.c', 'findings.c',
 	'frames.c', 'histogram.c', 'interval_union.c', 'mean.c', 'processes.c', 'profile.c',
 	'remarks.c', 'report.c', 'spans.c', 'stream_findings.c', 'threads.c', 'traffic.c',
-	'trigger.c', 'upstream.c',
+	'trigger.c', 'upstream.c', 'load_sources.c', 'loads.c',
 )

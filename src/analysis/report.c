@@ -11,15 +11,27 @@ void report_frame_stream_free(struct report_frame_stream *stream)
 	arrfree(stream->stall_chains);
 }
 
-void report_free(struct report *report)
+static void free_engines(struct report_engine *engines)
 {
-	if (!report)
-		return;
-	array_each(engine, report->engines) {
+	array_each(engine, engines) {
 		arrfree(engine->phases);
 		arrfree(engine->processes);
 		arrfree(engine->waits_on);
 	}
+	arrfree(engines);
+}
+
+void report_free(struct report *report)
+{
+	if (!report)
+		return;
+	array_each(load, report->loads) {
+		arrfree(load->queues);
+		arrfree(load->cores);
+		arrfree(load->processes);
+	}
+	free_engines(report->engines);
+	free_engines(report->wholes);
 	array_each(path, report->paths)
 		arrfree(path->stages);
 	array_each(stream, report->frame_streams)
@@ -34,7 +46,7 @@ void report_free(struct report *report)
 		report_bound_free(bound);
 	arrfree(report->bounds);
 	arrfree(report->inputs);
-	arrfree(report->engines);
+	arrfree(report->loads);
 	arrfree(report->paths);
 	arrfree(report->spans);
 	arrfree(report->counters);

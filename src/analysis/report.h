@@ -50,6 +50,7 @@ struct report_process {
 struct report_dependency {
 	const struct engine *engine; /* NULL for fences whose task was not seen */
 	uint64_t tasks;
+	uint64_t held_up; /* those that were submitted before the other's had ended */
 };
 
 struct report_engine {
@@ -58,7 +59,9 @@ struct report_engine {
 	uint64_t completed;
 	uint64_t submit_only;
 	double busy_ns;
+	double room_ns; /* the period, times the engine's units */
 	double busy_percent;
+	bool inferred; /* the begin or end of a task that was timed */
 	struct stats wait;
 	struct stats run;
 	struct report_phase *phases;
@@ -79,6 +82,8 @@ struct report_stage {
 struct report_path {
 	struct report_stage *stages;
 	const struct engine *limit; /* the stage with the longest mean run, or NULL */
+	/* Between the queues of one device. Every client passes it, several times a frame. */
+	bool internal;
 	uint64_t count;
 	double period_ns;
 	struct stats latency; /* from the first stage's submit to the last one's end */
@@ -99,6 +104,9 @@ struct report_counter {
 	double coverage; /* the share of the time for which it was observed */
 	bool estimated;
 	const char *reason; /* why it is unknown, or NULL */
+	int64_t life_ns;    /* the part of the period in which it had samples */
+	bool in_load;	    /* it is a source of one of the report's loads ... */
+	bool summed_up;	    /* ... which says all that people need of it */
 	/* amounts */
 	double total;
 	double rate;
@@ -108,6 +116,7 @@ struct report_counter {
 	double min;
 	double mean;
 	double max;
+	double busy_ns; /* that a load stands for, over its life */
 	uint64_t count;
 	double variance;
 };
@@ -129,6 +138,39 @@ static inline bool counter_is_unseen(const struct report_counter *counter)
 	return counter->series->kind == SERIES_AMOUNT && isnan(counter->total) &&
 	       counter->estimated && counter->coverage > 0;
 }
+
+/* A queue's, a core's or a process's part in a load. */
+struct report_share {
+	const char *name;
+	int64_t pid;
+	double percent;
+	bool estimated;
+	double busy_ns;
+	double memory;	/* the most that a process held */
+	bool has_clock; /* a core */
+	double clock_hz;
+	const struct report_engine *tasks; /* of a queue; or NULL */
+};
+
+/* One piece of hardware, with the best figures that any source gave for it. */
+struct report_load {
+	const char *name; /* with its device, if it has namesakes */
+	const char *engine_class;
+	double percent;
+	double max_percent; /* of its samples */
+	double busy_ns;
+	bool estimated;
+	double coverage;
+	const char *method;
+	const struct report_counter *counter; /* that gave the load, or a part of it; or NULL */
+	const struct report_engine *tasks;    /* all its queues' together; or NULL */
+	const struct report_counter *clock;   /* of its fastest core; or NULL */
+	double memory;
+	bool memory_estimated;
+	struct report_share *queues;
+	struct report_share *cores;
+	struct report_share *processes; /* busiest first */
+};
 
 /* An engine's memory traffic, in bytes per second. */
 struct report_master {
@@ -369,7 +411,9 @@ struct report {
 	int64_t duration_ns;
 	int64_t deadline_ns; /* as given; 0 if each stream's period serves */
 	struct report_input *inputs;
+	struct report_load *loads;
 	struct report_engine *engines;
+	struct report_engine *wholes; /* engines that are `part_of` one device, taken together */
 	struct report_path *paths;
 	struct report_span *spans;
 	struct report_counter *counters;

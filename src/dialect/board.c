@@ -52,7 +52,7 @@ static const struct {
 	{ "files", board_files_load },	     { "tracepoints", board_tracepoints_load },
 	{ "cameras", board_cameras_load },   { "waits", board_waits_load },
 	{ "plumbing", board_plumbing_load }, { "bounds", board_bounds_load },
-	{ "faults", board_faults_load },
+	{ "faults", board_faults_load },     { "gpu_drivers", board_gpu_drivers_load },
 };
 
 void board_load(struct description *file)

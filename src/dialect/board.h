@@ -25,6 +25,7 @@ board_section_loader board_items_load;
 board_section_loader board_mali_load;
 board_section_loader board_pmus_load;
 board_section_loader board_files_load;
+board_section_loader board_gpu_drivers_load;
 board_section_loader board_tracepoints_load;
 
 void board_load(struct description *file);

@@ -9,7 +9,7 @@
 #define RULE_KEYS                                                                                  \
 	SERIES_RULE_KEYS                                                                           \
 	" facts where unless same_as hardware if_missing disturbs sleep switches pattern "         \
-	"section last_lines with totals wrap_bits since_read mean optional unknown"
+	"section last_lines with totals wrap_bits since_read mean optional"
 
 enum { MAX_FACTS = 6 };
 
@@ -61,22 +61,6 @@ static const struct file_total *read_totals(struct description *file, json_t *ob
 		totals[count++].formula = member_formula(file, object, name);
 	}
 	return totals;
-}
-
-static const struct file_placeholder *read_placeholders(struct description *file, json_t *array)
-{
-	struct file_placeholder *list = new_list(file, json_array_size(array), sizeof(*list));
-	json_t *json;
-	size_t i, count = 0;
-
-	json_array_foreach(array, i, json)
-		if (expect_object(file, json, "if is reason", ""))
-			list[count++] = (struct file_placeholder){
-				member_copy(file, json, "if"),
-				member_real(file, json, "is", 0),
-				member_copy(file, json, "reason"),
-			};
-	return list;
 }
 
 static const struct file_switch *read_switches(struct description *file, json_t *array)
@@ -186,7 +170,7 @@ static void check_rule(struct description *file, json_t *json, const struct file
 	define_fields(file, json, "pattern", rule->patterns, &known);
 	for (const struct file_total *total = rule->totals; total->name; total++)
 		check_formula(file, json, "totals", total->formula, buffer_string(&known));
-	for (const struct file_placeholder *each = rule->placeholders; each->field; each++)
+	for (const struct placeholder *each = rule->series.placeholders; each->field; each++)
 		check_field(file, json, "unknown", each->field, buffer_string(&known));
 
 	for (const struct file_total *total = rule->totals; total->name; total++)
@@ -229,7 +213,6 @@ static struct file_rule *read_rule(struct description *file, json_t *json)
 	rule->since_read = member_bool(file, json, "since_read", false);
 	rule->mean = member_bool(file, json, "mean", false);
 	rule->optional = member_bool(file, json, "optional", false);
-	rule->placeholders = read_placeholders(file, member_array(file, json, "unknown"));
 	check_rule(file, json, rule);
 
 	text = json_dumps(json, JSON_COMPACT);

@@ -14,12 +14,6 @@ struct file_total {
 	const struct expression *formula;
 };
 
-struct file_placeholder {
-	const char *field; /* NULL ends a list */
-	double value;
-	const char *reason;
-};
-
 struct file_switch {
 	const char *path; /* NULL ends a list */
 	const char *value;
@@ -61,7 +55,6 @@ struct file_rule {
 	bool since_read;
 	bool mean;
 	bool optional;
-	const struct file_placeholder *placeholders;
 };
 
 /* The part of a file's text that holds the rule's rows. */

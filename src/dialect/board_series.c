@@ -90,9 +90,27 @@ static void read_quantity(struct description *file, json_t *json, struct series_
 	rule->unit = rule->unit ? rule->unit : quantity->unit;
 	rule->lowest = quantity->lowest;
 	rule->highest = quantity->highest;
+	rule->capped = same_string(rule->quantity, "load") && !range;
 	if (range && (json_unpack(range, "[FF!]", &rule->lowest, &rule->highest) < 0 ||
 		      rule->lowest > rule->highest))
 		error_at(file, line_of(file, range), "'range' must be [lowest, highest]");
+}
+
+static const struct placeholder *read_placeholders(struct description *file, json_t *array)
+{
+	struct placeholder *list = arena_alloc(catalog_arena(file->catalog),
+					       (json_array_size(array) + 1) * sizeof(*list));
+	json_t *json;
+	size_t i, count = 0;
+
+	json_array_foreach(array, i, json)
+		if (expect_object(file, json, "if is reason", ""))
+			list[count++] = (struct placeholder){
+				member_copy(file, json, "if"),
+				member_real(file, json, "is", 0),
+				member_copy(file, json, "reason"),
+			};
+	return list;
 }
 
 void series_rule_read(struct description *file, json_t *json, struct series_rule *rule)
@@ -110,6 +128,7 @@ void series_rule_read(struct description *file, json_t *json, struct series_rule
 	rule->value = json_object_get(json, "value")
 			      ? member_formula(file, json, "value")
 			      : description_compile(file, line_of(file, json), "value", "value");
+	rule->placeholders = read_placeholders(file, member_array(file, json, "unknown"));
 	rule->peak = member_formula(file, json, "peak");
 	if (json_is_boolean(aggregate))
 		rule->aggregates = json_is_true(aggregate) ? every_engine : NULL;

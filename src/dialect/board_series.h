@@ -5,13 +5,20 @@
 
 #define SERIES_RULE_KEYS                                                                           \
 	"name engine engine_class aliases labels quantity unit kind value peak range "             \
-	"aggregate method description title comment"
+	"unknown aggregate method description title comment"
 
 enum { SERIES_RULE_MAX_LABELS = 4 };
 
 struct named_list {
 	const char *name; /* NULL ends a list */
 	const char **values;
+};
+
+/* A reading that is no measurement. */
+struct placeholder {
+	const char *field; /* NULL ends a list */
+	double value;
+	const char *reason;
 };
 
 /* Names, engines and labels are patterns: see pattern.h. */
@@ -27,7 +34,9 @@ struct series_rule {
 	const struct expression *value;
 	const struct expression *peak; /* or NULL */
 	double lowest, highest;	       /* a value outside them is impossible */
-	const char **aggregates;       /* globs of the engines whose series includes others */
+	bool capped;		       /* a load that is cut to 100 */
+	const struct placeholder *placeholders;
+	const char **aggregates; /* globs of the engines whose series includes others */
 	const char *method;
 	const char *description;
 	const char *title;

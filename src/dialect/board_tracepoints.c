@@ -7,7 +7,10 @@
 #define ROLE_KINDS "submit begin end wait sample"
 #define COMMON_KEYS "text live"
 #define TASK_KEYS                                                                                  \
-	"comment key key_reused alias engine device part_of method fence producer ticks tick_rate"
+	"comment key key_reused alias engine device part_of method fence producer ticks "          \
+	"tick_rate "                                                                               \
+	"ring entity in_flight"
+#define SAMPLE_KEYS "held sleeps period window"
 
 #define MAX_TICK_RATE UINT64_C(10000000000)
 
@@ -87,6 +90,9 @@ static void read_task(struct reader *reader)
 	role->key = read_names(reader, "key", 0);
 	role->key_reused = member_bool(file, json, "key_reused", false);
 	role->alias = read_names(reader, "alias", 0);
+	role->is_ring = member_bool(file, json, "ring", false);
+	role->entity = read_names(reader, "entity", 0);
+	role->in_flight = read_names(reader, "in_flight", 1);
 	role->fence = read_names(reader, "fence", 2);
 	role->producer = read_names(reader, "producer", 0);
 	role->ticks = read_names(reader, "ticks", role->kind == ROLE_END ? 2 : 1);
@@ -110,6 +116,22 @@ static void read_task(struct reader *reader)
 		error_at(file, line, "'ticks' needs a 'tick_rate' between 1 Hz and 10 GHz");
 }
 
+static void read_polls(struct reader *reader)
+{
+	struct description *file = reader->file;
+	struct role *role = reader->role;
+
+	role->sleeps = member_strings(file, reader->json, "sleeps");
+	role->period = member_formula(file, reader->json, "period");
+	role->window = member_formula(file, reader->json, "window");
+	use_formula(reader, role->period);
+	use_formula(reader, role->window);
+	if (role->sleeps &&
+	    (!role->period || role->held || !same_string(role->series.quantity, "load")))
+		error_at(file, line_of_key(file, reader->json, "sleeps"),
+			 "'sleeps' is for a load that has a 'period', and is not 'held'");
+}
+
 static void read_sample(struct reader *reader)
 {
 	struct series_rule *series = &reader->role->series;
@@ -123,6 +145,9 @@ static void read_sample(struct reader *reader)
 		use_pattern(reader, label->values[0]);
 	use_formula(reader, series->value);
 	use_formula(reader, series->peak);
+	for (const struct placeholder *each = series->placeholders; each->field; each++)
+		use_field(reader, text_of(each->field));
+	read_polls(reader);
 }
 
 static void read_event(struct description *file, json_t *json, struct role *role)
@@ -169,7 +194,7 @@ static const struct role *read_role(struct description *file, json_t *json)
 	bool is_sample = same_string(json_string_value(json_object_get(json, "role")), "sample");
 
 	if (is_sample ? !expect_object(file, json, "event role",
-				       COMMON_KEYS " held " SERIES_RULE_KEYS)
+				       COMMON_KEYS " " SAMPLE_KEYS " " SERIES_RULE_KEYS)
 		      : !expect_object(file, json, "event role family", COMMON_KEYS " " TASK_KEYS))
 		return NULL;
 	role->kind = member_choice(file, json, "role", ROLE_KINDS, ROLE_END);

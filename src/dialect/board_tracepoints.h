@@ -23,6 +23,9 @@ struct role {
 	bool key_reused;
 	const char **alias;
 	const char *engine;
+	bool is_ring;
+	const char **entity;
+	const char **in_flight;
 	const char *device;
 	const struct named_list *part_of; /* hardware, and globs of its engines */
 	const char *method;
@@ -34,6 +37,9 @@ struct role {
 	/* Samples. */
 	struct series_rule series;
 	bool held;
+	const char **sleeps;
+	const struct expression *period; /* and `window`: or NULL */
+	const struct expression *window;
 };
 
 /* An stb_ds array. */

@@ -5,4 +5,5 @@ core_sources += files(
 	'dialect.c', 'event_provider.c', 'gator_events.c', 'gator_pmus.c', 'json_file.c', 'lint.c',
 	'mali_checks.c', 'mali_database.c', 'pattern.c', 'perf_events.c', 'perf_tree.c',
 	'register_xml.c', 'ttrace_tokens.c', 'xml_file.c',
+	'board_gpu_drivers.c',
 )

@@ -13,6 +13,7 @@ core_sources += files(
 	'profile/folded.c', 'profile/pprof.c', 'profile/stack_counts.c',
 	'report/counter_tables.c', 'report/csv.c', 'report/diff.c', 'report/findings.c',
 	'report/json.c', 'report/prometheus.c', 'report/tables.c', 'report/text.c',
+	'report/load_table.c',
 	'top/dashboard.c', 'top/dashboard_rows.c', 'top/order.c', 'top/panels.c',
 	'top/row_names.c', 'top/screen.c', 'top/view.c',
 	'tracks.c',

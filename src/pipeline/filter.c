@@ -29,6 +29,9 @@ static bool in_period(const struct filter *filter, const struct event *event)
 			return event->time_ns <= filter->to_ns;
 		if (event->sample.begin_ns != TIME_UNKNOWN && event->time_ns == filter->from_ns)
 			return false;
+		/* One sample of a load may stand for a long idle time. */
+		if (sample_is_divisible(&event->sample) && event->sample.begin_ns < filter->to_ns)
+			begin_ns = event->sample.begin_ns;
 		break;
 	default:
 		break;

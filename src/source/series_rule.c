@@ -88,6 +88,14 @@ const struct series *series_rule_apply(const struct series_rule *rule, const str
 	return outlet_series(outlet, template);
 }
 
+const char *series_rule_placeholder(const struct series_rule *rule, const struct fields *fields)
+{
+	for (const struct placeholder *each = rule->placeholders; each->field; each++)
+		if (field_number(fields_get(fields, text_of(each->field))) == each->value)
+			return each->reason;
+	return NULL;
+}
+
 static double grouped_number(struct text text)
 {
 	double number = 0;

@@ -18,6 +18,9 @@ void series_rule_key(const struct series_rule *rule, const struct fields *fields
 const struct series *series_rule_apply(const struct series_rule *rule, const struct fields *fields,
 				       const struct outlet *outlet, struct series template);
 
+/* Why the fields are no measurement, or NULL. */
+const char *series_rule_placeholder(const struct series_rule *rule, const struct fields *fields);
+
 /* One number, which may end in %, be grouped by commas or be a word for on or off; else NAN. */
 double field_number(struct text text);
 /* NAN if a field that it uses is no number. */

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "timeline/clock.h"
 #include "timeline/fault.h"
+#include "timeline/fence.h"
 #include "timeline/frame.h"
 
 enum event_kind {
@@ -164,12 +165,30 @@ struct sample {
 	int64_t observed_ns;
 	double observed_share; /* in its place, if the stretch is unknown */
 	double ci95;
+	double excess; /* what sample_capped() took off: it counts in means, and nowhere else */
 	/* Distributions only. */
 	uint64_t count;
 	double variance;
 	double minimum;
 	double maximum;
 };
+
+/* A load that was observed throughout its stretch may stand for any part of it. */
+static inline bool sample_is_divisible(const struct sample *sample)
+{
+	return sample->begin_ns != TIME_UNKNOWN && !sample->estimated &&
+	       series_measures(sample->series, "load");
+}
+
+/* A load passes 100 % only by work that was done before its stretch, and booked late. */
+static inline struct sample sample_capped(struct sample load)
+{
+	if (load.value > 100) {
+		load.excess += load.value - 100;
+		load.value = 100;
+	}
+	return load;
+}
 
 /* Data that the event's owner asked a disk to move. */
 struct transfer {

@@ -1,6 +1,7 @@
 /* What work on an engine signals, and what threads and other work wait for. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /*
@@ -15,4 +16,9 @@ struct fence {
 static inline struct fence dma_fence(uint64_t context, uint64_t seqno)
 {
 	return (struct fence){ UINT64_C(0x444d41) << 32 | (uint32_t)context, seqno };
+}
+
+static inline bool same_fence(struct fence a, struct fence b)
+{
+	return a.context == b.context && a.value == b.value;
 }

@@ -116,7 +116,10 @@ struct engine *registry_engine(struct registry *registry, const struct engine *t
 		engine->name = name_on(registry, engine->subject.timeline, engine->name);
 		engine->capacity = MAX(engine->capacity, 1);
 		keep(registry, &engine->method);
-		keep(registry, &engine->part_of);
+		keep(registry, &engine->device);
+		if (engine->part_of)
+			engine->part_of =
+				name_on(registry, engine->subject.timeline, engine->part_of);
 		arrput(registry->engines, engine);
 	}
 	return engine;

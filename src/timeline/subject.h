@@ -24,7 +24,15 @@ struct engine {
 	uint32_t capacity;  /* units that work side by side; 0 counts as 1, and it may be raised */
 	/* The device that has its clock, as counters name it in `engine` or a label; or NULL. */
 	const char *part_of;
+	const char *device; /* the kernel's name for that, if it is known */
+	bool exhaustive;    /* every job of the hardware is a task, so their time is its load */
 };
+
+/* Whether they are parts of the same device. */
+static inline bool engines_are_one(const struct engine *a, const struct engine *b)
+{
+	return a->part_of && a->part_of == b->part_of && a->device == b->device;
+}
 
 /* A device's sequence of video frames. */
 struct frame_stream {

@@ -102,6 +102,7 @@ void fence_history_add(struct fence_history *history, struct fence fence, const 
 static void settle(struct fence_signal *signal, const struct task *task)
 {
 	signal->open = NULL;
+	signal->engine = task->engine;
 	signal->first_ns = task_first_ns(task);
 	signal->end_ns = task->end_ns;
 }
@@ -150,7 +151,7 @@ bool fence_history_resolve(struct fence_history *history, const struct task *con
 	    first_ns > MAX(consumer->submit_ns, consumer->begin_ns))
 		return true;
 	wait->task_id = signal->task_id;
-	wait->engine = signal->engine;
+	wait->engine = signal->open ? signal->open->engine : signal->engine;
 	wait->signalled_ns = signal->open ? signal->open->end_ns : signal->end_ns;
 	return true;
 }

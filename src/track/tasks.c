@@ -149,7 +149,8 @@ static void emit(struct task_tracker *tracker, struct open_task *open)
 		return;
 	task->state = state_of(task);
 	for (size_t i = 0; i < task->wait_count; i++)
-		if (!fence_history_resolve(&tracker->fences, task, &task->waits[i]))
+		if (!task->waits[i].task_id &&
+		    !fence_history_resolve(&tracker->fences, task, &task->waits[i]))
 			outlet_loss(open->outlet, event.time_ns, 1,
 				    "waits are not linked to a task: too many fences were "
 				    "signalled since");
@@ -192,22 +193,21 @@ struct task_phase *task_phase_named(struct task *task, const char *name)
 	return &arrlast(task->phases);
 }
 
-static bool same_fence(struct fence a, struct fence b)
+void task_waits_for_ended(struct task *task, struct task_wait wait)
 {
-	return a.context == b.context && a.value == b.value;
+	for (size_t i = 0; i < task->wait_count; i++)
+		if (same_fence(task->waits[i].fence, wait.fence))
+			return;
+	if (task->wait_count == TASK_MAX_WAITS)
+		lose_past_limit(task, "fences", TASK_MAX_WAITS);
+	else
+		task->waits[task->wait_count++] = wait;
 }
 
 void task_waits_for(struct task *task, struct fence fence)
 {
-	for (size_t i = 0; i < task->wait_count; i++)
-		if (same_fence(task->waits[i].fence, fence))
-			return;
-	if (task->wait_count == TASK_MAX_WAITS) {
-		lose_past_limit(task, "fences", TASK_MAX_WAITS);
-		return;
-	}
-	task->waits[task->wait_count++] =
-		(struct task_wait){ .fence = fence, .signalled_ns = TIME_UNKNOWN };
+	task_waits_for_ended(task,
+			     (struct task_wait){ .fence = fence, .signalled_ns = TIME_UNKNOWN });
 }
 
 void task_signals(struct task *task, struct fence fence)
@@ -241,7 +241,9 @@ void tasks_preview(const struct timeline *timeline,
 			continue;
 		task = open->task;
 		for (size_t i = 0; i < task.wait_count; i++)
-			fence_history_resolve(&tracker->fences, &open->task, &task.waits[i]);
+			if (!task.waits[i].task_id)
+				fence_history_resolve(&tracker->fences, &open->task,
+						      &task.waits[i]);
 		visit(visitor, &task);
 	}
 }

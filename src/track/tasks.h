@@ -31,6 +31,8 @@ void task_close(struct task *task);
 /* The phase with that lasting name, added if new; NULL if the task has too many. */
 struct task_phase *task_phase_named(struct task *task, const char *name);
 void task_waits_for(struct task *task, struct fence fence);
+/* For a decoder that knows which task signalled the fence, and when. */
+void task_waits_for_ended(struct task *task, struct task_wait wait);
 /* States that finishing the task brings its fence's context to that value. */
 void task_signals(struct task *task, struct fence fence);
 

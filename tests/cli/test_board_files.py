@@ -141,7 +141,7 @@ PVR = "Driver Status:   OK\nFirmware Status: OK\nGPU Utilisation: 37%\n"
      "gpu.load", {"core": "0"}, 9),
     ("qcom,kona", {KGSL + "gpu_busy_percentage": "8 %\n"}, "gpu.load", {}, 8),
     ("ti,am625", {DEBUG + "pvr/status": PVR.replace("37", "110")},
-     "gpu.load", {"device": "0"}, 110),
+     "gpu.load", {"device": "0"}, 100),
     ("ti,am625", {DEBUG + "pvr/status": PVR + "DM Utilisation:  VM0\n      3D:   21%   0%\n"},
      "gpu.stage_load", {"stage": "3D"}, 21),
     ("any", {INA + "name": "ina226\n", INA + "power1_input": "2500000\n"},

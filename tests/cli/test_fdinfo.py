@@ -7,7 +7,7 @@ import struct
 import pytest
 
 import mcap
-from harness import report, run, shared, stat, tree, write
+from harness import named, report, run, shared, stat, tree, write
 from live import running, wait_for
 from watching import fetch, serving, values
 
@@ -21,8 +21,8 @@ def fdinfo(client, driver="msm", **values):
                                  for key, value in lines.items())
 
 
-def packet(files, hidden=0):
-    return b"\0" + struct.pack("<II", 0, hidden) + b"".join(
+def packet(files, hidden=0, closed=False):
+    return b"\0" + struct.pack("<III", 0, hidden, closed) + b"".join(
         struct.pack("<II", pid, 3 + number) + mcap.sized(name) + mcap.sized("") + mcap.sized(text)
         for number, (pid, name, text) in enumerate(files))
 
@@ -30,7 +30,7 @@ def packet(files, hidden=0):
 def decoded(*packets):
     """The report on readings that lie 100 ms apart."""
     messages = [mcap.message(1, n, n * 100 * MS, each) for n, each in enumerate(packets)]
-    stream = mcap.stream(1, "fdinfo", "fdinfo/1", mcap.sized(EVERYTHING))
+    stream = mcap.stream(1, "fdinfo", "fdinfo/2", mcap.sized(EVERYTHING))
     return report("-", stdin=mcap.capture(stream, *messages))
 
 
@@ -70,12 +70,65 @@ def test_capacity_cycles_and_times_that_step_back():
 
 def test_late_client_brings_no_past_and_a_device_without_clients_is_idle():
     old = [packet([(5, "a", fdinfo(1, engine_gpu=f"{ms * MS} ns"))]) for ms in (9000, 9050)]
-    result = decoded(packet([]), *old, packet([]))
+    result = decoded(packet([]), *old, packet([]), packet([]))
     assert figures(result, "drm.load", "queue", "max") == pytest.approx({"gpu": 50})
     assert figures(result, "drm.load", "queue", "last") == {"gpu": 0}
-    result = decoded(*old, packet([], hidden=3))
+    result = decoded(*old, packet([], hidden=3), packet([], hidden=3))
     assert figures(result, "drm.load", "queue", "last") == pytest.approx({"gpu": 50})
     assert "as root" in json.dumps(result)
+
+
+def busy(driver="msm", closed=False, **clients):
+    """A reading of clients named pNUMBER, with the ms of each."""
+    return packet([(int(name[1:]), name, fdinfo(name[1:], driver, engine_gpu=f"{ms * MS} ns"))
+                   for name, ms in clients.items()], closed=closed)
+
+
+def test_a_new_clients_first_reading_counts_and_no_load_passes_100():
+    result = decoded(*[busy()] * 8, *[busy(p9=600)] * 3)
+    load = named(result["counters"], "drm.load")
+    assert (load["mean"], load["max"], load["coverage"]) == (pytest.approx(60), 100, 1)
+    (process,) = named(result["loads"], "GPU")["processes"]
+    assert process["load_percent"] == pytest.approx(60)
+
+
+def test_a_client_that_was_out_of_sight_is_not_counted_twice():
+    result = decoded(busy(p9=0), busy(p9=50), busy(), busy(p9=50), busy(p9=50))
+    load = named(result["counters"], "drm.load")
+    assert (load["mean"], load["coverage"]) == pytest.approx((25, 0.5))
+
+
+def test_periods_in_which_clients_left_are_not_passed_off_as_watched():
+    for unseen in (busy(p5=20), busy(p5=20, p9=80, closed=True)):
+        result = decoded(busy(p5=0, p9=0), busy(p5=10, p9=70), unseen)
+        load = named(result["counters"], "drm.load")
+        assert (load["mean"], load["coverage"]) == pytest.approx((80, 0.5))
+        assert figures(result, "drm.process.load", "pid")["5"] == pytest.approx(10)
+
+
+@pytest.mark.parametrize("driver, each, total, share, estimated", [
+    ("panfrost", 99, 100, None, True), ("panfrost", 30, 60, 30, True),
+    ("panthor", 80, 100, 80, True), ("msm", 30, 60, 30, False)])
+def test_times_that_may_overlap_are_no_plain_sum(driver, each, total, share, estimated):
+    result = decoded(*[busy(driver, p5=n * each, p9=n * each) for n in range(3)], *[
+        busy(driver, p5=2 * each, p9=2 * each)] * 2 * (share is not None))
+    load = named(result["counters"], "drm.load")
+    assert (load["max"], load["estimated"]) == (pytest.approx(total), estimated)
+    assert load["mean"] == pytest.approx(total if share is None else total / 2)
+    assert figures(result, "drm.process.load", "pid", "max") == pytest.approx(
+        {"5": share, "9": share})
+
+
+def test_shared_buffers_count_once():
+    def memory(*shared_mib):
+        result = decoded(packet([
+            (10 + n, "a", fdinfo(n, resident_memory="10 MiB", shared_memory=f"{size} MiB"))
+            for n, size in enumerate(shared_mib)]))
+        total = named(result["counters"], "drm.memory")
+        return total["mean"] / 2**20, total["estimated"]
+
+    assert memory(3, 8, 5) == (22, True)
+    assert memory(0, 8, 0) == (30, False)
 
 
 def test_impossible_time_is_null_and_quoted():

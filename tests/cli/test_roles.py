@@ -34,14 +34,14 @@ def summary(result, name):
 
 
 def test_the_text_leaves_columns_out_before_it_splits_a_name():
-    ring = "a_ring_whose_name_takes_much_of_the_page"
+    ring = "a_ring_whose_name_is_so_long_that_it_takes_half_a_page"
     lines = [trace_line(0, "drm_sched_job_queue", job("5:1", ring)),
              trace_line(2 * MS, "drm_sched_job_run", job("5:1", ring)),
              trace_line(6 * MS, "drm_sched_job_done", "fence=5:1 signaled")]
     text = run("report", "-", stdin=("# tracer: nop\n" + "".join(lines)).encode()).stdout
-    heading, row = text.partition("\nEngines\n")[2].splitlines()[:2]
+    heading, row = text.partition("\nTasks\n")[2].splitlines()[:2]
     assert row.split()[0] == ring and len(row) <= 100
-    assert "Busy time" not in heading and "p95" in heading
+    assert heading.split()[2:] == ["Wait", "Run", "p95", "max"]
 
 
 def test_scheduler_from_6_17():

@@ -173,6 +173,7 @@ static void put_summary(const struct report *report, struct json_out *json)
 {
 	struct report summary = *report;
 
+	summary.engines = NULL;
 	summary.counters = NULL;
 	summary.spans = NULL;
 	summary.threads = NULL;

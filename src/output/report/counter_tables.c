@@ -124,10 +124,14 @@ static const struct {
 				  distribution_cells },
 };
 
-/*
- * A core's row is left to the JSON if the sum of all cores is shown, if it did nothing, or if it
- * has only a limit that holds nothing back.
- */
+/* These are left to the JSON without a word: an engine's entry has them, or they are no news. */
+static bool is_left_out(const struct report_counter *counter)
+{
+	return counter->summed_up || (series_measures(counter->series, "frequency_limit") &&
+				      counter->min == counter->series->peak);
+}
+
+/* A core's row is left to the JSON if the sum of all cores is shown, or if it did nothing. */
 static bool is_folded(const struct report *report, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
@@ -138,8 +142,7 @@ static bool is_folded(const struct report *report, const struct report_counter *
 		if (other->series->aggregate && other->series->engine == series->engine &&
 		    other->series->quantity == series->quantity && counter_is_known(other))
 			return true;
-	return counter->total == 0 ||
-	       (series_measures(series, "frequency_limit") && counter->min == series->peak);
+	return counter->total == 0;
 }
 
 /* Some vendors only number their counters. */
@@ -188,7 +191,8 @@ static void write_known(const struct report *report, enum series_kind kind, stru
 	size_t folded = 0;
 
 	array_each(counter, report->counters) {
-		if (counter->series->kind != kind || !counter_is_known(counter))
+		if (counter->series->kind != kind || !counter_is_known(counter) ||
+		    is_left_out(counter))
 			continue;
 		if (is_folded(report, counter))
 			folded++;
@@ -233,9 +237,14 @@ static const char *reason_of(const struct report_counter *counter)
 	return counter->reason ? counter->reason : "no reading";
 }
 
+static bool is_missed(const struct report_counter *counter)
+{
+	return !counter_is_known(counter) && !counter->summed_up;
+}
+
 static bool shares_reason(const struct report_counter *a, const struct report_counter *b)
 {
-	return !counter_is_known(a) && strcmp(reason_of(a), reason_of(b)) == 0;
+	return is_missed(a) && strcmp(reason_of(a), reason_of(b)) == 0;
 }
 
 /* One row for all the counters with the reason of `first`, unless an earlier row has them. */
@@ -266,7 +275,7 @@ void write_unknown_table(const struct report *report, struct writer *writer)
 	struct table unknown = table_new("Counter|Why");
 
 	array_each(counter, report->counters)
-		if (!counter_is_known(counter))
+		if (is_missed(counter))
 			unknown_row(&unknown, report, counter);
 	table_finish(&unknown, writer, "Unknown");
 }

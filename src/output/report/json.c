@@ -29,6 +29,47 @@ static void put_inputs(struct json_out *json, const struct report *report)
 	end_array(json);
 }
 
+static void put_shares(struct json_out *json, const char *key, const struct report_share *shares,
+		       bool of_processes)
+{
+	put_array(json, key);
+	array_each(share, shares) {
+		put_object(json, NULL);
+		put_string(json, "name", share->name);
+		put_real(json, "load_percent", share->percent);
+		put_real(json, "busy_ns", share->busy_ns);
+		put_bool(json, "estimated", share->estimated);
+		if (of_processes) {
+			put_real(json, "pid", share->pid == PID_UNKNOWN ? NAN : (double)share->pid);
+			put_real(json, "memory_bytes", share->memory);
+		}
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_loads(struct json_out *json, const struct report *report)
+{
+	put_array(json, "loads");
+	array_each(load, report->loads) {
+		put_object(json, NULL);
+		put_string(json, "name", load->name);
+		put_real(json, "load_percent", load->percent);
+		put_real(json, "busy_ns", load->busy_ns);
+		put_bool(json, "estimated", load->estimated);
+		put_real(json, "coverage", load->coverage);
+		put_string(json, "method", load->method);
+		put_real(json, "tasks", load->tasks ? (double)load->tasks->tasks : NAN);
+		put_real(json, "clock_hz", load->clock ? load->clock->mean : NAN);
+		put_string(json, "clock_method", load->clock ? load->clock->series->method : NULL);
+		put_real(json, "memory_bytes", load->memory);
+		put_shares(json, "queues", load->queues, false);
+		put_shares(json, "processes", load->processes, true);
+		end_object(json);
+	}
+	end_array(json);
+}
+
 static void put_engine_lists(struct json_out *json, const struct report_engine *engine)
 {
 	put_array(json, "phases");
@@ -327,6 +368,7 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_time(json, "duration_ns",
 		 report->duration_ns || !report->counters ? report->duration_ns : TIME_UNKNOWN);
 	put_inputs(json, report);
+	put_loads(json, report);
 	put_engines(json, report);
 	put_paths(json, report);
 	put_spans(json, report);

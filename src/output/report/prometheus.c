@@ -300,12 +300,27 @@ static double total_seconds(const struct stats *stats)
 	return stats->count ? stats->mean * stats->count / NS_PER_S : NAN;
 }
 
-static void add_engine(struct prometheus *self, const struct report_engine *engine)
+static void add_task_load(struct prometheus *self, const struct report_engine *engine)
 {
-	set_engine_labels(self, engine->engine);
 	add(self, "load_ratio", engine->busy_percent / 100,
 	    "Share of the time for which an engine was busy (mean of the last period).");
 	add_busy(self, false, engine->busy_ns / NS_PER_S / MAX(engine->engine->capacity, 1));
+}
+
+/* Queues overlap, so no query could work this out from theirs. */
+static void add_whole(struct prometheus *self, const struct report_load *load)
+{
+	if (!load->tasks || !load->queues || !load->queues->tasks)
+		return;
+	first_label(self, "engine", load->name);
+	add_label(self, "counter", "queues");
+	add_task_load(self, load->tasks);
+}
+
+static void add_engine(struct prometheus *self, const struct report_engine *engine)
+{
+	set_engine_labels(self, engine->engine);
+	add_task_load(self, engine);
 	count(self, "tasks_total", engine->tasks, "Tasks that an engine was given.");
 	count(self, "task_wait_seconds_total", total_seconds(&engine->wait),
 	      "Time that tasks spent between their submission and their start.");
@@ -374,6 +389,8 @@ void prometheus_add(struct prometheus *self, const struct report *report)
 		add_loss(self, loss->source, MAX(loss->records, 1));
 	array_each(stream, report->frame_streams)
 		add_frames(self, stream);
+	array_each(load, report->loads)
+		add_whole(self, load);
 	array_each(engine, report->engines)
 		add_engine(self, engine);
 	array_each(counter, report->counters)

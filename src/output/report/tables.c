@@ -8,7 +8,7 @@
 #include "timeline/timeline.h"
 
 /* Longer lists are for -f json. */
-enum { MAX_GAP_ROWS = 20, MAX_PROCESS_ROWS = 5, MAX_SPAN_ROWS = 40, MAX_THREAD_ROWS = 10 };
+enum { MAX_GAP_ROWS = 20, MAX_SPAN_ROWS = 40, MAX_THREAD_ROWS = 10 };
 enum { MAX_FUNCTION_ROWS = 15 };
 
 static void count_cell(struct table *table, uint64_t count)
@@ -132,8 +132,10 @@ static void waits_on_cell(struct table *table, const struct report_engine *engin
 	struct buffer names = { 0 };
 
 	array_each(dependency, engine->waits_on)
-		buffer_printf(&names, "%s%s", names.size ? ", " : "",
-			      dependency->engine ? dependency->engine->name : "unseen tasks");
+		if (dependency->held_up)
+			buffer_printf(&names, "%s%s", names.size ? ", " : "",
+				      dependency->engine ? dependency->engine->name
+							 : "unseen tasks");
 	table_cell(table, buffer_string(&names));
 	buffer_free(&names);
 }
@@ -152,32 +154,26 @@ static void write_engine_caveat(const struct report_engine *engine, struct write
 	if (caveat)
 		writer_paragraph(writer, "  ", caveat);
 	free(caveat);
-	if (!engine->engine->estimated)
+	if (!engine->inferred)
 		return;
 	caveat = xasprintf("~ %s's times are an estimate: %s.", name, engine->engine->method);
 	writer_paragraph(writer, "  ", caveat);
 	free(caveat);
 }
 
-static void write_engines(const struct report *report, struct writer *writer)
+static void write_tasks(const struct report *report, struct writer *writer)
 {
-	struct table table =
-		table_new("Engine|>Tasks|>Busy|?>Busy time|>Wait|?>max|>Run|?>p95|>max|Waits for");
+	struct table table = table_new("Engine|>Tasks|>Wait|?>max|>Run|?>p95|>max|Waits for");
 
 	array_each(engine, report->engines) {
-		bool estimated = engine->engine->estimated && !isnan(engine->busy_percent);
-
 		table_cell(&table, engine->engine->name);
 		count_cell(&table, engine->tasks);
-		table_cellf(&table, "%s%s", estimated ? "~" : "",
-			    format_quantity(engine->busy_percent, "%").text);
-		duration_cell(&table, engine->busy_ns);
 		duration_cell(&table, engine->wait.mean);
 		duration_cell(&table, engine->wait.max);
 		stats_cells(&table, &engine->run);
 		waits_on_cell(&table, engine);
 	}
-	table_finish(&table, writer, "Engines");
+	table_finish(&table, writer, "Tasks");
 	writer_style(writer, STYLE_DIM);
 	array_each(engine, report->engines)
 		write_engine_caveat(engine, writer);
@@ -217,26 +213,6 @@ static void write_phases(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "Phases");
 }
 
-static void write_processes(const struct report *report, struct writer *writer)
-{
-	struct table table = table_new("Engine|Process|>Tasks|>Busy time");
-	uint64_t omitted = 0;
-
-	array_each(engine, report->engines) {
-		size_t rows = MIN(arrlenu(engine->processes), MAX_PROCESS_ROWS);
-
-		for (size_t i = 0; i < rows; i++) {
-			table_cell(&table, i ? "" : engine->engine->name);
-			process_cell(&table, engine->processes[i].pid, engine->processes[i].name);
-			count_cell(&table, engine->processes[i].tasks);
-			duration_cell(&table, engine->processes[i].busy_ns);
-		}
-		omitted += arrlenu(engine->processes) - rows;
-	}
-	table_finish(&table, writer, "Processes");
-	write_omitted(writer, omitted);
-}
-
 static void write_spans(const struct report *report, struct writer *writer)
 {
 	struct table table = table_new("Process|Span|>Count|>Cut|>Mean|>p95|>max");
@@ -260,11 +236,12 @@ static void write_spans(const struct report *report, struct writer *writer)
 
 void write_engine_tables(const struct report *report, struct writer *writer)
 {
-	write_engines(report, writer);
+	write_load_table(report, writer);
+	write_tasks(report, writer);
 	array_each(path, report->paths)
-		write_path(path, writer);
+		if (!path->internal || report->deadline_ns)
+			write_path(path, writer);
 	write_phases(report, writer);
-	write_processes(report, writer);
 	write_spans(report, writer);
 }
 

@@ -6,6 +6,8 @@
 
 void write_traffic_table(const struct report *report, struct writer *writer);
 void write_frame_tables(const struct report *report, struct writer *writer);
+/* The first of the engine tables. */
+void write_load_table(const struct report *report, struct writer *writer);
 void write_engine_tables(const struct report *report, struct writer *writer);
 void write_thread_tables(const struct report *report, struct writer *writer);
 void write_counter_tables(const struct report *report, struct writer *writer);

@@ -115,23 +115,16 @@ static void write_scope(const struct report *report, struct writer *writer)
 				       camera ? "capture and " : ""));
 }
 
-static double value_of(const struct report_counter *counter)
-{
-	return series_measures(counter->series, "temperature") ? counter->max
-							       : counter_value(counter);
-}
-
-/* The highest counter that speaks for a whole engine, or NULL. */
-static const struct report_counter *highest(const struct report *report, const char *quantity)
+/* NULL if no sensor speaks for a whole engine. */
+static const struct report_counter *hottest(const struct report *report)
 {
 	const struct report_counter *best = NULL;
 
 	array_each(counter, report->counters) {
 		const struct series *series = counter->series;
 
-		if (series_measures(series, quantity) && series->engine &&
-		    !series_label(series, "core") && !series_label(series, "pid") &&
-		    value_of(counter) > (best ? value_of(best) : -INFINITY))
+		if (series_measures(series, "temperature") && series->engine &&
+		    !series_label(series, "core") && counter->max > (best ? best->max : -INFINITY))
 			best = counter;
 	}
 	return best;
@@ -139,26 +132,19 @@ static const struct report_counter *highest(const struct report *report, const c
 
 static void write_busiest(const struct report *report, struct writer *writer)
 {
-	const struct report_counter *load = highest(report, "load");
-	const char *name = load ? load->series->engine : NULL;
-	double percent = load ? load->mean : -1;
-	bool estimated = load && load->estimated;
-	bool partly = load && !load->estimated && load->coverage < 0.95;
+	const struct report_load *busiest = NULL;
 
-	array_each(engine, report->engines) {
-		if (engine->busy_percent > percent) {
-			name = engine->engine->name;
-			percent = engine->busy_percent;
-			estimated = engine->engine->estimated;
-			partly = false;
-		}
-	}
-	if (name)
+	array_each(load, report->loads)
+		if (load->percent > (busiest ? busiest->percent : -1))
+			busiest = load;
+	if (busiest)
 		write_styled(writer, STYLE_BOLD, "",
-			     xasprintf("The busiest engine was %s, at %s%s%s.", name,
-				       estimated ? "an estimated " : "",
-				       format_quantity(percent, "%").text,
-				       partly ? " of the time for which its load is known" : ""));
+			     xasprintf("The busiest engine was %s, at %s%s%s.", busiest->name,
+				       busiest->estimated ? "an estimated " : "",
+				       format_quantity(busiest->percent, "%").text,
+				       !busiest->estimated && busiest->coverage < 0.95
+					       ? " of the time for which its load is known"
+					       : ""));
 }
 
 static void write_bounds(const struct report *report, struct writer *writer)
@@ -174,7 +160,7 @@ static void write_bounds(const struct report *report, struct writer *writer)
 static void write_traffic_and_heat(const struct report *report, struct writer *writer)
 {
 	const struct report_master *master = arrlen(report->masters) ? report->masters : NULL;
-	const struct report_counter *heat = highest(report, "temperature");
+	const struct report_counter *heat = hottest(report);
 
 	if (master && !master->all && master->total > 0)
 		write_styled(writer, STYLE_BOLD, "",

@@ -58,7 +58,7 @@ static void explain_counter(struct dashboard *dashboard, const struct report_cou
 	const char *reason = counter->reason ? counter->reason : "no reading in this period";
 	struct buffer name = { 0 };
 
-	if (isfinite(counter->rate) || isfinite(counter->mean))
+	if (isfinite(counter->rate) || isfinite(counter->mean) || counter->summed_up)
 		return;
 	add_unknown(dashboard, series_title(&name, series),
 		    counter_is_unseen(counter)
@@ -72,18 +72,15 @@ static void explain(struct dashboard *dashboard, const struct report *report)
 {
 	array_each(counter, report->counters)
 		explain_counter(dashboard, counter);
-	array_each(row, dashboard->rows[PANEL_ENGINES]) {
-		bool only_clock =
-			row->series && row->series->unit && strcmp(row->series->unit, "Hz") == 0;
-
-		if (isnan(row->value) && (only_clock || !row->series))
+	/* A counter that should give the load has told its own reason. */
+	array_each(load, report->loads)
+		if (isnan(load->percent) && !load->counter && (load->tasks || load->clock))
 			add_unknown(
-				dashboard, arena_printf(&dashboard->arena, "%s load", row->name),
-				isnan(row->task_rate)
-					? "only the clock is measured, which says nothing of the "
-					  "work done; 'socscope list' shows what else there is"
-					: "no task has been seen to both begin and end");
-	}
+				dashboard, arena_printf(&dashboard->arena, "%s load", load->name),
+				load->tasks
+					? "no task has been seen to both begin and end"
+					: "only the clock is measured, which says nothing of the "
+					  "work done; 'socscope list' shows what else there is");
 	array_each(note, report->notes)
 		remark_on(&dashboard->notes, note->source, note->text, SIZE_MAX);
 }
@@ -107,6 +104,8 @@ static void remember(struct dashboard *dashboard, struct row *row)
 	row->history = history;
 	array_each(core, row->cores)
 		remember(dashboard, core);
+	array_each(queue, row->queues)
+		remember(dashboard, queue);
 }
 
 static void forget_absent(struct dashboard *dashboard)
@@ -122,8 +121,10 @@ static void forget_absent(struct dashboard *dashboard)
 static void clear_period(struct dashboard *dashboard)
 {
 	for (size_t panel = 0; panel < PANEL_COUNT; panel++) {
-		array_each(row, dashboard->rows[panel])
+		array_each(row, dashboard->rows[panel]) {
 			arrfree(row->cores);
+			arrfree(row->queues);
+		}
 		arrfree(dashboard->rows[panel]);
 	}
 	remarks_clear(&dashboard->unknown);

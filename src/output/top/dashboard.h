@@ -30,7 +30,7 @@ struct trend {
 struct row {
 	const char *key;
 	const char *name;
-	const struct series *series; /* the first behind it, or NULL */
+	const struct series *series; /* the first behind it; NULL if it is not a counter's */
 	double value;
 	const char *unit;
 	double peak; /* or 0 */
@@ -41,6 +41,7 @@ struct row {
 	/* Engines. */
 	const char *engine_class; /* or NULL */
 	struct row *cores;	  /* whose mean this is */
+	struct row *queues;
 	bool has_clock;
 	double clock_hz;
 	double task_rate;

@@ -17,28 +17,15 @@ static bool measures(const struct series *series, const char *quantity, const ch
 	return same_string(series->quantity, quantity) && same_string(series->unit, unit);
 }
 
-static bool is_load(const struct series *series)
-{
-	return measures(series, "load", "%") && series->kind != SERIES_AMOUNT;
-}
-
-/* One of the clock tree's may be only the engine's bus, or its PLL. */
-static bool is_clock(const struct series *series)
-{
-	return measures(series, "frequency", "Hz") && series->engine &&
-	       !series_label(series, "clock");
-}
-
 /* The values of the labels, less those that get a column or a row of their own. */
-static const char *label_values(struct arena *arena, const struct series *series, bool with_core)
+static const char *label_values(struct arena *arena, const struct series *series)
 {
 	const char *values = "";
 
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++) {
 		const char *key = series->labels[i].key;
 
-		if (strcmp(key, "pid") != 0 && strcmp(key, "process") != 0 &&
-		    (with_core || strcmp(key, "core") != 0))
+		if (strcmp(key, "pid") != 0 && strcmp(key, "process") != 0)
 			values = arena_printf(arena, "%s%s%s", values, *values ? " " : "",
 					      series->labels[i].value);
 	}
@@ -91,161 +78,58 @@ static struct row *find_or_add(struct row **rows, struct row row)
 	return &arrlast(*rows);
 }
 
-/* Cores gather under one row. */
-static void add_engine_counter(struct dashboard *dashboard, struct row row)
+/* `kind` keeps a queue, a core and a process of one name apart. */
+static struct row share_row(struct arena *arena, const struct row *whole, const char *kind,
+			    const char *name, const struct report_share *share)
 {
-	const struct series *series = row.series;
-	const char *labels = label_values(&dashboard->arena, series, false);
-	const char *core = series_label(series, "core");
-	struct row whole = row, *found;
+	struct row row = blank_row(
+		arena_printf(arena, "%s %s %" PRId64 " %s", whole->key, kind, share->pid, name),
+		name, "%");
 
-	whole.key =
-		arena_printf(&dashboard->arena, "engine %s %s %s", row.name, series->name, labels);
-	found = find_or_add(&dashboard->rows[PANEL_ENGINES], whole);
-	if (core) {
-		row.name = arena_printf(&dashboard->arena, "  core %s", core);
-		arrput(found->cores, row);
-	} else {
-		found->value = row.value;
-		found->series = series;
-	}
+	row.value = share->percent;
+	row.estimated = share->estimated;
+	row.has_clock = share->has_clock;
+	row.clock_hz = share->clock_hz;
+	row.pid = share->pid;
+	row.memory = share->memory;
+	row.engine = whole->name;
+	return row;
 }
 
-/* The mean is of the cores that are known, as those that are offline do no work. */
-static void average_cores(struct row *row)
+static void set_tasks(struct row *row, const struct report_engine *tasks, double duration_ns)
 {
-	double sum = 0, known = 0;
-
-	array_each(core, row->cores) {
-		row->estimated |= core->estimated;
-		sum += isnan(core->value) ? 0 : core->value;
-		known += !isnan(core->value);
-	}
-	if (series_label(row->series, "core"))
-		row->value = known ? sum / known : NAN;
-}
-
-static bool labels_agree(const struct series *a, const struct series *b, bool on_core)
-{
-	for (size_t i = 0; a && i < SERIES_MAX_LABELS && a->labels[i].key; i++) {
-		const char *other = series_label(b, a->labels[i].key);
-
-		if (other && strcmp(other, a->labels[i].value) != 0 &&
-		    (on_core || strcmp(a->labels[i].key, "core") != 0))
-			return false;
-	}
-	return true;
-}
-
-static void set_clock(struct row *row, const struct report_counter *clock)
-{
-	row->has_clock = true;
-	row->clock_hz = fmax(row->clock_hz, clock->mean);
-}
-
-static bool join_clock(struct row *rows, const struct report_counter *clock)
-{
-	bool joined = false;
-
-	array_each(row, rows) {
-		if (!same_string(row->name, clock->series->engine) ||
-		    !labels_agree(row->series, clock->series, false))
-			continue;
-		joined = true;
-		set_clock(row, clock);
-		array_each(core, row->cores)
-			if (labels_agree(core->series, clock->series, true))
-				set_clock(core, clock);
-	}
-	return joined;
-}
-
-static void add_clock(struct dashboard *dashboard, const struct report_counter *clock)
-{
-	struct row row;
-
-	if (join_clock(dashboard->rows[PANEL_ENGINES], clock))
+	if (!tasks)
 		return;
-	row = counter_row(&dashboard->arena, clock);
-	row.value = NAN;
-	row.unit = "%";
-	row.peak = 100;
-	set_clock(&row, clock);
-	arrput(dashboard->rows[PANEL_ENGINES], row);
-}
-
-static struct row *process_row(struct dashboard *dashboard, int64_t pid, const char *name,
-			       const char *engine)
-{
-	struct row row = blank_row(arena_printf(&dashboard->arena, "%" PRId64 " %s", pid, engine),
-				   empty_if_null(name), "%");
-
-	row.pid = pid;
-	row.engine = engine;
-	return find_or_add(&dashboard->rows[PANEL_PROCESSES], row);
-}
-
-static void add_tasks(struct dashboard *dashboard, const struct report_engine *tasks,
-		      double duration_ns)
-{
-	const struct engine *engine = tasks->engine;
-	struct row *row = NULL;
-
-	array_each(candidate, dashboard->rows[PANEL_ENGINES])
-		if (!row && strcmp(candidate->name, engine->name) == 0)
-			row = candidate;
-	if (!row)
-		row = find_or_add(
-			&dashboard->rows[PANEL_ENGINES],
-			blank_row(arena_printf(&dashboard->arena, "tasks %s", engine->name),
-				  engine->name, "%"));
-	if (isnan(row->value)) {
-		row->value = tasks->busy_percent;
-		row->estimated = engine->estimated;
-	}
 	row->task_rate = tasks->tasks * (double)NS_PER_S / duration_ns;
 	row->task_run_ns = tasks->run.mean;
-	array_each(process, tasks->processes) {
-		row = process_row(dashboard, process->pid, process->name, engine->name);
-		if (isnan(row->value)) {
-			row->value =
-				100 * process->busy_ns / duration_ns / MAX(engine->capacity, 1);
-			row->value = row->value > 100 ? 100 : row->value;
-			row->estimated = engine->estimated;
-		}
+}
+
+static void add_load(struct dashboard *dashboard, const struct report_load *load,
+		     double duration_ns)
+{
+	struct arena *arena = &dashboard->arena;
+	const char *name = arena_string(arena, load->name);
+	struct row row = blank_row(arena_printf(arena, "engine %s", name), name, "%");
+
+	row.value = load->percent;
+	row.estimated = load->estimated;
+	row.engine_class = load->engine_class;
+	row.has_clock = load->clock;
+	row.clock_hz = load->clock ? load->clock->mean : NAN;
+	set_tasks(&row, load->tasks, duration_ns);
+	array_each(queue, load->queues) {
+		arrput(row.queues, share_row(arena, &row, "queue",
+					     arena_printf(arena, "  %s", queue->name), queue));
+		set_tasks(&arrlast(row.queues), queue->tasks, duration_ns);
 	}
-}
-
-static int64_t pid_of(const struct series *series)
-{
-	const char *label = series_label(series, "pid");
-	uint64_t pid;
-
-	return label && text_to_u64(text_of(label), &pid) ? (int64_t)pid : PID_UNKNOWN;
-}
-
-/* An engine's queues overlap in time, so the busiest stands for the process. */
-static void add_process_load(struct dashboard *dashboard, const struct report_counter *counter)
-{
-	const struct series *series = counter->series;
-	const char *engine = series->engine ? series->engine : series->name;
-	const char *queue = series_label(series, "queue");
-	struct row *row =
-		process_row(dashboard, pid_of(series), series_label(series, "process"), engine);
-
-	if (queue && counter->mean > fmax(row->value, 0))
-		row->engine = arena_printf(&dashboard->arena, "%s %s", engine, queue);
-	row->value = fmax(row->value, counter->mean);
-	row->estimated |= counter->estimated;
-}
-
-static void add_process_memory(struct dashboard *dashboard, const struct report_counter *counter)
-{
-	const struct series *series = counter->series;
-	struct row *row = process_row(dashboard, pid_of(series), series_label(series, "process"),
-				      series->engine ? series->engine : series->name);
-
-	row->memory = sum_of_known(row->memory, counter->mean);
+	array_each(core, load->cores)
+		arrput(row.cores, share_row(arena, &row, "core",
+					    arena_printf(arena, "  core %s", core->name), core));
+	array_each(process, load->processes)
+		arrput(dashboard->rows[PANEL_PROCESSES],
+		       share_row(arena, &row, "process",
+				 arena_string(arena, empty_if_null(process->name)), process));
+	arrput(dashboard->rows[PANEL_ENGINES], row);
 }
 
 /* Two counters whose names differ only in "read" and "write" share a row. */
@@ -259,7 +143,7 @@ static void add_traffic(struct dashboard *dashboard, struct row row)
 	if (word) {
 		row.key = arena_printf(&dashboard->arena, "traffic %.*s%s %s", (int)(word - name),
 				       name, word + strlen(read ? "read" : "write"),
-				       label_values(&dashboard->arena, row.series, true));
+				       label_values(&dashboard->arena, row.series));
 		row.value = NAN;
 	}
 	found = find_or_add(&dashboard->rows[PANEL_TRAFFIC], row);
@@ -285,7 +169,7 @@ static enum panel panel_of(const struct series *series)
 static void add_plain(struct dashboard *dashboard, struct row row)
 {
 	const struct series *series = row.series;
-	const char *labels = label_values(&dashboard->arena, series, true);
+	const char *labels = label_values(&dashboard->arena, series);
 	const char *pid = series_label(series, "pid");
 	enum panel panel = panel_of(series);
 
@@ -333,23 +217,12 @@ static void add_limit(struct dashboard *dashboard, struct row row, double limit_
 	find_or_add(&dashboard->rows[PANEL_THROTTLE], row);
 }
 
-/* Clocks and processes' memory join the rows that the other counters have made. */
-static bool joins_a_row(const struct series *series)
-{
-	return is_clock(series) ||
-	       (pid_of(series) != PID_UNKNOWN && panel_of(series) == PANEL_MEMORY);
-}
-
 static void add_counter(struct dashboard *dashboard, const struct report_counter *counter)
 {
 	const struct series *series = counter->series;
 	struct row row = counter_row(&dashboard->arena, counter);
 
-	if (is_load(series) && pid_of(series) != PID_UNKNOWN)
-		add_process_load(dashboard, counter);
-	else if (is_load(series))
-		add_engine_counter(dashboard, row);
-	else if (measures(series, "bandwidth", "bytes") && series->kind == SERIES_AMOUNT)
+	if (measures(series, "bandwidth", "bytes") && series->kind == SERIES_AMOUNT)
 		add_traffic(dashboard, row);
 	else if (series_measures(series, "frequency_limit"))
 		add_limit(dashboard, row, counter->last);
@@ -359,19 +232,13 @@ static void add_counter(struct dashboard *dashboard, const struct report_counter
 
 void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 {
+	array_each(load, report->loads)
+		add_load(dashboard, load, report->duration_ns);
+	/* The memory of a whole engine has its place beside that of the board. */
 	array_each(counter, report->counters)
-		if (!joins_a_row(counter->series))
+		if (!counter->in_load ||
+		    (panel_of(counter->series) == PANEL_MEMORY && counter->series->aggregate))
 			add_counter(dashboard, counter);
-	array_each(row, dashboard->rows[PANEL_ENGINES])
-		average_cores(row);
-	array_each(engine, report->engines)
-		add_tasks(dashboard, engine, report->duration_ns);
-	array_each(counter, report->counters) {
-		if (is_clock(counter->series))
-			add_clock(dashboard, counter);
-		else if (joins_a_row(counter->series))
-			add_process_memory(dashboard, counter);
-	}
 	array_each(stream, report->frame_streams)
 		add_stream(dashboard, stream);
 	for (size_t i = 0; i < MIN(arrlenu(report->threads), MAX_THREAD_ROWS); i++)

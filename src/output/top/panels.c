@@ -218,10 +218,17 @@ static void draw_list(const struct layout *layout, const struct row *rows, enum 
 {
 	size_t listed = count_listed(rows, panel);
 	struct ranked *chosen = choose_rows(rows, height - 1, panel, layout->view.sort);
+	/* Queues get the lines that no engine needs. */
+	ptrdiff_t spare = height - 1 - arrlen(chosen);
 
 	draw_heading(layout, &kinds[panel], listed - arrlenu(chosen), arrlenu(rows) - listed);
 	array_each(entry, chosen) {
 		kinds[panel].draw(layout, entry->row);
+		if (arrlen(entry->row->queues) <= spare) {
+			spare -= arrlen(entry->row->queues);
+			array_each(queue, entry->row->queues)
+				kinds[panel].draw(layout, queue);
+		}
 		array_each(core, entry->row->cores)
 			if (layout->view.cores)
 				kinds[panel].draw(layout, core);
@@ -304,7 +311,8 @@ static int lines_wanted(const struct layout *layout, const struct row *rows, enu
 		return 0;
 	if (kinds[panel].draw) {
 		array_each(row, rows)
-			lines += layout->view.cores ? arrlen(row->cores) : 0;
+			lines +=
+				arrlen(row->queues) + (layout->view.cores ? arrlen(row->cores) : 0);
 		return lines;
 	}
 	draw_tags(&on_trial, rows, panel, lines);
@@ -336,6 +344,15 @@ static int deal_lines(const int *wanted, int *given, int height)
 	return height;
 }
 
+static int name_width(const struct row *row)
+{
+	size_t width = visible_width(text_of(row->name));
+
+	array_each(queue, row->queues)
+		width = MAX(width, visible_width(text_of(queue->name)));
+	return width;
+}
+
 static struct layout lay_out(struct screen *screen, const struct dashboard *dashboard,
 			     struct panel_view view)
 {
@@ -348,8 +365,7 @@ static struct layout lay_out(struct screen *screen, const struct dashboard *dash
 		array_each(row, dashboard->rows[panel])
 			if (kinds[panel].draw && is_listed(row, panel))
 				layout.name_width =
-					MAX(layout.name_width,
-					    pid_width + (int)visible_width(text_of(row->name)));
+					MAX(layout.name_width, pid_width + name_width(row));
 	}
 	layout.name_width = MIN(layout.name_width, MAX(free / 2 - 2, 10));
 	layout.bar_width = MAX(0, MIN((free - layout.name_width) / 2, 40));

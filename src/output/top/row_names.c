@@ -6,8 +6,7 @@ static const char *finest_label(const struct row *row)
 	const char *value = NULL;
 
 	for (size_t i = 0; i < SERIES_MAX_LABELS && row->series->labels[i].key; i++)
-		if (!row->cores || strcmp(row->series->labels[i].key, "core") != 0)
-			value = row->series->labels[i].value;
+		value = row->series->labels[i].value;
 	return value;
 }
 

@@ -4,19 +4,20 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <sys/inotify.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "source/fdinfo/clients.h"
 #include "source/fdinfo/encoding.h"
+#include "source/fdinfo/nodes.h"
 #include "timeline/clock.h"
 
 /*
- * Scanning /proc is expensive, so a full scan is done only after some process has opened a device.
- * A slow scan in between finds descriptors that were inherited or passed on. Both skip processes
- * that have not run, since those cannot have new descriptors.
+ * Scanning /proc is expensive, so it waits for some process to open a device: young processes are
+ * then scanned at once, and the others in turn. A slow scan in between finds descriptors that were
+ * inherited or passed on. All skip processes that have not run, and so have no new descriptors.
  */
+#define PROMPT_PERIOD_NS (40 * NS_PER_MS)
 #define ALERT_PERIOD_NS (900 * NS_PER_MS)
 #define QUIET_PERIOD_NS (5 * NS_PER_S)
 #define YOUTH_NS (30 * NS_PER_S) /* a process this young is the likeliest to have opened it */
@@ -52,7 +53,9 @@ struct clients {
 	size_t next;		   /* where the round goes on */
 	size_t spent;		   /* cost above the budget, which later scans must make up for */
 	uint32_t newest_pid;	   /* at the last listing; 0 if unknown */
-	int watch;
+	int opens;
+	bool opened; /* since the last scan of all */
+	int64_t prompted_ns;
 	uint64_t scan;	      /* counts them */
 	uint64_t opened_scan; /* the last that followed an open */
 	bool behind;	      /* some processes were not scanned since then */
@@ -65,6 +68,7 @@ struct clients {
 
 	/* The reading thread's own. */
 	struct open_file *files; /* stb_ds array, by pid and fd */
+	int closes;
 	struct buffer text;
 	struct buffer name;
 };
@@ -91,20 +95,6 @@ static bool read_fdinfo(struct clients *clients, const struct open_file *file, s
 	if (text->size > FDINFO_SIZE_LIMIT)
 		clients->excess = true;
 	return whole;
-}
-
-/* A device has several nodes. sysfs links each of them to the same device name. */
-static void name_device(const struct root *root, struct open_file *file)
-{
-	char path[320], node[256], device[256];
-
-	snprintf(path, sizeof(path), "/proc/%u/fd/%u", file->pid, file->fd);
-	if (root_readlink(root, path, node, sizeof(node)) < 0)
-		return;
-	snprintf(path, sizeof(path), "/sys/class/%s/%s/device",
-		 strstr(node, "/accel/") ? "accel" : "drm", basename(node));
-	if (root_readlink(root, path, device, sizeof(device)) == 0)
-		text_copy(text_of(basename(device)), file->device, sizeof(file->device));
 }
 
 /*
@@ -173,7 +163,8 @@ static size_t scan_process(struct clients *clients, struct process *process)
 		    !may_be_drm(clients, descriptors, file.fd) ||
 		    !read_fdinfo(clients, &file, &clients->scan_text))
 			continue;
-		name_device(&clients->root, &file);
+		node_name_device(&clients->root, file.pid, file.fd, file.device,
+				 sizeof(file.device));
 		pthread_mutex_lock(&clients->lock);
 		if (arrlen(clients->found) < FDINFO_MAX_FILES)
 			arrput(clients->found, file);
@@ -243,17 +234,29 @@ static void scan_in_turn(struct clients *clients, bool alert)
 	clients->next %= MAX(count, 1);
 }
 
-static void scan(struct clients *clients, bool opened, int64_t now_ns)
+static void scan_young(struct clients *clients, int64_t now_ns)
 {
+	clients->scan++;
+	clients->prompted_ns = now_ns;
+	list_processes(clients, now_ns);
+	array_each(process, clients->processes)
+		if (!process->scan || now_ns < process->young_until_ns)
+			scan_process(clients, process);
+}
+
+static void scan_all(struct clients *clients, int64_t now_ns)
+{
+	bool opened = clients->opened;
 	size_t hidden = 0;
 
 	clients->scan++;
 	clients->scanned_ns = now_ns;
+	clients->opened = false;
 	clients->opened_scan = opened ? clients->scan : clients->opened_scan;
-	if (opened || (!clients->behind && may_have_new_processes(clients)))
+	if (!clients->behind && may_have_new_processes(clients))
 		list_processes(clients, now_ns);
 	array_each(process, clients->processes)
-		if (!process->scan || (opened && now_ns < process->young_until_ns))
+		if (!process->scan)
 			scan_process(clients, process);
 	scan_in_turn(clients, opened || clients->behind);
 	clients->behind = false;
@@ -266,37 +269,18 @@ static void scan(struct clients *clients, bool opened, int64_t now_ns)
 	pthread_mutex_unlock(&clients->lock);
 }
 
-/* Without an inotify watch, always true. */
-static bool was_opened(const struct clients *clients)
-{
-	char events[4 * KIB];
-	bool opened = clients->watch < 0;
-
-	while (read(clients->watch, events, sizeof(events)) > 0)
-		opened = true;
-	return opened;
-}
-
 void clients_scan(struct clients *clients)
 {
-	int64_t now_ns = monotonic_now(), waited_ns = now_ns - clients->scanned_ns;
-	bool opened = waited_ns >= ALERT_PERIOD_NS && was_opened(clients);
+	int64_t now_ns = monotonic_now();
 
-	if (opened || waited_ns >= (clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS))
-		scan(clients, opened, now_ns);
-}
-
-/* -1 if opens cannot be watched, as in a copied tree. */
-static int watch_nodes(const struct root *root)
-{
-	int fd = *root->prefix ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	bool graphics = inotify_add_watch(fd, "/dev/dri", IN_OPEN) >= 0;
-	bool accelerators = inotify_add_watch(fd, "/dev/accel", IN_OPEN) >= 0;
-
-	if (graphics || accelerators)
-		return fd;
-	close(fd);
-	return -1;
+	if (now_ns - clients->prompted_ns >= PROMPT_PERIOD_NS &&
+	    (clients->opens < 0 || nodes_take_events(clients->opens))) {
+		clients->opened = true;
+		scan_young(clients, now_ns);
+	}
+	if (now_ns - clients->scanned_ns >=
+	    (clients->opened || clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS))
+		scan_all(clients, now_ns);
 }
 
 static bool has_own_pids(const struct root *root)
@@ -321,9 +305,10 @@ struct clients *clients_open(const struct root *root)
 	clients->proc = fdopendir(fd);
 	clients->prefix = xstrdup(root->prefix);
 	clients->root = *root;
-	clients->watch = watch_nodes(root);
+	clients->opens = nodes_watch(root, IN_OPEN);
+	clients->closes = nodes_watch(root, IN_CLOSE);
 	clients->own_pids = has_own_pids(root);
-	scan(clients, false, monotonic_now());
+	scan_all(clients, monotonic_now());
 	clients_read(clients, &first);
 	buffer_free(&first);
 	/*
@@ -339,7 +324,8 @@ void clients_close(struct clients *clients)
 	if (!clients)
 		return;
 	closedir(clients->proc);
-	close(clients->watch);
+	close(clients->opens);
+	close(clients->closes);
 	free(clients->prefix);
 	arrfree(clients->processes);
 	arrfree(clients->listed);
@@ -385,6 +371,7 @@ void clients_read(struct clients *clients, struct buffer *packet)
 
 	take_found(clients);
 	buffer_put_u32(packet, clients_hidden_count(clients));
+	buffer_put_u32(packet, nodes_take_events(clients->closes));
 	array_each(file, clients->files) {
 		if (!read_fdinfo(clients, file, &clients->text))
 			continue;

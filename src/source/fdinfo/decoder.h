@@ -1,4 +1,4 @@
-/* Turns "fdinfo/1" packets into samples by process and by device. */
+/* Turns packets of fdinfo into samples by process and by device. */
 #pragma once
 
 #include "source/source.h"

@@ -7,7 +7,8 @@
 #include "source/selection.h"
 #include "source/settings.h"
 
-enum { JOB_READ, JOB_SCAN, JOB_COUNT };
+/* In this order, so that a new client is read in the period in which it is found. */
+enum { JOB_SCAN, JOB_READ, JOB_COUNT };
 
 static const struct item items[] = {
 	{ DRM_LOAD, .quantity = "load", .unit = "%",
@@ -271,7 +272,8 @@ static int collect(const struct context *context, struct selection *selection,
 const struct source fdinfo_source = {
 	.name = "fdinfo",
 	.summary = "GPU and NPU time and memory by process, from DRM drivers",
-	.validation = "against the samples in the kernel's documentation, and made-up trees",
+	.validation = "against the panfrost driver over a modelled GPU, and the samples in the "
+		      "kernel's documentation",
 	.probe = probe_fdinfo,
 	.survey = survey,
 	.collect = collect,

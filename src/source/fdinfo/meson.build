@@ -1,3 +1,3 @@
 core_sources += files(
-	'clients.c', 'decoder.c', 'fdinfo.c', 'sums.c', 'usage.c',
+	'clients.c', 'decoder.c', 'fdinfo.c', 'nodes.c', 'queues.c', 'sums.c', 'usage.c',
 )

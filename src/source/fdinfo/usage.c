@@ -14,6 +14,7 @@ static const struct {
 	{ "resident-", USAGE_RESIDENT },
 	{ "memory-", USAGE_RESIDENT },
 	{ "total-", USAGE_ALLOCATED },
+	{ "shared-", USAGE_SHARED },
 };
 
 static const struct {

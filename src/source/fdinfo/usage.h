@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { USAGE_MAX_PARTS = 16 };
+enum { USAGE_MAX_PARTS = 16, USAGE_NAME_SIZE = 63 };
 
 enum usage_key {
 	/* Of a queue, which the kernel calls an engine. */
@@ -16,6 +16,7 @@ enum usage_key {
 	/* Of a memory region. */
 	USAGE_RESIDENT,
 	USAGE_ALLOCATED,
+	USAGE_SHARED,
 	USAGE_KEY_COUNT,
 };
 

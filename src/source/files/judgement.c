@@ -95,12 +95,10 @@ static bool blame_formula(struct judgement *judgement, const struct expression *
 
 bool judge_real(struct judgement *judgement)
 {
-	const struct file_placeholder *each = judgement->meter->rule->placeholders;
+	const char *reason =
+		series_rule_placeholder(&judgement->meter->rule->series, judgement->fields);
 
-	for (; each->field; each++)
-		if (number_of(judgement, each->field) == each->value)
-			return judge_unknown(judgement, "%s", each->reason);
-	return true;
+	return !reason || judge_unknown(judgement, "%s", reason);
 }
 
 static void set_number(struct judgement *judgement, size_t slot, const char *name, double value)
@@ -172,5 +170,7 @@ void judge_row(struct judgement *judgement)
 			      judgement->meter->files[0]->path, quote_reading(judgement->text).text,
 			      value, series->unit ? " " : "", empty_if_null(series->unit));
 		judgement->sample.impossible = true;
+	} else if (series->capped) {
+		judgement->sample = sample_capped(judgement->sample);
 	}
 }

@@ -15,6 +15,7 @@ static const struct {
 	{ "vb2:vb2_dqbuf" },
 	{ "drm:drm_vblank_event*" },
 	{ "dma_fence:dma_fence_wait_*" },
+	{ "dma_fence:dma_fence_signaled" },
 	{ "fence:fence_wait_*" },
 
 	{ "sched:sched_switch", true },
@@ -27,7 +28,6 @@ static const struct {
 	{ "irq:irq_handler_*", true },
 	{ "irq:softirq_e*", true },
 	{ "timer:hrtimer_expire_entry", true },
-	{ "dma_fence:dma_fence_signaled", true },
 	{ "fence:fence_signaled", true },
 	{ "block:block_bio_queue", true },
 	{ "block:block_rq_complete", true },

@@ -3,6 +3,7 @@
 #include "dialect/dialect.h"
 #include "source/series_rule.h"
 #include "source/tracepoints/layout.h"
+#include "source/tracepoints/role_polls.h"
 #include "source/tracepoints/roles.h"
 #include "source/tracepoints/roles_gator.h"
 #include "source/tracepoints/roles_tasks.h"
@@ -28,6 +29,7 @@ struct roles {
 	struct cast_role *cast; /* stb_ds array */
 	struct gator_counter **gator;
 	struct role_tasks tasks;
+	struct poll *polls; /* stb_ds array */
 	struct buffer numbers;
 	struct buffer key;
 };
@@ -94,6 +96,36 @@ static const struct series *series_for(struct cast_role *cast, const struct fiel
 	return series;
 }
 
+static struct poll *poll_of(struct roles *roles, const struct series *series)
+{
+	array_each(poll, roles->polls)
+		if (poll->series == series)
+			return poll;
+	if (arrlen(roles->polls) == MAX_SERIES_PER_ROLE)
+		return NULL;
+	arrput(roles->polls,
+	       ((struct poll){ series, .lost_until_ns = roles->tasks.lost_until_ns }));
+	return &arrlast(roles->polls);
+}
+
+static void emit_sample(struct cast_role *cast, const struct hit *hit, const struct fields *fields,
+			struct sample sample)
+{
+	const struct role *role = cast->role;
+	const struct outlet *outlet = cast->roles->outlet;
+	bool sleeps = sample.series &&
+		      globs_match(role->sleeps, text_of(empty_if_null(sample.series->engine)));
+	double period_ns = sleeps ? fields_evaluate(fields, role->period) : NAN;
+	struct poll *poll = period_ns >= 1 ? poll_of(cast->roles, sample.series) : NULL;
+
+	if (poll)
+		poll_take(poll, outlet, hit->time_ns, sample, period_ns,
+			  role->window ? fields_evaluate(fields, role->window) : NAN);
+	else
+		outlet_sample(outlet, hit->time_ns,
+			      role->series.capped ? sample_capped(sample) : sample);
+}
+
 static void take_sample(struct cast_role *cast, const struct hit *hit, const struct fields *fields)
 {
 	const struct series_rule *series = &cast->role->series;
@@ -106,7 +138,10 @@ static void take_sample(struct cast_role *cast, const struct hit *hit, const str
 			return;
 	sample.series = series_for(cast, fields);
 	sample.value = fields_evaluate(fields, series->value);
-	if (!isfinite(sample.value)) {
+	sample.reason = series_rule_placeholder(series, fields);
+	if (sample.reason) {
+		sample.value = NAN;
+	} else if (!isfinite(sample.value)) {
 		error_format(&why, "the fields of %s make no figure", cast->role->event);
 		sample.reason = why.text;
 	} else if (sample.value < series->lowest || sample.value > series->highest) {
@@ -116,7 +151,7 @@ static void take_sample(struct cast_role *cast, const struct hit *hit, const str
 		sample.impossible = true;
 	}
 	sample.value = sample.reason ? NAN : sample.value;
-	outlet_sample(cast->roles->outlet, hit->time_ns, sample);
+	emit_sample(cast, hit, fields, sample);
 }
 
 static void on_hit(void *state, const struct hit *hit)
@@ -136,10 +171,19 @@ static void on_hit(void *state, const struct hit *hit)
 
 static void lose(struct translator *translator, int64_t to_ns)
 {
-	struct role_tasks *tasks = &roles_of(translator)->tasks;
+	struct roles *roles = roles_of(translator);
 
-	tasks->lost_until_ns = tasks->has_lost ? MAX(tasks->lost_until_ns, to_ns) : to_ns;
-	tasks->has_lost = true;
+	role_tasks_lose(&roles->tasks, to_ns);
+	array_each(poll, roles->polls)
+		poll->lost_until_ns = roles->tasks.lost_until_ns;
+}
+
+static void advance(struct translator *translator, int64_t time_ns)
+{
+	struct roles *roles = roles_of(translator);
+
+	array_each(poll, roles->polls)
+		poll_advance(poll, roles->outlet, time_ns);
 }
 
 static void close_roles(struct translator *translator)
@@ -152,6 +196,7 @@ static void close_roles(struct translator *translator)
 	catalog_free(roles->stored);
 	gator_counters_close(roles->gator);
 	role_tasks_free(&roles->tasks);
+	arrfree(roles->polls);
 	buffer_free(&roles->numbers);
 	buffer_free(&roles->key);
 	free(roles);
@@ -245,14 +290,16 @@ void roles_subscribe(struct router *router)
 	struct roles *roles = xcalloc(1, sizeof(*roles));
 	struct error error;
 
-	roles->translator = (struct translator){ .lose = lose, .close = close_roles };
-	roles->tasks.router = router;
-	roles->outlet = roles->tasks.outlet = router->outlet;
+	roles->translator =
+		(struct translator){ .lose = lose, .advance = advance, .close = close_roles };
+	roles->outlet = router->outlet;
 	router_keep(router, &roles->translator);
 	if (!catalog)
 		return;
-	if (dialect_load_board(catalog, NULL, "tracepoints", &error) < 0)
+	if (dialect_load_board(catalog, NULL, "tracepoints", &error) < 0 ||
+	    dialect_load_board(catalog, NULL, "gpu_drivers", &error) < 0)
 		outlet_note(router->outlet, "%s", error.text);
+	role_tasks_open(&roles->tasks, router);
 	roles->stored = catalog_new();
 	add_declared(roles, catalog, true);
 	add_stored(roles, (struct cursor){ router->layout });

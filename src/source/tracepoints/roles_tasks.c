@@ -2,7 +2,6 @@
 
 #include "source/series_rule.h"
 #include "source/tracepoints/roles_tasks.h"
-#include "track/tasks.h"
 
 /* For links between tasks whose events name no fence. */
 #define LINK_SPACE (UINT64_C(0x4c4e4b) << 32)
@@ -18,15 +17,10 @@ struct role_family {
 	int64_t anchor_ns;
 };
 
-struct role_engine {
-	const char *name;
-	const char *device;
-	const struct engine *engine;
-};
-
-struct role_alias {
+/* Where rings share a name: the one that a client's queue has turned out to feed. */
+struct entity_ring {
 	struct task_key key;
-	struct task_key value;
+	const struct role_engine *value;
 };
 
 /* One hit of one role. */
@@ -79,85 +73,79 @@ static bool make_fence(const struct step *step, struct fence *fence)
 	return true;
 }
 
-static const char *whole_of(const struct role *role, const struct role_engine *engine)
+static const char *whole_of(const struct role *role, struct text engine)
 {
 	for (const struct named_list *whole = role->part_of; whole->name; whole++)
-		if (globs_match(whole->values, text_of(engine->name)))
+		if (globs_match(whole->values, engine))
 			return whole->name;
-	return *engine->device ? engine->device : NULL;
+	return NULL;
 }
 
-/* Of devices whose engines share a name, all but the first get theirs added to it. */
-static const struct engine *engine_of(const struct step *step)
+static const struct role_engine *engine_of(const struct step *step)
 {
 	struct role_tasks *tasks = step->tasks;
 	const struct role *role = step->role;
-	struct role_engine added;
-	bool taken = false;
+	struct engine_request request = { .method = role->method ? role->method : "tracepoints",
+					  .is_ring = role->is_ring };
 
 	if (!role->engine || !pattern_expand(role->engine, step->fields, &tasks->name))
 		return NULL;
 	pattern_expand(empty_if_null(role->device), step->fields, &tasks->device);
-	array_each(known, tasks->engines) {
-		if (!text_is(buffer_text(&tasks->name), known->name))
-			continue;
-		if (text_is(buffer_text(&tasks->device), known->device))
-			return known->engine;
-		taken = true;
-	}
-	added.name = outlet_intern(tasks->outlet, buffer_text(&tasks->name));
-	added.device = outlet_intern(tasks->outlet, buffer_text(&tasks->device));
-	if (taken && *added.device)
-		buffer_printf(&tasks->name, " (%s)", added.device);
-	added.engine = outlet_engine(
-		tasks->outlet,
-		(struct engine){ .name = buffer_string(&tasks->name),
-				 .part_of = whole_of(role, &added),
-				 .method = role->method ? role->method : "tracepoints" });
-	if (added.engine && arrlen(tasks->engines) < REGISTRY_MAX_ENGINES)
-		arrput(tasks->engines, added);
-	return added.engine;
+	request.name = buffer_text(&tasks->name);
+	request.device = buffer_text(&tasks->device);
+	request.part_of = whole_of(role, request.name);
+	if (role->is_ring)
+		request.ring = catalog_gpu_ring(tasks->router->context->catalog, request.name);
+	return role_engine_for(&tasks->engines, request);
+}
+
+/* Whether a key that was last used at this time may have gone to another task unseen. */
+static bool is_stale(const struct role_tasks *tasks, int64_t used_ns)
+{
+	return tasks->has_lost && used_ns < tasks->lost_until_ns;
 }
 
 /* A step that the open task has passed belongs to a new task with the same key. */
 static bool is_past(const struct step *step, const struct task *task)
 {
-	const struct role_tasks *tasks = step->tasks;
-
-	if (step->role->key_reused && tasks->has_lost &&
-	    MAX(task->submit_ns, task->begin_ns) < tasks->lost_until_ns)
+	if (step->role->key_reused && is_stale(step->tasks, task_last_ns(task)))
 		return true;
 	return step->role->kind == ROLE_SUBMIT ||
 	       (step->role->kind == ROLE_BEGIN && task->begin_ns != TIME_UNKNOWN);
 }
 
+static struct task *open_task(const struct step *step, struct task_key key)
+{
+	struct role_tasks *tasks = step->tasks;
+	const struct role_engine *engine = engine_of(step);
+	struct task_key entity;
+	struct task *task;
+	struct job *job;
+
+	if (!engine)
+		return NULL;
+	task = task_open(tasks->outlet, engine->engine, key);
+	job = jobs_add(&tasks->jobs, key, task, engine);
+	if (!engine->ring || engine->ring->order != RING_MIXED)
+		return task;
+	job->mixed = engine;
+	if (make_key(step, step->role->entity, &entity)) {
+		job->entity = entity;
+		job->engine = hmget(tasks->entities, entity) ?: engine;
+		task->engine = job->engine->engine;
+	}
+	return task;
+}
+
 static struct task *task_for(const struct step *step, struct task_key key)
 {
 	struct task *task = task_find(step->tasks->outlet, key);
-	const struct engine *engine;
 
-	if (task && !is_past(step, task))
+	if (task && !is_past(step, task) && jobs_find(&step->tasks->jobs, key))
 		return task;
 	if (task)
 		task_close(task);
-	engine = engine_of(step);
-	return engine ? task_open(step->tasks->outlet, engine, key) : NULL;
-}
-
-/* An alias serves from a task's submit to its begin, which is when it can be said to wait. */
-static void update_alias(const struct step *step, struct task_key key)
-{
-	struct role_tasks *tasks = step->tasks;
-	struct task_key alias;
-
-	if (!make_key(step, step->role->alias, &alias))
-		return;
-	if (hmlen(tasks->aliases) >= TASKS_MAX_OPEN)
-		hmfree(tasks->aliases);
-	if (step->role->kind == ROLE_SUBMIT)
-		hmput(tasks->aliases, alias, key);
-	else
-		(void)hmdel(tasks->aliases, alias);
+	return open_task(step, key);
 }
 
 static double ticks_of(const struct step *step, size_t index)
@@ -183,65 +171,151 @@ static void use_engine_clock(const struct step *step, struct task *task)
 	}
 }
 
+static void submit(const struct step *step, struct task *task, struct job *job)
+{
+	struct task_key alias;
+
+	job->submit_ns = task->submit_ns = step->hit->time_ns;
+	task->owner = timeline_owner(step->tasks->outlet->timeline, step->hit->current);
+	job->pid = task->owner.pid;
+	if (make_key(step, step->role->alias, &alias))
+		jobs_name(&step->tasks->jobs, job, alias);
+}
+
+static void begin(const struct step *step, struct task *task, struct job *job)
+{
+	const char **in_flight = step->role->in_flight;
+
+	task->begin_ns = step->hit->time_ns;
+	jobs_begin(&step->tasks->jobs, job);
+	job->first_in_line =
+		in_flight && field_number(fields_get(step->fields, text_of(in_flight[0]))) <= 1;
+	if (step->role->is_ring)
+		role_fences_begin(&step->tasks->fences, step->hit, job->key);
+}
+
+/* A job that came under a shared name ran on the ring whose fence has just signalled. */
+static void learn_ring(struct role_tasks *tasks, struct job *job, const struct gpu_ring *signalled)
+{
+	struct engine_request request = { .device = text_of(job->mixed->device),
+					  .method = job->mixed->method,
+					  .is_ring = true,
+					  .ring = signalled };
+
+	if (!signalled->name || signalled->driver != job->mixed->ring->driver)
+		return;
+	job->engine = role_engine_for(&tasks->engines, request) ?: job->engine;
+	if (hmlen(tasks->entities) == TASKS_MAX_OPEN)
+		hmfree(tasks->entities);
+	if (job->entity.space)
+		hmput(tasks->entities, job->entity, job->engine);
+}
+
+static void end(const struct step *step, struct task *task, struct job *job,
+		const struct gpu_ring *signalled)
+{
+	struct role_tasks *tasks = step->tasks;
+
+	task->end_ns = step->hit->time_ns;
+	if (step->role->ticks)
+		use_engine_clock(step, task);
+	if (job->mixed && signalled)
+		learn_ring(tasks, job, signalled);
+	task->engine = job->engine->engine;
+	/* Where the ring is known, the order of its ends says more than its count of jobs. */
+	role_engine_take_turn(job->engine, task, job->engine == job->mixed && job->first_in_line);
+	job->end_ns = task->end_ns;
+	job->has_fence = task->has_fence;
+	job->fence = task->fence;
+	if (!step->role->key_reused)
+		jobs_remove(&tasks->jobs, job->key);
+	role_task_finish(tasks->router, step->hit, task);
+}
+
 static void advance_task(const struct step *step, struct task_key key)
 {
 	const struct role *role = step->role;
+	const struct gpu_ring *signalled =
+		role->kind == ROLE_END ? role_fences_end(&step->tasks->fences, step->hit) : NULL;
 	struct task *task = task_for(step, key);
+	struct job *job = jobs_find(&step->tasks->jobs, key);
 	struct fence fence;
 
 	if (!task)
 		return;
-	update_alias(step, key);
-	if (role->kind == ROLE_SUBMIT) {
-		task->submit_ns = step->hit->time_ns;
-		task->owner = timeline_owner(step->tasks->outlet->timeline, step->hit->current);
-	} else if (role->kind == ROLE_BEGIN) {
-		task->begin_ns = step->hit->time_ns;
-	} else {
-		task->end_ns = step->hit->time_ns;
-	}
 	if (make_fence(step, &fence))
 		task_signals(task, fence);
-	if (role->ticks && role->kind == ROLE_END) {
-		use_engine_clock(step, task);
-	} else if (role->ticks && ticks_of(step, 0) > 0) {
+	if (role->kind == ROLE_END) {
+		end(step, task, job, signalled);
+		return;
+	}
+	(role->kind == ROLE_SUBMIT ? submit : begin)(step, task, job);
+	if (role->ticks && ticks_of(step, 0) > 0) {
 		step->family->anchored = true;
 		step->family->anchor_ticks = ticks_of(step, 0);
 		step->family->anchor_ns = step->hit->time_ns;
 	}
-	if (role->kind != ROLE_END)
-		return;
-	if (task->submit_ns != TIME_UNKNOWN)
-		router_push(step->tasks->router, SYSTEM_JOB_END, step->hit)->job =
-			(struct job_end){ task->engine, task->owner, task->submit_ns };
-	task_close(task);
 }
 
-static bool awaited_fence(const struct step *step, struct fence *fence)
+/* A fence that is awaited keeps its address, so that is still the address of its job. */
+static const struct job *producer_of(const struct step *step)
 {
-	struct task *producer = NULL;
+	const struct job *job = NULL;
 	struct task_key key;
+	struct fence fence;
 
 	if (make_key(step, step->role->producer, &key))
-		producer = task_find(step->tasks->outlet, key);
-	if (!producer)
-		return make_fence(step, fence);
-	if (!producer->has_fence) {
-		if (!make_fence(step, fence))
-			*fence = (struct fence){ step->family->space, ++step->tasks->last_link };
-		task_signals(producer, *fence);
+		job = jobs_find(&step->tasks->jobs, key);
+	if (!job || (job->end_ns != TIME_UNKNOWN && is_stale(step->tasks, job->end_ns)))
+		return NULL;
+	return job->has_fence && make_fence(step, &fence) && !same_fence(fence, job->fence) ? NULL
+											    : job;
+}
+
+static void link_tasks(const struct step *step, struct task *task, const struct job *producer)
+{
+	struct task *open = producer ? task_find(step->tasks->outlet, producer->key) : NULL;
+	struct fence fence;
+
+	if (open && open->has_fence) {
+		fence = open->fence;
+	} else if (!make_fence(step, &fence)) {
+		if (!producer)
+			return;
+		fence = (struct fence){ step->family->space, ++step->tasks->last_link };
 	}
-	*fence = producer->fence;
-	return true;
+	if (open)
+		task_signals(open, fence);
+	if (producer && producer->end_ns != TIME_UNKNOWN)
+		task_waits_for_ended(task, (struct task_wait){ fence, producer->task_id,
+							       producer->engine->engine,
+							       producer->end_ns });
+	else
+		task_waits_for(task, fence);
 }
 
 static void add_wait(const struct step *step, struct task_key key)
 {
-	struct task *task = task_find(step->tasks->outlet, key);
-	struct fence fence;
+	struct jobs *jobs = &step->tasks->jobs;
+	const struct job *producer = producer_of(step);
+	struct job *job =
+		step->role->key ? jobs_find(jobs, key) : jobs_find_waiter(jobs, key, producer);
+	struct task *task = job ? task_find(step->tasks->outlet, job->key) : NULL;
 
-	if (task && awaited_fence(step, &fence))
-		task_waits_for(task, fence);
+	if (!task)
+		return;
+	if (producer) {
+		job->awaited = producer->key;
+		job->awaited_id = producer->task_id;
+	}
+	link_tasks(step, task, producer);
+}
+
+void role_tasks_open(struct role_tasks *tasks, struct router *router)
+{
+	tasks->router = router;
+	tasks->outlet = tasks->engines.outlet = router->outlet;
+	role_fences_subscribe(&tasks->fences, router, &tasks->engines);
 }
 
 void role_tasks_handle(struct role_tasks *tasks, const struct role *role, const struct hit *hit,
@@ -256,14 +330,23 @@ void role_tasks_handle(struct role_tasks *tasks, const struct role *role, const 
 	else if (role->kind != ROLE_WAIT)
 		advance_task(&step, key);
 	else
-		add_wait(&step, role->key ? key : hmget(tasks->aliases, key));
+		add_wait(&step, key);
+}
+
+void role_tasks_lose(struct role_tasks *tasks, int64_t until_ns)
+{
+	tasks->lost_until_ns = tasks->has_lost ? MAX(tasks->lost_until_ns, until_ns) : until_ns;
+	tasks->has_lost = true;
+	role_fences_lose(&tasks->fences);
 }
 
 void role_tasks_free(struct role_tasks *tasks)
 {
 	arrfree(tasks->families);
-	arrfree(tasks->engines);
-	hmfree(tasks->aliases);
+	role_engines_free(&tasks->engines);
+	role_fences_free(&tasks->fences);
+	jobs_free(&tasks->jobs);
+	hmfree(tasks->entities);
 	buffer_free(&tasks->name);
 	buffer_free(&tasks->device);
 }

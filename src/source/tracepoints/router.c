@@ -78,5 +78,8 @@ void router_reject(struct router *router, const struct hit *hit, const char *wha
 void router_advance(struct router *router, int64_t watermark_ns)
 {
 	router->watermark_ns = MAX(router->watermark_ns, watermark_ns);
+	array_each(translator, router->translators)
+		if ((*translator)->advance)
+			(*translator)->advance(*translator, router->watermark_ns);
 	sorter_advance(router->outlet->timeline->sorter, router->sorter_stream, watermark_ns);
 }

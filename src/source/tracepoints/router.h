@@ -17,6 +17,8 @@ struct subscription {
 struct translator {
 	/* For one that feeds the task tracker itself: events are missing up to this time. */
 	void (*lose)(struct translator *translator, int64_t until_ns);
+	/* Every hit up to this time has been told. */
+	void (*advance)(struct translator *translator, int64_t time_ns);
 	void (*close)(struct translator *translator);
 };
 
