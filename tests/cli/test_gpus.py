@@ -111,6 +111,13 @@ def test_without_fences_only_a_job_that_was_not_first_in_its_slot_has_waited():
     assert named(result["engines"], "pan_js")["estimated"]
 
 
+@pytest.mark.parametrize("slot", [0, None])
+def test_a_job_waits_for_one_that_began_before_the_trace(slot):
+    result = traced(old_job(1, "a1", "game-10", 0, 0, 5, slot)[2:]
+                    + old_job(2, "b2", "ui-20", 1, 1, 7, slot, in_flight=2))
+    assert busy_ms(gpu(result)["processes"]) == {"ui": 2}
+
+
 def links(events):
     tasks = dump("--tasks", "-", stdin=trace(events))
     names = {task["id"]: (task["pid"], task["engine"][4]) for task in tasks}

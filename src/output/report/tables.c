@@ -131,8 +131,9 @@ static void waits_on_cell(struct table *table, const struct report_engine *engin
 {
 	struct buffer names = { 0 };
 
+	/* The first few tasks of any trace wait for some from before it. */
 	array_each(dependency, engine->waits_on)
-		if (dependency->held_up)
+		if (dependency->held_up > (dependency->engine ? 0 : engine->tasks / 10))
 			buffer_printf(&names, "%s%s", names.size ? ", " : "",
 				      dependency->engine ? dependency->engine->name
 							 : "unseen tasks");

@@ -8,10 +8,18 @@
 /* How far an engine's own times may lie outside the events that enclose them. */
 #define CLOCK_SLACK_NS NS_PER_MS
 
-/* The latest moment at which the engine's clock was seen. */
+enum { UNSEEN_ENDS = 8 };
+
 struct role_family {
 	const char *name;
 	uint64_t space;
+	/* Jobs that began before the trace did, and may have had others behind them. */
+	struct unseen_end {
+		const struct gpu_ring *ring; /* or NULL */
+		int64_t time_ns;
+	} unseen[UNSEEN_ENDS];
+	uint64_t unseen_count;
+	/* The latest moment at which the engine's clock was seen. */
 	bool anchored;
 	double anchor_ticks;
 	int64_t anchor_ns;
@@ -211,6 +219,17 @@ static void learn_ring(struct role_tasks *tasks, struct job *job, const struct g
 		hmput(tasks->entities, job->entity, job->engine);
 }
 
+static void wait_for_unseen(const struct role_family *family, struct task *task,
+			    const struct job *job)
+{
+	for (size_t i = 0; i < MIN(family->unseen_count, UNSEEN_ENDS); i++) {
+		const struct unseen_end *other = &family->unseen[i];
+
+		if (other->ring ? other->ring == job->engine->ring : !job->first_in_line)
+			task->begin_ns = MAX(task->begin_ns, MIN(other->time_ns, task->end_ns));
+	}
+}
+
 static void end(const struct step *step, struct task *task, struct job *job,
 		const struct gpu_ring *signalled)
 {
@@ -224,6 +243,8 @@ static void end(const struct step *step, struct task *task, struct job *job,
 	task->engine = job->engine->engine;
 	/* Where the ring is known, the order of its ends says more than its count of jobs. */
 	role_engine_take_turn(job->engine, task, job->engine == job->mixed && job->first_in_line);
+	if (job->engine->turns && task->begin_ns != TIME_UNKNOWN)
+		wait_for_unseen(step->family, task, job);
 	job->end_ns = task->end_ns;
 	job->has_fence = task->has_fence;
 	job->fence = task->fence;
@@ -241,6 +262,9 @@ static void advance_task(const struct step *step, struct task_key key)
 	struct job *job = jobs_find(&step->tasks->jobs, key);
 	struct fence fence;
 
+	if (!task && role->kind == ROLE_END)
+		step->family->unseen[step->family->unseen_count++ % UNSEEN_ENDS] =
+			(struct unseen_end){ signalled, step->hit->time_ns };
 	if (!task)
 		return;
 	if (make_fence(step, &fence))
