@@ -7,9 +7,12 @@ static bool may_explain(const struct upstream_gap *gap, const struct event *even
 {
 	const struct frame *frame = event->frame;
 
-	/* A source that is slower than the flips is not what they show. */
+	/*
+	 * A source that is slower than the flips is not what they show. A sink may drop a frame
+	 * after the break, while those before it catch up.
+	 */
 	return gap->timeline == event->timeline && !(gap->period_ns > 1.1 * frame->period_ns) &&
-	       gap->begin_ns <= event->time_ns &&
+	       gap->begin_ns <= event->time_ns + MAX_TRANSIT_NS &&
 	       gap->end_ns >= frame->gap.time_ns - MAX_TRANSIT_NS;
 }
 

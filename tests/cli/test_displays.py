@@ -192,6 +192,14 @@ def test_a_frame_that_the_camera_dropped_counts_once(tmp_path):
     run("report", "--budget", "crtc0.dropped < 1", trace, status=3)
 
 
+def test_a_frame_dropped_while_others_catch_up_counts_once():
+    board = Board(BY_NAME["unicam"], steady(150), unseen={46})
+    resumed = board.received[43][0]
+    screen = Screen().show(max(ns, resumed * (frame >= 40)) for ns, frame in board.received)
+    streams = report("-", stdin=screen.text(board.events))["frame_streams"]
+    assert [(each["dropped"], each["dropped_upstream"]) for each in streams] == [(0, 1), (1, 0)]
+
+
 def test_the_headline_says_when_there_was_no_cadence_to_miss():
     rng = random.Random(1)
     for times, said in (paced(24, 4), False), (sorted(rng.sample(range(4000 * MS), 100)), True):

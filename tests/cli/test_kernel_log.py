@@ -109,7 +109,8 @@ def test_lines_past_the_limit_are_a_loss():
 
 def camera_trace(folder, **faulty):
     """Its clock starts at 100 s, and frame 40 comes at 101.37 s."""
-    return write(folder / "trace.txt", Board(BY_NAME["unicam"], steady(90), **faulty).text().decode())
+    board = Board(BY_NAME["unicam"], steady(90), **faulty)
+    return write(folder / "trace.txt", board.text().decode())
 
 
 @pytest.mark.parametrize("order", [1, -1])

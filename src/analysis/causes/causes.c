@@ -100,7 +100,13 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 	overrun = walk(&walker, thread, window, chain);
 	longer.begin_ns = pace_frame_before(
 		&past->pace, MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS));
-	if (overrun.least_ns >= CLEAR_OVERRUN * lost_ns)
+	/* Frames that a fault has bunched up wait for their flips, which is not the display's
+	 * doing. */
+	if (chain_cause(chain)->kind == LINK_DISPLAY && longer.begin_ns < window.begin_ns &&
+	    walk(&walker, thread, longer, &other).least_ns >= lost_ns &&
+	    chain_cause(&other)->kind != LINK_DISPLAY)
+		past->latest = *chain = other;
+	else if (overrun.least_ns >= CLEAR_OVERRUN * lost_ns)
 		past->latest = *chain;
 	else if (longer.begin_ns < window.begin_ns &&
 		 walk(&walker, thread, longer, &other).least_ns >= CLEAR_OVERRUN * lost_ns)
