@@ -87,7 +87,7 @@ bool clock_counts_from_boot(const char *clock)
 
 static bool can_host(const struct merge_input *entry)
 {
-	return entry && entry->head.stream && entry->head.time_ns != TIME_UNKNOWN &&
+	return entry->head.stream && entry->head.time_ns != TIME_UNKNOWN &&
 	       clock_counts_from_boot(entry->head.stream->clock);
 }
 
@@ -157,11 +157,11 @@ int merge_next(struct merge *merge, struct packet *packet, size_t *input, struct
 			if (entry->state == INPUT_EMPTY && refill(entry, error) < 0)
 				return -1;
 		best = earliest(merge);
-		if (!merge->host && can_host(best)) {
+		if (best && !merge->host && can_host(best)) {
 			merge->host = best;
 			merge->host_begin_ns = best->head.time_ns;
 		}
-		if (best == merge->host && can_host(best))
+		if (best && best == merge->host && can_host(best))
 			merge->host_end_ns = MAX(merge->host_end_ns, best->head.time_ns);
 		companion = due_companion(merge, best);
 		best = companion ?: best;

@@ -15,4 +15,4 @@ struct log_line {
 };
 
 /* Points into `scratch`, where it leaves the line without colour codes. */
-struct log_line log_line_parse(struct text line, struct buffer *scratch);
+struct log_line log_line_parse(struct text text, struct buffer *scratch);
