@@ -168,9 +168,9 @@ static struct report_bound describe(const struct inquiry *inquiry, const struct 
 }
 
 /* A load that is known for part of the time says nothing of the rest, unless it is an estimate. */
-static double least_load(const struct report_counter *counter)
+static double least_load(double percent, bool estimated, double coverage)
 {
-	return counter->estimated ? counter->mean : counter->mean * counter->coverage;
+	return estimated ? percent : percent * coverage;
 }
 
 /* The counters' own load is of the highest clock, so it is too low if the clock was lowered. */
@@ -179,12 +179,12 @@ static double load_of(const struct inquiry *inquiry)
 	const char *engine = inquiry->first->engine;
 	const struct report_counter *own =
 		find_counter(inquiry, empty_if_null(inquiry->method->load));
-	double load = own ? least_load(own) : NAN;
+	double load = own ? least_load(own->mean, own->estimated, own->coverage) : NAN;
 
-	array_each(counter, inquiry->report->counters)
-		if (series_measures(counter->series, "load") &&
-		    same_string(counter->series->engine, engine))
-			load = fmax(load, least_load(counter));
+	array_each(entry, inquiry->report->loads)
+		if (same_string(entry->name, engine))
+			load = fmax(load,
+				    least_load(entry->percent, entry->estimated, entry->coverage));
 	return load;
 }
 

@@ -274,12 +274,12 @@ def test_the_walk_goes_on_to_the_engine_whose_time_grew():
 
 def test_who_else_filled_the_disk():
     def fault(schedule, ms):
-        for thread, cpu, line in (
-                (Thread("logrotate", 977), 2, ("writeback_dirty_folio", "bdi 179:0: ino=3 index={}")),
-                (Thread("kworker/u8:1", 12), 3, ("block_bio_queue", "179,0 W {} + 512 [kworker]"))):
+        for thread, cpu, event, body in (
+                (Thread("logrotate", 977), 2, "writeback_dirty_folio", "bdi 179:0: ino=3 index={}"),
+                (Thread("kworker/u8:1", 12), 3, "block_bio_queue", "179,0 W {} + 512 [kworker]")):
             schedule.switch(ms, IDLE, "R", thread, cpu)
             for n in range(1, 41):
-                schedule.add(ms + n, line[0], line[1].format(64 * n), cpu)
+                schedule.add(ms + n, event, body.format(64 * n), cpu)
         return FAULTS["disk"][0](schedule, ms)
 
     assert "logrotate (977) wrote an estimated 10.5 MB" in explain(once(fault))["text"]

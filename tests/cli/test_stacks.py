@@ -194,7 +194,7 @@ def test_samples_that_the_kernel_could_not_store_are_counted(app, busy):
 def check_sleeps(app, take):
     sleeps = [stack for stack in stacks_of(app.name, take, event="blocked_stack")
               if "do_nanosleep" in stack]
-    assert len(sleeps) == 20
+    assert 20 <= len(sleeps) < 25  # a sleeper that is preempted on its way out switches twice
     assert not any("trace_" in name for stack in sleeps for name in stack)
     result = report(take)
     assert named(result["threads"], app.name)["sleeping_ns"] >= 190e6

@@ -92,7 +92,7 @@ const struct segment *past_seek(const struct past *past, int64_t time_ns);
 
 /* Points `item` at each segment that reaches into the range. `past` may be NULL. */
 #define past_each(item, past, range)                                                               \
-	for (const struct segment *item = (past) ? past_seek(past, (range).begin_ns) : NULL;       \
-	     item && item < (past)->segments + arrlen((past)->segments) &&                         \
-	     item->time.begin_ns < (range).end_ns;                                                 \
-	     item++)
+	for (const struct segment *(item) = (past) ? past_seek(past, (range).begin_ns) : NULL;     \
+	     (item) && (item) < (past)->segments + arrlen((past)->segments) &&                     \
+	     (item)->time.begin_ns < (range).end_ns;                                               \
+	     (item)++)
