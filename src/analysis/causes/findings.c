@@ -189,7 +189,7 @@ static struct harm harm_of(const struct group *group, const struct incident *inc
 	return (struct harm){ incident->stream->stream, incident->time_ns,
 			      incident->time_ns +
 				      (int64_t)fmin(fmax(missing_ns, MAX(incident->length_ns, 0)),
-						    TIME_LIMIT / 2),
+						    TIME_LIMIT / 2.0),
 			      group->supply.kind == CAUSE_NO_BUFFER };
 }
 

@@ -358,15 +358,12 @@ const char *advice_for(const struct chain *chain)
 {
 	static const char *const advice[LINK_KINDS] = {
 		[LINK_CPU] = "less work for each frame, or splitting it among threads or engines",
-		[LINK_PREEMPTED] =
-			"a higher priority for the thread that waited (chrt), or another "
-			"CPU for either (taskset)",
+		[LINK_PREEMPTED] = "a higher priority (chrt) or a CPU of its own (taskset) for it",
 		[LINK_THROTTLED] = "a larger quota or a shorter period in the cgroup's cpu.max",
 		[LINK_INTERRUPT] =
 			"another CPU for the interrupt (smp_affinity) or the thread (taskset)",
 		[LINK_STORAGE] = "a longer queue before the thread that waited, or a faster disk",
-		[LINK_MEMORY] = "keeping the program in memory (mlockall, memory.min), and reusing "
-				"its buffers",
+		[LINK_MEMORY] = "keeping it in memory (mlockall, memory.min), and reusing buffers",
 		[LINK_SLEEP] = "a shorter sleep, or moving it off the frames' way",
 		[LINK_STOPPED] = "finding who sends that signal or freezes its cgroup",
 		[LINK_ENGINE] = "smaller jobs, a faster clock, or more jobs in flight",
