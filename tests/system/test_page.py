@@ -10,6 +10,7 @@ from browser import chromium
 from harness import DATA, EXAMPLES, report, run
 from made_traces import BEGIN, DLA0, MS, ONE_GHZ, Camera, ring_image, task
 from mali_video import Log
+from schedules import NANOSLEEP, Schedule, Thread
 
 STALL = EXAMPLES / "traces/stall3.dat"
 TEGRA = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
@@ -45,7 +46,17 @@ def test_a_finding_leads_to_its_gap(do, show):
     assert "15 frames dropped" in page.inspector and "starved 501 ms" in page.inspector
     red, green, _, _ = do("colour", finding["time_ns"] + 400 * MS, FIRST_ROW).result
     assert red > green + 20
-    assert "late after 33.3 ms" in do("press", "n").inspector
+
+
+def test_a_key_leads_to_the_next_finding(do, show, tmp_path):
+    schedule = Schedule()
+    faults = {20: lambda ms: schedule.give_way(ms, (Thread("hog", 200, 49), 300)),
+              50: lambda ms: schedule.block(ms, 90, NANOSLEEP)}
+    schedule.play(lambda ms, frame: faults.get(frame, float)(ms) + 1)
+    (tmp_path / "trace.txt").write_bytes(schedule.text())
+    show(tmp_path / "trace.txt")
+    assert "cause kind preempted cause thread hog" in do("click", FIRST_FINDING).inspector
+    assert "late after 40.0 ms" in do("press", "n").inspector
 
 
 def test_zooming_and_moving(do, show):

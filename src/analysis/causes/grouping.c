@@ -18,6 +18,14 @@ static bool takes_cpu(const struct link *link)
 	return link->kind == LINK_CPU || link->kind == LINK_PREEMPTED;
 }
 
+/* Near a half, chance decides whether the samples of page faults are most of the growth. */
+static bool faults_in_same_code(const struct link *cpu, const struct link *memory)
+{
+	return cpu->kind == LINK_CPU && memory->kind == LINK_MEMORY &&
+	       cpu->thread.tid == memory->thread.tid && memory->place.function &&
+	       memory->place.function == (cpu->place.caller ?: cpu->place.function);
+}
+
 bool same_cause(const struct chain *a, const struct chain *b)
 {
 	const struct link *one = chain_cause(a), *other = chain_cause(b);
@@ -29,7 +37,7 @@ bool same_cause(const struct chain *a, const struct chain *b)
 	if (takes_cpu(one) && takes_cpu(other) && one->thread.tid == other->thread.tid)
 		return true;
 	if (one->kind != other->kind)
-		return false;
+		return faults_in_same_code(one, other) || faults_in_same_code(other, one);
 	switch (one->kind) {
 	case LINK_PREEMPTED:
 		return same_workers(one->thread, other->thread, true) ||
@@ -60,7 +68,8 @@ static int rank_of(const struct chain *chain)
 	const struct link *cause = chain_cause(chain);
 
 	return (cause->resource != NULL) + (cause->place.function != NULL) +
-	       (chain->rival.amount > 0) + cause->in_crowd + 2 * (cause->kind == LINK_CPU);
+	       (chain->rival.amount > 0) + cause->in_crowd + 2 * (cause->kind == LINK_CPU) +
+	       4 * (cause->kind == LINK_MEMORY);
 }
 
 struct blame blame_on(struct worst_chain **chains, const struct chain *chain, double weight)

@@ -108,7 +108,7 @@ static double deadline_of(const struct report *report, const char *name)
 	/* The report comes from an earlier pass, which had subjects of its own. */
 	array_each(stream, report->frame_streams)
 		if (strcmp(stream->stream->name, name) == 0)
-			return stream->period_ns;
+			return stream_is_pipeline(stream->stream) ? NAN : stream->period_ns;
 	return NAN;
 }
 
