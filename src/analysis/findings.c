@@ -25,8 +25,8 @@ static void blame_stage(struct finding *finding, const struct report_stage *stag
 	if (!stage->run.count || stage->worst_ns == TIME_UNKNOWN)
 		return;
 	cause.resource = stage->engine->name;
-	cause.duration_ns = (int64_t)fmin(stage->run.max, TIME_LIMIT);
-	cause.usual_ns = (int64_t)fmin(stage->run.p50, TIME_LIMIT);
+	cause.duration_ns = (int64_t)fmin(stage->run.max, TIME_LIMIT / 2.0);
+	cause.usual_ns = (int64_t)fmin(stage->run.p50, TIME_LIMIT / 2.0);
 	arrput(finding->chain, cause);
 	finding->chain_timeline = stage->engine->subject.timeline;
 	finding->chain_begin_ns = stage->worst_ns;

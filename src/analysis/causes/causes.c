@@ -264,7 +264,7 @@ static void explain_frame(struct causes *causes, const struct event *event)
 	if (!frame->gap.missing)
 		return;
 	explain_silence(causes, frame->stream, &supply, frame->holdup,
-			fmin(frame->gap.missing * past->pace.period_ns, TIME_LIMIT));
+			fmin(frame->gap.missing * past->pace.period_ns, TIME_LIMIT / 2.0));
 	if (supply.state == SUPPLY_SHORT)
 		past->explained_ns = supply.end_ns;
 }
