@@ -79,6 +79,12 @@ static void set_unknown(struct chain *chain, enum doubt doubt, struct owner thre
 	chain->links->doubt = doubt;
 }
 
+/* A thread that waits for the clock or the display to show a frame has time to spare. */
+static bool is_real_work(const struct frame_stream *stream, const struct chain *chain)
+{
+	return !stream_is_display(stream) && !chain_cause(chain)->doubt;
+}
+
 /*
  * If the window itself does not account for the lost time, a backlog has built up before it, or is
  * left over from the fault before.
@@ -113,7 +119,8 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 		past->latest = *chain = other;
 	else if (past->latest.count && past->latest.end_ns > past->pace.troubled_since_ns)
 		*chain = past->latest;
-	else if (overrun.first_ns < SLIGHT_OVERRUN * lost_ns)
+	else if (overrun.first_ns < SLIGHT_OVERRUN * lost_ns &&
+		 !(overrun.saturated && is_real_work(stream, chain)))
 		set_unknown(chain, DOUBT_NOTHING_UNUSUAL, chain->links->thread, window);
 }
 

@@ -37,6 +37,17 @@ static void follow_transit(struct pace *pace, const struct frame *frame, int64_t
 			pace->healthy_run ? MIN(pace->transit_ns, latency_ns) : latency_ns;
 }
 
+/* Of the last frames, those that came over so many periods after the one before. */
+static uint32_t count_slow(const struct pace *pace, uint32_t frames, double periods)
+{
+	uint32_t count = 0;
+
+	for (uint64_t back = 1; back <= frames && back < pace->count; back++)
+		count += time_of(pace, pace->count - back) - time_of(pace, pace->count - back - 1) >
+			 periods * pace->period_ns;
+	return count;
+}
+
 static void take_blocks(struct pace *pace, uint64_t first, uint32_t count, uint32_t block_frames)
 {
 	uint32_t spare = count - HEALTHY_BLOCKS * block_frames;
@@ -51,6 +62,14 @@ static void take_blocks(struct pace *pace, uint64_t first, uint32_t count, uint3
 	}
 }
 
+/* Between its drops, a stream that is a little too slow has frames with no other fault. */
+static bool falls_behind(const struct pace *pace, uint32_t run)
+{
+	return 5 * count_slow(pace, run, 1) >= 4 * run &&
+	       time_of(pace, pace->count - 1) - time_of(pace, pace->count - 1 - run) >
+		       (run + 0.25) * pace->period_ns;
+}
+
 bool pace_break(struct pace *pace, const struct frame_stream *stream)
 {
 	uint32_t run = MIN(pace->healthy_run, PACE_FRAMES - 1), hidden, block_frames;
@@ -61,7 +80,8 @@ bool pace_break(struct pace *pace, const struct frame_stream *stream)
 		run--;
 	hidden = MIN(MAX(stream->buffers, HIDDEN_FRAMES), run / 3);
 	block_frames = MIN((run - hidden) / HEALTHY_BLOCKS, MAX_BLOCK_FRAMES);
-	if (!block_frames || block_frames < MIN(pace->healthy.block_frames, AMPLE_BLOCK_FRAMES))
+	if (!block_frames || block_frames < MIN(pace->healthy.block_frames, AMPLE_BLOCK_FRAMES) ||
+	    falls_behind(pace, run))
 		return false;
 	take_blocks(pace, pace->count - 1 - run, run - hidden, block_frames);
 	return true;
@@ -119,11 +139,6 @@ int64_t pace_frame_before(const struct pace *pace, int64_t time_ns)
 
 bool pace_is_overloaded(const struct pace *pace)
 {
-	size_t slow_count = 0;
-
-	for (uint64_t back = 1; back <= RECOVERY_FRAMES && back < pace->count; back++)
-		slow_count +=
-			time_of(pace, pace->count - back) - time_of(pace, pace->count - back - 1) >
-			1.02 * pace->period_ns;
-	return 2 * slow_count > RECOVERY_FRAMES || __builtin_popcount(pace->short_gaps) > 2;
+	return 2 * count_slow(pace, RECOVERY_FRAMES, 1.02) > RECOVERY_FRAMES ||
+	       __builtin_popcount(pace->short_gaps) > 2;
 }

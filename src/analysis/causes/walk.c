@@ -8,7 +8,8 @@
 #define RUNNER_UP_SHARE 0.6
 /* With no healthy frames to go by, a thread that has this much to do may be too slow. */
 #define FULL_LOAD 0.75
-
+/* One that waits for work less than this has no time to spare. */
+#define SPARE 0.05
 /* An excess of this much of a thread's time means nothing. */
 #define NOISE 0.03
 
@@ -176,6 +177,8 @@ static struct stretch *take_step(struct walker *walker, struct step *step, struc
 	if (!chain->count) {
 		overrun->first_ns = overrun->least_ns =
 			overrun_ns(walker, step, chain, verdict.kind_excess_ns);
+		overrun->saturated = step->shares.idle_ns + shares_total(&step->shares, LINK_WAIT) <
+				     SPARE * step->covered_ns;
 		chain->against_healthy = step->usual;
 	}
 	overrun->least_ns = MIN(overrun->least_ns, verdict.kind_excess_ns);

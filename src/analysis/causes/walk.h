@@ -17,6 +17,8 @@ struct walker {
 struct overrun {
 	int64_t first_ns; /* that of the thread that was late */
 	int64_t least_ns; /* of any link */
+	bool saturated;	  /* the first thread hardly waited for work, so even its usual work is too
+			     much */
 };
 
 struct overrun walk(struct walker *walker, struct owner thread, struct range window,

@@ -298,8 +298,7 @@ static const char *const doubts[] = {
 			      "priority explains, which is what a quota looks like.",
 	[DOUBT_TOO_DEEP] = "The cause is unknown: the waits pass through too many threads.",
 	[DOUBT_NOTHING_UNUSUAL] =
-		"The cause is unknown: nothing that the thread did took longer than "
-		"usual, so it may keep buffers until it gets more.",
+		"The cause is unknown: nothing that the thread did took longer than usual.",
 	[DOUBT_SUPPLY] =
 		"The cause is unknown: the driver was low on buffers, but that may not have "
 		"been enough to explain it.",
@@ -385,6 +384,6 @@ const char *advice_for(const struct chain *chain)
 	    cause->thread.pid == chain_loser(chain).pid && !is_real_time(cause->priority))
 		return advice[LINK_CPU];
 	if (cause->doubt == DOUBT_NOTHING_UNUSUAL)
-		return "more buffers";
+		return "more buffers, or a longer queue";
 	return advice[cause->kind];
 }
