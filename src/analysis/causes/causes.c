@@ -97,6 +97,7 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 	struct range longer = window;
 	struct overrun overrun;
 	struct chain other;
+	bool clear;
 
 	if (thread.tid <= 0 || time_between(window.begin_ns, window.end_ns) == TIME_UNKNOWN) {
 		set_unknown(chain, DOUBT_UNSEEN, NO_OWNER, window);
@@ -106,17 +107,17 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 	overrun = walk(&walker, thread, window, chain);
 	longer.begin_ns = pace_frame_before(
 		&past->pace, MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS));
-	/* Frames that a fault has bunched up wait for their flips, which is not the display's
-	 * doing. */
-	if (chain_cause(chain)->kind == LINK_DISPLAY && longer.begin_ns < window.begin_ns &&
-	    walk(&walker, thread, longer, &other).least_ns >= lost_ns &&
-	    chain_cause(&other)->kind != LINK_DISPLAY)
+	clear = overrun.least_ns >= CLEAR_OVERRUN * lost_ns;
+	/* Frames that a fault has bunched up wait for their flips, which the display cannot help.
+	 */
+	if (longer.begin_ns < window.begin_ns &&
+	    (!clear || chain_cause(chain)->kind == LINK_DISPLAY) &&
+	    walk(&walker, thread, longer, &other).least_ns >=
+		    (clear ? 1 : CLEAR_OVERRUN) * lost_ns &&
+	    (!clear || chain_cause(&other)->kind != LINK_DISPLAY))
 		past->latest = *chain = other;
-	else if (overrun.least_ns >= CLEAR_OVERRUN * lost_ns)
+	else if (clear)
 		past->latest = *chain;
-	else if (longer.begin_ns < window.begin_ns &&
-		 walk(&walker, thread, longer, &other).least_ns >= CLEAR_OVERRUN * lost_ns)
-		past->latest = *chain = other;
 	else if (past->latest.count && past->latest.end_ns > past->pace.troubled_since_ns)
 		*chain = past->latest;
 	else if (overrun.first_ns < SLIGHT_OVERRUN * lost_ns &&
