@@ -109,7 +109,7 @@ static bool bears_on(enum fault_reach reach, const struct finding *finding, cons
 	const struct frame_stream *stream = harm->stream;
 	enum link_kind cause = finding_cause(finding) ? finding_cause(finding)->kind : LINK_UNKNOWN;
 	bool open = cause == LINK_UNKNOWN || cause == LINK_DEVICE;
-	bool camera = same_string(stream->kind, "camera");
+	bool camera = stream_is_camera(stream);
 
 	switch (reach) {
 	case REACH_CAMERA:

@@ -46,6 +46,11 @@ struct frame_stream {
 	double refresh_ns;  /* between a display's vblanks; 0 while that is unknown */
 };
 
+static inline bool stream_is_camera(const struct frame_stream *stream)
+{
+	return same_string(stream->kind, "camera");
+}
+
 static inline bool stream_is_display(const struct frame_stream *stream)
 {
 	return same_string(stream->kind, "display");

@@ -242,7 +242,7 @@ static void explain_silence(struct causes *causes, const struct frame_stream *st
 		explain_driver(causes, stream, holdup, lost_ns);
 	else if (stream->from_firmware)
 		set_unknown(&causes->chain, DOUBT_REQUESTS, NO_OWNER, window);
-	else if (strcmp(stream->kind, "camera") == 0)
+	else if (stream_is_camera(stream))
 		set_unknown(&causes->chain,
 			    supply->state == SUPPLY_DOUBTFUL ? DOUBT_SUPPLY : DOUBT_BUFFERS,
 			    NO_OWNER, window);

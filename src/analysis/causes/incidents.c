@@ -41,10 +41,10 @@ struct group *groups_of_gaps(const struct report *report)
 	struct group *groups = NULL;
 
 	array_each(stream, report->frame_streams)
-		if (strcmp(stream->stream->kind, "camera") == 0)
+		if (stream_is_camera(stream->stream))
 			add_gaps(&groups, stream);
 	array_each(stream, report->frame_streams)
-		if (strcmp(stream->stream->kind, "camera") != 0)
+		if (!stream_is_camera(stream->stream))
 			add_gaps(&groups, stream);
 	return groups;
 }

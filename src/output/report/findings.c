@@ -143,7 +143,7 @@ void findings_write_text(const struct report *report, struct writer *writer)
 		write_finding(finding, finding - report->findings + 1, writer);
 }
 
-static void put_id(struct json_out *json, const char *key, int64_t id)
+void put_id(struct json_out *json, const char *key, int64_t id)
 {
 	put_real(json, key, id == PID_UNKNOWN ? NAN : (double)id);
 }

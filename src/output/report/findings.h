@@ -10,3 +10,6 @@ void findings_put_json(struct json_out *json, const struct report *report);
 void bounds_put_json(struct json_out *json, const struct report *report);
 /* Its first sentence and its remarks, for the caller to free. */
 char *finding_whole_text(const struct finding *finding);
+
+/* A process or thread id: null where it is unknown. */
+void put_id(struct json_out *json, const char *key, int64_t id);

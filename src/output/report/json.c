@@ -40,7 +40,7 @@ static void put_shares(struct json_out *json, const char *key, const struct repo
 		put_real(json, "busy_ns", share->busy_ns);
 		put_bool(json, "estimated", share->estimated);
 		if (of_processes) {
-			put_real(json, "pid", share->pid == PID_UNKNOWN ? NAN : (double)share->pid);
+			put_id(json, "pid", share->pid);
 			put_real(json, "memory_bytes", share->memory);
 		}
 		end_object(json);
@@ -156,7 +156,7 @@ static void put_spans(struct json_out *json, const struct report *report)
 		put_object(json, NULL);
 		put_string(json, "name", span->name);
 		put_string(json, "source", span->source);
-		put_real(json, "pid", span->pid == PID_UNKNOWN ? NAN : (double)span->pid);
+		put_id(json, "pid", span->pid);
 		put_string(json, "process", span->process);
 		put_unsigned(json, "count", span->count);
 		put_unsigned(json, "truncated", span->truncated);
@@ -290,7 +290,7 @@ static void put_threads(struct json_out *json, const struct report *report)
 		const struct owner *identity = &thread->identity;
 
 		put_object(json, NULL);
-		put_real(json, "pid", identity->pid == PID_UNKNOWN ? NAN : (double)identity->pid);
+		put_id(json, "pid", identity->pid);
 		put_signed(json, "tid", identity->tid);
 		put_string(json, "name", identity->name);
 		put_time(json, "running_ns", thread->running_ns);

@@ -101,7 +101,7 @@ static void write_scope(const struct report *report, struct writer *writer)
 	bool camera = false, pipeline = false, display = false;
 
 	array_each(stream, report->frame_streams) {
-		camera |= same_string(stream->stream->kind, "camera");
+		camera |= stream_is_camera(stream->stream);
 		pipeline |= same_string(stream->stream->kind, "pipeline");
 		display |= stream_is_display(stream->stream);
 	}
