@@ -7,6 +7,11 @@ add_layer() {
 	layers+=("$("$rig/cached" "$@")/root.cpio")
 }
 
+# add_model PROGRAM.c model.c [HEADER...]: adds the program, and /modules/model.ko.
+add_model() {
+	add_layer "$rig/build-model" "$(ls "$kernel/lib/modules")" "$@" "$rig/trap.h"
+}
+
 # load_module NAME [OPTIONS]: prints the guest's commands that load it, after those that it needs.
 load_module() {
 	local path name

@@ -9,7 +9,7 @@ from harness import named
 
 TRAFFIC = ddr.SCENARIOS["camera"]
 STAT = "socscope stat -f json"
-ALL = "-M 'imx8mp_ddr_*' --duration 5s"
+ALL = "-M 'imx8mp_ddr_*' --duration 3s"
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 COMMANDS = {
     "stat": f"{STAT} {ALL}",
@@ -24,16 +24,19 @@ COMMANDS = {
 
 
 @pytest.fixture(scope="module")
-def outputs():
+def runs():
     commands = [f"({command}) 2>log || {{ cat log; exit 1; }}" for command in COMMANDS.values()]
     return dict(zip(COMMANDS, ddr.run(TRAFFIC, commands)))
 
 
-def test_masters_are_estimated(outputs):
-    """The limits leave room for a loaded host; perf is 5 to 14 % off. bench/ holds the targets."""
-    error, covered, width = ddr.summarise(
-        [ddr.score(TRAFFIC, outputs[run]) for run in ("stat", "capture")])
-    assert error < 4 and covered >= 75 and width < 15
+@pytest.fixture(scope="module")
+def outputs(runs):
+    return {name: run.output for name, run in runs.items()}
+
+
+def test_masters_are_estimated(runs):
+    error, covered, width = ddr.summarise([ddr.score(runs[name]) for name in ("stat", "capture")])
+    assert error < 1.5 and covered >= 85 and width < 5
 
 
 def test_an_idle_master_is_not_zero(outputs):
@@ -71,6 +74,33 @@ def test_a_cpu_may_go_offline_and_return(outputs):
 
 def test_a_byte_counter_does_not_overflow_between_samples():
     """The model's counter sticks at 4 GiB, which this master moves in about half a second."""
-    (output,) = ddr.run("0x70:8e9:1e9",
-                        [f"{STAT} -M 'imx8mp_ddr_*.3d' --period 2s --duration 4s 2>/dev/null"])
-    assert ddr.counters(output)["imx8mp_ddr_read.3d"]["rate"] == pytest.approx(8e9, rel=0.05)
+    (run,) = ddr.run("0x70:8e9:1e9",
+                     [f"{STAT} -M 'imx8mp_ddr_*.3d' --period 2s --duration 4s 2>/dev/null"])
+    assert ddr.counters(run.output)["imx8mp_ddr_read.3d"]["rate"] == pytest.approx(8e9, rel=0.05)
+
+
+@pytest.fixture(scope="module")
+def busy():
+    """With no flags, so the other sources are sampled too."""
+    policies = "cut -d' ' -f41 /proc/$!/task/*/stat | grep -cv '^0$' || true"
+    commands = {
+        "idle": f"{STAT} --duration 1s 2>/dev/null",
+        "loaded": f"{ddr.LOAD}; {STAT} --duration 5s 2>/dev/null",
+        "nice": f"sh -c 'renice -n 1 -p $$; {STAT} --duration 1s 2>/dev/null'",
+        "load ends": f"{STAT} --duration 7s >/dev/null 2>&1 & sleep 1; {policies}; killall spin;"
+                     f" sleep 5.5; {policies}",
+    }
+    return dict(zip(commands, ddr.run(ddr.SCENARIOS["varied"], list(commands.values()),
+                                      GUEST_CPUS=1)))
+
+
+def test_varied_frames_are_estimated_on_a_busy_cpu(busy):
+    error, covered, width = ddr.summarise([ddr.score(busy["loaded"])])
+    assert error < 3 and covered >= 80 and width < 7
+
+
+def test_real_time_priority_is_taken_only_while_it_is_needed(busy):
+    assert "busy CPU" not in busy["idle"].output
+    assert "switched them at real-time priority" in busy["loaded"].output
+    assert "kept the priority that it was started with" in busy["nice"].output
+    assert busy["load ends"].output.split() == ["1", "0"]  # threads that have it

@@ -1,176 +1,201 @@
-/* The i.MX8MP DDR performance monitor's registers, as a QEMU plugin.
+/*
+ * The i.MX8MP's DDR performance monitor as a kernel module of the guest, for the unmodified driver
+ * to talk to. board.sh describes the traffic. Overflow is not modelled: the slow clock keeps reads
+ * valid while they are under 2.6 s apart.
  *
- * The registers live in guest RAM, which a file backs. The model advances before each instruction
- * of the kernel's module area, so it sees every write the driver makes. Overflow is not modelled:
- * the slow clock keeps reads valid while they are under 2.6 s apart.
- *
- * DDR_TRAFFIC lists the bus masters, blank-separated: ID:READ:WRITE[:PERIOD_MS:DUTY[:SPREAD]].
- * Rates are mean bytes per second; with a period, the bytes move in its first DUTY share.
- * With a SPREAD (0 to 1), each period's bytes differ from the mean by up to that share. */
-#include <fcntl.h>
-#include <math.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-#include <time.h>
+ * What really moved is in debugfs, as ddr_truth, with a line for each master:
+ *   ID READ_BYTES WRITE_BYTES NANOSECONDS
+ * It covers the time from the first use of a counter to the last. Reading it starts afresh.
+ */
+#include <linux/debugfs.h>
+#include <linux/math64.h>
+#include <linux/module.h>
+#include <linux/prandom.h>
+#include <linux/seq_file.h>
 
-#define REGISTERS_IN_RAM 0x1f000000
-#define MODULES_START 0xffff800000000000ull
-#define MODULES_END 0xffff800080000000ull
-#define CLOCK_HZ 100e6
+#include "trap.h"
 
-enum { COUNTERS = 4, MAX_MASTERS = 64 };
-enum { REG_COUNT = 0x20 / 4, REG_FILTER = 0x30 / 4 };
+enum { COUNTERS = 4, MAX_MASTERS = 64, CYCLE_NS = 10, WHOLE = 1000 };
+enum { CONTROL = 0, COUNT = 0x20, FILTER = 0x30, BYTES = 0x30 }; /* counter 0 has no BYTES */
 enum { CONTROL_KEEP = 2, CONTROL_ENABLE = 4 };
 enum { READ_CYCLES = 0x2a, WRITE_CYCLES = 0x2b, AXID_READ = 0x41, AXID_WRITE = 0x42 };
 
+static char *traffic[MAX_MASTERS];
+static uint master_count, seed;
+module_param_array(traffic, charp, &master_count, 0444);
+module_param(seed, uint, 0444);
+
+/* Work is counted in the nanoseconds that it would take at the master's mean rate. */
 static struct master {
 	int id;
-	double read, write, period, duty, spread;
+	u64 rates[2]; /* read and write */
+	u64 period;
+	u32 duty, spread, stretch;
+	struct rnd_state random;
+
+	u64 frame_begin, frame_work, burst, work_before;
+	u64 work, first_work; /* by `now`, and by `first_use` */
 } masters[MAX_MASTERS];
-static int master_count;
-static volatile uint32_t *registers;
-static uint32_t control[COUNTERS], filter;
-static double count[COUNTERS], bytes[COUNTERS], last_time;
-static char lock;
 
-/* Debian's QEMU supports plugins but ships no header. */
-int qemu_plugin_version = 1;
-int qemu_plugin_install(uint64_t id, void *info, int argc, char **argv);
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*callback)(uint64_t, void *));
-void qemu_plugin_register_vcpu_insn_exec_cb(void *instruction, void (*callback)(unsigned, void *),
-					    int flags, void *data);
-uint64_t qemu_plugin_tb_vaddr(void *block);
-size_t qemu_plugin_tb_n_insns(void *block);
-void *qemu_plugin_tb_get_insn(void *block, size_t index);
+static struct counter {
+	u32 control;
+	u64 since;   /* its source's total, when `counted` was last brought up to date */
+	u64 counted; /* bytes or nanoseconds */
+} counters[COUNTERS];
 
-/* Periods' worth of its mean rate that a master has moved before period n. The noise is a
- * sliding sum, so single periods vary while the long-run rate stays the programmed one. */
-static double periods_before(const struct master *m, uint64_t n)
+static u32 filter;
+static u64 now, first_use;
+static DEFINE_RAW_SPINLOCK(lock);
+
+#define each_master(m) for (struct master *m = masters; m < masters + master_count; m++)
+
+/* Sizes are independent of each other, and those near the mean are the most common. */
+static void draw_frame(struct master *m)
 {
-	double noise = 0;
+	u32 dice = prandom_u32_state(&m->random);
+	s64 luck = (s64)(dice >> 16) - (dice & 0xffff);
 
-	for (uint64_t i = n; m->spread && i < n + 8; i++) {
-		uint64_t hash = (i * 256 + m->id) * 0x9e3779b97f4a7c15ull;
+	m->frame_work = m->period + (s64)m->period * m->spread / WHOLE * luck / 0x10000;
+	m->burst = clamp((m->stretch ? m->frame_work : m->period) * m->duty / WHOLE, 1, m->period);
+}
 
-		hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15ull;
-		noise += ldexp(hash >> 40, -24);
+static void advance(struct master *m)
+{
+	while (now >= m->frame_begin + m->period) {
+		m->frame_begin += m->period;
+		m->work_before += m->frame_work;
+		draw_frame(m);
 	}
-	return n + m->spread * noise;
+	m->work = m->work_before + m->frame_work * min(now - m->frame_begin, m->burst) / m->burst;
 }
 
-/* Seconds' worth of its mean rate that a master has moved by time t. */
-static double progress(const struct master *m, double t)
+static u64 bytes_of(const struct master *m, bool writes, u64 work)
 {
-	if (m->period <= 0)
-		return t;
-
-	double n = floor(t / m->period), done = fmin((t / m->period - n) / m->duty, 1);
-	double before = periods_before(m, n), after = periods_before(m, n + 1);
-
-	return (before + done * (after - before)) * m->period;
+	return work / NSEC_PER_SEC * m->rates[writes] +
+	       work % NSEC_PER_SEC * m->rates[writes] / NSEC_PER_SEC;
 }
 
-static double moved(int writes, uint32_t match, double from, double to)
+static u64 moved(bool writes, u32 match)
 {
-	double sum = 0;
+	u64 sum = 0;
 
-	for (const struct master *m = masters; m < masters + master_count; m++)
-		if (!((m->id ^ match) & (match >> 16)))
-			sum += (writes ? m->write : m->read) *
-			       (progress(m, to) - progress(m, from));
+	each_master(m) if (!((m->id ^ match) & (match >> 16))) sum += bytes_of(m, writes, m->work);
 	return sum;
 }
 
-static void advance(double from, double to)
+/* The running total of what a counter is set to count. */
+static u64 source_of(const struct counter *counter)
 {
-	for (int i = 0; i < COUNTERS; i++) {
-		unsigned event = control[i] >> 24;
+	u32 event = counter->control >> 24;
 
-		if (!(control[0] & control[i] & CONTROL_ENABLE))
-			continue;
-		if (i == 0) {
-			count[i] += (to - from) * CLOCK_HZ;
-		} else if (event == AXID_READ || event == AXID_WRITE) {
-			double amount = moved(event == AXID_WRITE, filter, from, to);
+	if (!(counters[0].control & counter->control & CONTROL_ENABLE))
+		return 0;
+	if (event == AXID_READ || event == AXID_WRITE)
+		return moved(event == AXID_WRITE, filter);
+	if (event == READ_CYCLES || event == WRITE_CYCLES)
+		return moved(event == WRITE_CYCLES, 0);
+	return now;
+}
 
-			bytes[i] += amount;
-			count[i] += amount / 64;
-		} else if (event == READ_CYCLES || event == WRITE_CYCLES) {
-			count[i] += moved(event == WRITE_CYCLES, 0, from, to) / 16;
-		} else {
-			count[i] += (to - from) * 1e6;
-		}
+static u32 count_of(const struct counter *counter)
+{
+	switch (counter->control >> 24) {
+	case 0:
+		return counter->counted / CYCLE_NS;
+	case AXID_READ ... AXID_WRITE:
+		return counter->counted / 64;
+	case READ_CYCLES ... WRITE_CYCLES:
+		return counter->counted / 16;
+	default:
+		return counter->counted / NSEC_PER_USEC;
 	}
 }
 
-static void exchange_registers(void)
+static void catch_up(void)
 {
-	filter = registers[REG_FILTER];
-	for (int i = 0; i < COUNTERS; i++) {
-		control[i] = registers[i];
-		if (!(control[i] & CONTROL_KEEP))
-			count[i] = bytes[i] = 0;
-		registers[REG_COUNT + i] = (uint32_t)(uint64_t)count[i];
-		if (i)
-			registers[REG_FILTER + i] = (uint32_t)fmin(bytes[i], UINT32_MAX);
+	now = ktime_get_ns();
+	each_master(m)
+	{
+		advance(m);
+		if (!first_use)
+			m->first_work = m->work;
 	}
+	first_use = first_use ?: now;
 }
 
-static void on_instruction(unsigned cpu, void *data)
+static void update(struct counter *counter)
 {
-	struct timespec ts;
+	u64 total = source_of(counter);
 
-	while (__atomic_test_and_set(&lock, __ATOMIC_ACQUIRE))
-		;
-	clock_gettime(CLOCK_MONOTONIC, &ts);
-	double now = ts.tv_sec + ts.tv_nsec * 1e-9;
-	if (last_time)
-		advance(last_time, now);
-	last_time = now;
-	exchange_registers();
-	__atomic_clear(&lock, __ATOMIC_RELEASE);
+	counter->counted += total - counter->since;
+	counter->since = total;
 }
 
-static void on_translation(uint64_t id, void *block)
+static void write_register(u32 offset, u32 value)
 {
-	uint64_t address = qemu_plugin_tb_vaddr(block);
-
-	if (address < MODULES_START || address >= MODULES_END)
-		return;
-	for (size_t i = 0; i < qemu_plugin_tb_n_insns(block); i++)
-		qemu_plugin_register_vcpu_insn_exec_cb(qemu_plugin_tb_get_insn(block, i),
-						       on_instruction, 0, NULL);
-}
-
-int qemu_plugin_install(uint64_t id, void *info, int argc, char **argv)
-{
-	char *list = getenv("DDR_TRAFFIC");
-	const char *ram = getenv("GUEST_RAM");
-
-	if (!list || !ram)
-		return 1;
-	for (char *word = strtok(list, " "); word && master_count < MAX_MASTERS;
-	     word = strtok(NULL, " ")) {
-		struct master *m = &masters[master_count++];
-		int fields = sscanf(word, "%i:%lf:%lf:%lf:%lf:%lf", &m->id, &m->read, &m->write,
-				    &m->period, &m->duty, &m->spread);
-
-		if (fields != 3 && fields < 5) {
-			fprintf(stderr,
-				"DDR_TRAFFIC: '%s' is not "
-				"ID:READ:WRITE[:PERIOD_MS:DUTY[:SPREAD]]\n",
-				word);
-			return 1;
-		}
-		m->period /= 1e3;
+	for (int i = 0; i < COUNTERS; i++)
+		update(&counters[i]);
+	if (offset == FILTER) {
+		filter = value;
+	} else if (offset < CONTROL + 4 * COUNTERS) {
+		counters[offset / 4].control = value;
+		if (!(value & CONTROL_KEEP))
+			counters[offset / 4].counted = 0;
 	}
-	registers = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, open(ram, O_RDWR),
-			 REGISTERS_IN_RAM);
-	if (registers == MAP_FAILED)
-		return 1;
-	qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
+	for (int i = 0; i < COUNTERS; i++)
+		counters[i].since = source_of(&counters[i]);
+}
+
+static u32 read_register(u32 offset)
+{
+	struct counter *counter = &counters[offset / 4 % COUNTERS];
+
+	if (offset == FILTER)
+		return filter;
+	if (offset < COUNT)
+		return counter->control;
+	update(counter);
+	return offset < BYTES ? count_of(counter) : min_t(u64, counter->counted, U32_MAX);
+}
+
+static u32 on_access(u32 offset, bool write, u32 value)
+{
+	guard(raw_spinlock_irqsave)(&lock);
+	catch_up();
+	if (!write)
+		return read_register(offset);
+	write_register(offset, value);
 	return 0;
 }
+
+static int truth_show(struct seq_file *file, void *unused)
+{
+	guard(raw_spinlock_irqsave)(&lock);
+	each_master(m) seq_printf(file, "%d %llu %llu %llu\n", m->id,
+				  bytes_of(m, false, m->work - m->first_work),
+				  bytes_of(m, true, m->work - m->first_work), now - first_use);
+	first_use = 0;
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(truth);
+
+/* There is no way out: the guest ends with the module loaded. */
+static int __init start(void)
+{
+	each_master(m)
+	{
+		if (sscanf(traffic[m - masters], "%i:%llu:%llu:%llu:%u:%u:%u", &m->id, &m->rates[0],
+			   &m->rates[1], &m->period, &m->duty, &m->spread, &m->stretch) != 7 ||
+		    !m->period || m->period > 2 * NSEC_PER_SEC || m->spread > WHOLE)
+			return -EINVAL;
+		prandom_seed_state(&m->random, hash_64((u64)seed << 16 | m->id, 32));
+		for (int i = 0; i < 16; i++) /* its first numbers are alike for all seeds */
+			draw_frame(m);
+		m->frame_begin = prandom_u32_state(&m->random) % min(m->period, ktime_get_ns());
+	}
+	debugfs_create_file("ddr_truth", 0444, NULL, NULL, &truth_fops);
+	return trap_registers(of_find_compatible_node(NULL, NULL, "fsl,imx8mp-ddr-pmu"));
+}
+module_init(start);
+MODULE_DESCRIPTION("Register model of the i.MX8MP's DDR performance monitor");
+MODULE_LICENSE("Dual MIT/GPL");

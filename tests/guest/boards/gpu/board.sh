@@ -6,7 +6,7 @@
 machine+=(-smp 2 -m 512)
 add_device_tree "$board/node.dtsi"
 use_virtual_time 0
-add_layer "$board/build-gpu" "$(ls "$kernel/lib/modules")" "$board"/{model.c,mali.c,job.h}
+add_model "$board"/{mali.c,model.c,job.h}
 
 # The model gives the GPU's clock but is no driver, so the kernel must not wait for one.
 arguments+=(fw_devlink=off)

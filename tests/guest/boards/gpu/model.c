@@ -1,9 +1,7 @@
 /*
  * A Mali-G52 as a kernel module of the guest, for the unmodified panfrost driver to talk to.
  *
- * The device tree puts the registers where QEMU has nothing, so each access aborts. A kprobe on the
- * abort handler carries the access out here and resumes the driver, which therefore sees every
- * effect at once. Jobs end on timers, and interrupts are made pending at the real GIC.
+ * Jobs end on timers, and interrupts are made pending at the real GIC.
  *
  * Jobs (job.h) and counter dumps go through the driver's GPU page tables. A job takes its
  * programmed time at any clock rate. Not modelled: MMU faults, power-up delays, the second counter
@@ -19,14 +17,13 @@
 #include <linux/hrtimer.h>
 #include <linux/interrupt.h>
 #include <linux/io.h>
-#include <linux/kprobes.h>
 #include <linux/mm.h>
 #include <linux/module.h>
-#include <linux/of_address.h>
 #include <linux/of_irq.h>
 #include <linux/vmalloc.h>
 
 #include "job.h"
+#include "trap.h"
 
 static uint cores = 0x3, slices = 1;
 module_param(cores, uint, 0444); /* a mask, which may have holes */
@@ -69,7 +66,6 @@ static u64 counts[BLOCK_TYPES][BLOCK_WORDS], now, ticks, tick_remainder, cycle_c
 static unsigned long hz = 200000000;
 static bool counting_cycles;
 static int irqs[ARRAY_SIZE(irq_source)];
-static struct resource window;
 static struct debugfs_blob_wrapper truth;
 static DEFINE_RAW_SPINLOCK(lock);
 
@@ -332,33 +328,16 @@ static u32 read_register(u32 offset)
 	}
 }
 
-/* Stands in for do_sea(address, syndrome, driver's registers) if the address is ours. */
-static int on_abort(struct kprobe *probe, struct pt_regs *call)
+static u32 on_access(u32 offset, bool write, u32 value)
 {
-	void *address = (void *)call->regs[0];
-	struct pt_regs *driver = (void *)call->regs[2];
-	u64 offset;
-	u32 instruction;
-
-	if (user_mode(driver) || !is_vmalloc_addr(address))
-		return 0;
-	offset = PFN_PHYS(vmalloc_to_pfn(address)) + offset_in_page(address) - window.start;
-	if (offset >= SPACE)
-		return 0;
-	instruction = *(u32 *)driver->pc; /* readl or writel: bit 22 marks a load */
-	scoped_guard(raw_spinlock_irqsave, &lock)
-	{
-		catch_up();
-		if (instruction & BIT(22))
-			pt_regs_write_reg(driver, instruction & 31, read_register(offset));
-		else
-			write_register(offset, pt_regs_read_reg(driver, instruction & 31));
-		raise_interrupts();
-	}
-	driver->pc += 4;
-	call->regs[0] = 0;
-	call->pc = call->regs[30];
-	return 1;
+	guard(raw_spinlock_irqsave)(&lock);
+	catch_up();
+	if (write)
+		write_register(offset, value);
+	else
+		value = read_register(offset);
+	raise_interrupts();
+	return value;
 }
 
 static enum hrtimer_restart on_timer(struct hrtimer *timer)
@@ -393,7 +372,6 @@ static const struct clk_ops clock_ops = { .recalc_rate = get_rate,
 					  .determine_rate = accept_rate,
 					  .set_rate = set_rate };
 static struct clk_hw clock = { .init = CLK_HW_INIT_NO_PARENT("gpu", &clock_ops, 0) };
-static struct kprobe probe = { .symbol_name = "do_sea", .pre_handler = on_abort };
 
 /* There is no way out: the guest ends with the module loaded. */
 static int __init start(void)
@@ -402,8 +380,7 @@ static int __init start(void)
 	struct device_node *source = of_parse_phandle(gpu, "clocks", 0);
 
 	truth.data = vmalloc(TRUTH_BYTES);
-	if (!source || !truth.data || !cores || slices < 1 || slices > 16 ||
-	    of_address_to_resource(gpu, 0, &window))
+	if (!source || !truth.data || !cores || slices < 1 || slices > 16)
 		return -EINVAL;
 	for (int i = 0; i < ARRAY_SIZE(irqs); i++)
 		irqs[i] = irq_of_parse_and_map(gpu, i);
@@ -415,7 +392,7 @@ static int __init start(void)
 	reset();
 	LOG("clock %llu %lu\n", now, hz);
 	debugfs_create_blob("mali_truth", 0444, NULL, &truth);
-	return register_kprobe(&probe) ?: of_clk_hw_register(source, &clock) ?:
+	return trap_registers(gpu) ?: of_clk_hw_register(source, &clock) ?:
 		of_clk_add_hw_provider(source, of_clk_hw_simple_get, &clock);
 }
 module_init(start);

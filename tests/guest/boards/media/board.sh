@@ -6,7 +6,7 @@
 machine+=(-smp "${GUEST_CPUS:-1}" -m 1536)
 # In virtual time CPUs take turns, so one that spins would stop the other.
 ((${GUEST_CPUS:-1} > 1)) || use_virtual_time 1
-add_layer "$board/build-media" "$board"/{account,camera,client,locker}.c
+add_layer "$board/build-media" "$board"/{account,camera,client,locker}.c "$board/streaming.h"
 cp "$board"/{scenario,decoy,planting.sh,favour-sensor} "$root/usr/bin/"
 
 add_module vivid "n_devs=${GUEST_CAMERAS:-1} node_types=0x1,0x1 num_inputs=1,1 input_types=0,0"

@@ -11,31 +11,22 @@
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <linux/videodev2.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-enum { FRAMES = 120, BUFFERS = 4, ACTION_SIZE = 64 };
+#include "streaming.h"
+
+enum { FRAMES = 120, ACTION_SIZE = 64 };
 /* In virtual time, a turn of the loops below takes 12 ns. */
 enum { TURNS_PER_MS = 83000 };
 
 static int to_helper = -1, from_helper = -1;
-
-static int checked(int result)
-{
-	if (result < 0) {
-		perror("client");
-		exit(1);
-	}
-	return result;
-}
 
 static __attribute__((noinline)) void filter(int ms)
 {
@@ -149,34 +140,6 @@ static void start_helper(int over_tcp)
 		checked(write(answers[1], "", 1));
 	}
 	exit(0);
-}
-
-static struct v4l2_buffer buffer(unsigned index)
-{
-	return (struct v4l2_buffer){ .type = V4L2_BUF_TYPE_VIDEO_CAPTURE,
-				     .memory = V4L2_MEMORY_MMAP,
-				     .index = index };
-}
-
-static int start_camera(const char *device)
-{
-	int fd = checked(open(device, O_RDWR)), type = V4L2_BUF_TYPE_VIDEO_CAPTURE;
-	struct v4l2_format format = {
-		.type = type, .fmt.pix = { 320, 180, V4L2_PIX_FMT_RGB565, V4L2_FIELD_NONE }
-	};
-	struct v4l2_streamparm rate = { .type = type, .parm.capture.timeperframe = { 1, 30 } };
-	struct v4l2_requestbuffers buffers = { BUFFERS, type, V4L2_MEMORY_MMAP };
-
-	checked(ioctl(fd, VIDIOC_S_FMT, &format));
-	checked(ioctl(fd, VIDIOC_S_PARM, &rate));
-	checked(ioctl(fd, VIDIOC_REQBUFS, &buffers));
-	for (unsigned i = 0; i < buffers.count; i++) {
-		struct v4l2_buffer empty = buffer(i);
-
-		checked(ioctl(fd, VIDIOC_QBUF, &empty));
-	}
-	checked(ioctl(fd, VIDIOC_STREAMON, &type));
-	return fd;
 }
 
 int main(int argc, char **argv)
