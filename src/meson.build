@@ -21,8 +21,10 @@ stb_ds = static_library('stb_ds', 'base/stb_ds.c',
 	c_args: ['-w', '-fno-sanitize=shift,bounds'], include_directories: headers,
 	dependencies: libraries)
 
+# As position-independent code, it could otherwise inline no function that a header declares.
 core_library = static_library('core', core_sources,
-	c_args: '-DSOCSCOPE_PLUGIN_FOLDER="@0@"'.format(plugin_folder),
+	c_args: ['-DSOCSCOPE_PLUGIN_FOLDER="@0@"'.format(plugin_folder),
+		'-fno-semantic-interposition'],
 	include_directories: headers, dependencies: libraries, link_with: stb_ds,
 	override_options: source_options)
 core = declare_dependency(link_with: core_library, include_directories: headers,

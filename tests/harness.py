@@ -21,6 +21,12 @@ os.environ["ASAN_OPTIONS"] = "exitcode=99:verify_asan_link_order=0"
 os.environ["UBSAN_OPTIONS"] = "exitcode=99:print_stacktrace=1"
 
 
+def need_mount_namespace():
+    """A plain chroot can make none."""
+    if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
+        pytest.skip("cannot make a mount namespace")
+
+
 def shared(path):
     """A path in the material that is kept beside the checkout; skips the test without it."""
     if not (SHARED / path).exists():

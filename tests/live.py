@@ -53,4 +53,6 @@ def data_losses(result):
 def without_input_names(result):
     return {**result,
             "inputs": [{**item, "name": None} for item in result["inputs"]],
+            "event_kinds": sorted(({**item, "input": None} for item in result["event_kinds"]),
+                                  key=str),
             "losses": [{**item, "input": None} for item in result["losses"]]}

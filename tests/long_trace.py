@@ -1,9 +1,13 @@
 """Makes a synthetic kernel trace of any length: a camera, a codec, fence waits and stalls."""
 
+import random
+
 from made_traces import Camera
 
 PERIOD_MS = 20
 EVENTS_PER_FRAME = 14
+SCHEDULER_EVENTS_PER_FRAME = 52
+WORKERS = 200
 
 
 def frame_lines(camera, sequence, ms, starve):
@@ -25,9 +29,35 @@ def codec_lines(camera, sequence, ms, length_ms):
                f"flags = MAPPED|TIMESTAMP_COPY, sequence = {sequence}", thread="enc-101")
 
 
-def write(path, frames, stalls):
+def switch(camera, ms, cpu, out, into):
+    """Each thread is a name and an id. All but the idle one go to sleep."""
+    camera.add(ms, "sched_switch",
+               f"prev_comm={out[0]} prev_pid={out[1]} prev_prio=120 prev_state="
+               f"{'S' if out[1] else 'R'} ==> next_comm={into[0]} next_pid={into[1]} next_prio=120",
+               thread=f"{out[0]}-{out[1]}", cpu=cpu)
+
+
+def scheduler_lines(camera, ms, requeue_ms, chance):
+    """The client and the encoder take turns on CPU 0, and workers wake each other on three more."""
+    idle, client, encoder = ("swapper", 0), ("cam", 100), ("enc", 101)
+    for at, out, into in ((ms - 0.1, idle, client), (ms + 7.5, client, encoder),
+                          (ms + 17.5, encoder, idle), (requeue_ms - 0.1, idle, client),
+                          (requeue_ms + 1.1, client, idle)):
+        switch(camera, at, 0, out, into)
+    workers = [(f"worker{number}", 1000 + number) for number in chance.sample(range(WORKERS), 22)]
+    for cpu in 1, 2, 3:
+        at, running = ms, idle
+        for worker in workers[cpu - 1::3]:
+            camera.add(at := at + chance.random(), "sched_waking",
+                       f"comm={worker[0]} pid={worker[1]} prio=120",
+                       thread=f"{running[0]}-{running[1]}", cpu=cpu)
+            switch(camera, at := at + chance.random(), cpu, running, running := worker)
+        switch(camera, at + chance.random(), cpu, running, idle)
+
+
+def write(path, frames, stalls, threads=False):
     """`stalls` maps the number of a received frame to how many are dropped after it."""
-    camera, sequence = Camera(), 0
+    camera, sequence, chance = Camera(), 0, random.Random(1)
     with open(path, "w") as file:
         for number in range(frames):
             ms, dropped = sequence * PERIOD_MS, stalls.get(number, 0)
@@ -35,6 +65,9 @@ def write(path, frames, stalls):
             camera.requeue(ms + 18 + dropped * PERIOD_MS, sequence % 2)
             camera.add(ms + 19 + dropped * PERIOD_MS, "cpu_frequency",
                        f"state={1_200_000 + number // 700 % 4 * 200_000} cpu_id=0")
+            if threads:
+                scheduler_lines(camera, ms, ms + 18 + dropped * PERIOD_MS, chance)
+                camera.lines.sort(key=lambda line: line[33:46])
             file.writelines(camera.lines)
             camera.lines.clear()
             sequence += 1 + dropped

@@ -1,6 +1,7 @@
 """Takes MCAP files apart and makes them up, from the specification alone."""
 
 import struct
+import subprocess
 import zlib
 from collections import namedtuple
 
@@ -30,6 +31,12 @@ def message_counts(data):
         elif item.opcode == MESSAGE_INDEX:
             counts[-1] += (item.end - item.start - 15) // 16
     return counts
+
+
+def unpacked(data):
+    """All that a capture holds, to be searched: itself, and what its chunks unpack to."""
+    frames = b"".join(data[item.start + 53:item.end] for item in records(data, CHUNK))
+    return data + subprocess.check_output(["zstd", "-dc"], input=frames)
 
 
 def sized(value):

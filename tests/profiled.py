@@ -1,14 +1,28 @@
 """Builds the programs of tests/stacks/, and makes up packets of stacks."""
 
 import collections
+import json
+import os
 import struct
 import subprocess
 
+import pytest
+
 import mcap
-from harness import REPO, dump
+from harness import REPO, dump, named, run
 
 FLAGS = ["-O1", "-fno-omit-frame-pointer", "-Wl,--build-id"]
 NO_OBJECT = 0xffff
+
+
+def evidence(*arguments):
+    return json.loads(run("doctor", "-f", "json", "--duration", "10ms", *arguments).stdout)[
+        "evidence"]
+
+
+def need_stacks():
+    if os.geteuid() or named(evidence(), "kernel stacks")["state"] != "works":
+        pytest.skip("needs root, and perf events for the whole system")
 
 
 def build_workload(path, *flags, compiler="gcc"):

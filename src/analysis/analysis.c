@@ -2,6 +2,7 @@
 #include "analysis/bounds.h"
 #include "analysis/clock_remarks.h"
 #include "analysis/coincidences.h"
+#include "analysis/contents.h"
 #include "analysis/counters.h"
 #include "analysis/critical_paths.h"
 #include "analysis/engines.h"
@@ -15,6 +16,7 @@
 #include "analysis/spans.h"
 #include "analysis/threads.h"
 #include "analysis/traffic.h"
+#include "analysis/upstream.h"
 
 struct analysis {
 	struct consumer consumer;
@@ -32,6 +34,8 @@ struct analysis {
 	struct threads threads;
 	struct profile profile;
 	struct remarks remarks;
+	struct contents contents;
+	uint64_t instants;
 };
 
 static void consume(struct consumer *consumer, const struct event *event)
@@ -56,6 +60,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 		faults_add(&analysis->faults, event);
 		break;
 	case EVENT_INSTANT:
+		analysis->instants += !event->span.fault;
 		faults_add(&analysis->faults, event);
 		break;
 	case EVENT_FRAME:
@@ -68,7 +73,10 @@ static void consume(struct consumer *consumer, const struct event *event)
 		threads_add(&analysis->threads, event, &analysis->period);
 		break;
 	case EVENT_STACK:
-		profile_add(&analysis->profile, &event->stack);
+		profile_add(&analysis->profile, event);
+		break;
+	case EVENT_TALLY:
+		contents_add(&analysis->contents, event);
 		break;
 	default:
 		remarks_add(&analysis->remarks, event);
@@ -76,18 +84,24 @@ static void consume(struct consumer *consumer, const struct event *event)
 	}
 }
 
-struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
+struct analysis *analysis_of_kinds(struct pipeline *pipeline, int64_t deadline_ns, unsigned kinds)
 {
 	struct analysis *analysis = xcalloc(1, sizeof(*analysis));
 
-	analysis->consumer.kinds = EVENT_TASK | EVENT_SPAN | EVENT_INSTANT | EVENT_SAMPLE |
-				   EVENT_FRAME | EVENT_STALL | EVENT_THREAD | EVENT_STACK |
-				   EVENT_LOSS | EVENT_NOTE;
+	analysis->consumer.kinds = kinds & (EVENT_TASK | EVENT_SPAN | EVENT_INSTANT | EVENT_SAMPLE |
+					    EVENT_FRAME | EVENT_STALL | EVENT_THREAD | EVENT_STACK |
+					    EVENT_LOSS | EVENT_NOTE | EVENT_TALLY);
+	analysis->consumer.needs_no_causes = !(kinds & EVENT_THREAD);
 	analysis->consumer.consume = consume;
 	analysis->pipeline = pipeline;
 	analysis->period = (struct period){ *pipeline_filter(pipeline), 0, deadline_ns };
 	pipeline_subscribe(pipeline, &analysis->consumer);
 	return analysis;
+}
+
+struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns)
+{
+	return analysis_of_kinds(pipeline, deadline_ns, ~0U);
 }
 
 void analysis_free(struct analysis *analysis)
@@ -105,6 +119,7 @@ void analysis_free(struct analysis *analysis)
 	frames_free(&analysis->frames);
 	threads_restart(&analysis->threads);
 	profile_restart(&analysis->profile);
+	contents_free(&analysis->contents);
 	remarks_free(&analysis->remarks);
 	free(analysis);
 }
@@ -137,7 +152,11 @@ struct report *analysis_report(struct analysis *analysis)
 	report->start_ns = first ? first->start_ns : TIME_UNKNOWN;
 	report->from_ns = period_begin(period);
 	report->deadline_ns = period->deadline_ns;
+	report->filtered = period->filter.from_ns > 0 || period->filter.pid != PID_UNKNOWN ||
+			   (first && period->filter.to_ns < first->end_ns);
+	report->instants = analysis->instants;
 	list_inputs(analysis, first, report);
+	contents_report(&analysis->contents, report);
 	remarks_report(&analysis->remarks, report);
 	if (first && period->filter.from_ns > 0 && !report->duration_ns)
 		report_add_note(report, NULL,
@@ -167,6 +186,7 @@ void analysis_restart(struct analysis *analysis)
 	const struct timeline *first = pipeline_timeline(analysis->pipeline);
 
 	analysis->period.restart_ns = first ? first->end_ns : 0;
+	analysis->instants = 0;
 	engines_restart(&analysis->engines);
 	critical_paths_restart(&analysis->paths);
 	spans_free(&analysis->spans);

@@ -11,6 +11,8 @@ struct analysis;
  * with 0, for longer than its stream's period.
  */
 struct analysis *analysis_new(struct pipeline *pipeline, int64_t deadline_ns);
+/* A cheaper one, of only these kinds of event. Without EVENT_THREAD, no cause is known. */
+struct analysis *analysis_of_kinds(struct pipeline *pipeline, int64_t deadline_ns, unsigned kinds);
 void analysis_free(struct analysis *analysis);
 
 /* The period so far. Call pipeline_flush() or pipeline_finish() first. */

@@ -253,14 +253,23 @@ static void apply(const struct bound_method *method, struct report *report)
 	arrfree(firsts);
 }
 
+static bool has_counters_of_engines(const struct report *report)
+{
+	array_each(counter, report->counters)
+		if (counter->series->engine)
+			return true;
+	return false;
+}
+
 void bounds_report(struct catalog *catalog, struct report *report)
 {
 	const struct bound_method *methods;
 	struct error error;
 
-	if (!report->counters)
+	if (!has_counters_of_engines(report))
 		return;
-	if (dialect_load_board(catalog, NULL, "bounds", &error) < 0)
+	if (!catalog_bound_methods(catalog) &&
+	    dialect_load_board(catalog, NULL, "bounds", &error) < 0)
 		report_add_note(report, NULL, "%s", error.text);
 	methods = catalog_bound_methods(catalog);
 	array_each(method, methods)

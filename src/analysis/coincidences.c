@@ -274,6 +274,7 @@ static void add_finding(struct report *report, const struct match *match, size_t
 		describe(match, unit, &report->arena), format_moment(match->first->begin_ns).text,
 		format_count(match->troubles).text, format_count(trouble_count).text);
 
+	finding->series = match->watch->series;
 	finding_add_evidence(finding, "coinciding", match->troubles, NULL);
 	finding_add_evidence(finding, "usual", match->first->usual, unit);
 	finding_add_evidence(finding, "extreme", match->first->extreme, unit);

@@ -2,6 +2,7 @@
 
 #include "analysis/counters.h"
 #include "analysis/mean.h"
+#include "base/units.h"
 #include "timeline/series_copy.h"
 
 enum { MAX_ENDED = 4096 };
@@ -26,6 +27,7 @@ struct counter_sums {
 		bool has_extremes;
 		bool had_partial;
 		bool had_excess;
+		bool had_slices;
 		int64_t first_ns; /* where its first sample began */
 		/* In ns for samples that cover a stretch; else in samples. */
 		double offered;
@@ -34,6 +36,7 @@ struct counter_sums {
 		double total_ns; /* the stretches that `total` covers */
 		struct mean mean;
 		double ci95_squared;
+		double bias95;
 		double last;
 		double min;
 		double max;
@@ -68,8 +71,10 @@ static void add_known(struct counter_sums *sums, const struct sample *sample, do
 	struct period_sums *now = &sums->now;
 
 	now->known = true;
+	now->had_slices |= sample->slice;
+	now->bias95 += sample->bias95;
 	if (sample->estimated)
-		now->ci95_squared += sample->ci95 * sample->ci95;
+		now->ci95_squared += sample->ci95 * sample->ci95 - sample->bias95 * sample->bias95;
 	if (sums->series->kind == SERIES_DISTRIBUTION) {
 		mean_add(&now->mean, sample->value, sample->count, sample->variance);
 		if (sample->count)
@@ -176,11 +181,29 @@ static int64_t stretch_of(const struct event *event, const struct period *period
 		   1);
 }
 
+/* A burst may lie on either side of a cut through a slice, which widens its interval. */
+static struct sample part_of(const struct event *event, int64_t stretch_ns)
+{
+	struct sample part = event->sample;
+	double share, scatter, cut;
+
+	if (!part.slice)
+		return part;
+	share = (double)stretch_ns / (double)(event->time_ns - part.begin_ns);
+	scatter = (part.ci95 * part.ci95 - part.bias95 * part.bias95) * share;
+	cut = part.value * share * (1 - share);
+	part.value *= share;
+	part.bias95 *= share;
+	part.ci95 = sqrt(scatter + cut * cut + part.bias95 * part.bias95);
+	part.observed_ns = llround((double)part.observed_ns * share);
+	return part;
+}
+
 void counters_add(struct counters *counters, const struct event *event, const struct period *period)
 {
-	const struct sample *sample = &event->sample;
-	struct counter_sums *sums = sums_of(counters, sample->series);
 	int64_t stretch_ns = stretch_of(event, period);
+	const struct sample part = part_of(event, stretch_ns), *sample = &part;
+	struct counter_sums *sums = sums_of(counters, sample->series);
 	double weight = stretch_ns == TIME_UNKNOWN ? 1 : stretch_ns;
 	bool known = isfinite(sample->value);
 
@@ -237,12 +260,16 @@ static struct report_counter summarise(struct counter_sums sums, const struct pe
 	result.coverage = now->offered ? fmin(now->observed / now->offered, 1) : sums.ever_known;
 	if (!now->known && !(sums.counts_incidents && !now->touched)) {
 		result.reason = arena_string(arena, sums.reason);
+	} else if (now->had_slices && now->total <= 0) {
+		result.reason =
+			arena_printf(arena, "not seen in %s", format_duration(now->observed).text);
 	} else if (sums.series->kind == SERIES_AMOUNT) {
 		double over_ns = now->total_ns ? now->total_ns : period_length(period, timeline);
 
 		result.total = now->total;
 		result.rate = over_ns ? now->total * NS_PER_S / over_ns : NAN;
-		result.ci95 = now->estimated ? sqrt(now->ci95_squared) : NAN;
+		result.ci95 =
+			now->estimated ? sqrt(now->ci95_squared + now->bias95 * now->bias95) : NAN;
 	} else if (now->has_extremes) {
 		result.last = sums.series->held && !sums.holding ? NAN : now->last;
 		result.min = now->min;
@@ -273,6 +300,7 @@ static void explain_impossible(const struct counter_sums *sums, struct report *r
 				   "%s gave an impossible reading, which is left out: %s.",
 				   sums->series->name, sums->impossible);
 
+	finding->series = series_keep(sums->series, &report->arena);
 	finding_add_evidence(finding, "readings", sums->impossible_count, NULL);
 }
 

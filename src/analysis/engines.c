@@ -4,6 +4,7 @@
 #include "analysis/eviction.h"
 #include "analysis/histogram.h"
 #include "analysis/interval_union.h"
+#include "base/units.h"
 
 enum { MAX_UNITS = 64, MAX_PHASES = 256, MAX_PROCESSES = 2048 };
 
@@ -31,8 +32,11 @@ struct engine_sums {
 	uint64_t unplaced;
 	uint64_t unlisted_tasks;
 	uint64_t unlisted_phases;
+	int64_t busy_from_ns; /* see seen_part() */
 	struct interval_union *busy;
 	struct histogram wait;
+	struct histogram fence_wait;
+	struct histogram engine_wait;
 	struct histogram run;
 	struct phase_sums *phases;
 	struct process_sums *processes; /* stb_ds map */
@@ -144,9 +148,37 @@ static void add_wait(struct engine_sums *sums, const struct task *task, size_t i
 	sums->waits_on[at].held_up += was_held_up(task, producer);
 }
 
-static void add_task(struct engine_sums *sums, const struct task *task,
-		     struct process_identity process, const struct period *period)
+/* The period, less the time in which a trace lacks some CPUs, and so any part of the tasks. */
+static struct period seen_part(const struct period *period, const struct engine *engine)
 {
+	const struct timeline *timeline = engine->subject.timeline;
+	struct period part = *period;
+
+	if (timeline->wrapped_source == engine->subject.source)
+		part.filter.from_ns = MAX(part.filter.from_ns, timeline->whole_from_ns);
+	return part;
+}
+
+/* A text trace tells where each CPU starts only when it gets there. */
+static void count_busy_from(struct engine_sums *sums, int64_t from_ns)
+{
+	if (sums->busy_from_ns == from_ns)
+		return;
+	sums->busy_from_ns = from_ns;
+	free_busy(sums->busy);
+	sums->busy = NULL;
+	for (size_t i = 0; i < hmlenu(sums->processes); i++) {
+		free_busy(sums->processes[i].busy);
+		sums->processes[i].busy = NULL;
+	}
+}
+
+static void add_task(struct engine_sums *sums, const struct task *task,
+		     struct process_identity process, const struct period *whole)
+{
+	struct period part = seen_part(whole, task->engine), *period = &part;
+
+	count_busy_from(sums, part.filter.from_ns);
 	sums->tasks++;
 	sums->submit_only += task->state == TASK_SUBMIT_ONLY;
 	if (task->state == TASK_COMPLETE) {
@@ -177,6 +209,8 @@ void engines_add(struct engines *engines, const struct task *task, struct proces
 	sums->engine = task->engine;
 	add_task(sums, task, process, period);
 	histogram_add(&sums->wait, time_between(task->submit_ns, task->begin_ns));
+	histogram_add(&sums->fence_wait, time_between(task->submit_ns, task_ready_ns(task)));
+	histogram_add(&sums->engine_wait, time_between(task_ready_ns(task), task->begin_ns));
 	array_each(phase, task->phases)
 		add_phase(sums, phase);
 	for (size_t i = 0; i < task->wait_count; i++)
@@ -197,29 +231,41 @@ static int busiest_first(const void *left, const void *right)
 
 static struct report_engine summarise(const struct engine_sums *sums, const struct period *period)
 {
-	double room_ns = (double)period_length(period, sums->engine->subject.timeline) *
+	struct period part = seen_part(period, sums->engine);
+	bool current = !sums->tasks || sums->busy_from_ns == part.filter.from_ns;
+	double room_ns = (double)period_length(&part, sums->engine->subject.timeline) *
 			 sums->engine->capacity;
+	/* An engine whose tasks show no fence may be one whose fences are not logged. */
+	const struct histogram unknown = { 0 };
 	struct report_engine result = {
 		.engine = sums->engine,
 		.tasks = sums->tasks,
 		.completed = sums->completed,
 		.submit_only = sums->submit_only,
-		.busy_ns = sums->timed ? busy_total(sums->busy) : NAN,
+		.busy_ns =
+			sums->timed && current &&
+					(room_ns || !sums->engine->subject.timeline->wrapped_source)
+				? busy_total(sums->busy)
+				: NAN,
 		.room_ns = room_ns,
 		.inferred = sums->inferred,
 		.wait = histogram_stats(&sums->wait),
+		.fence_wait = histogram_stats(sums->waits_on ? &sums->fence_wait : &unknown),
+		.engine_wait = histogram_stats(sums->waits_on ? &sums->engine_wait : &unknown),
 		.run = histogram_stats(&sums->run),
 	};
 
 	/* A task counts in the period in which it is delivered, even if it began earlier. */
 	result.busy_percent =
-		sums->timed && room_ns ? fmin(100 * result.busy_ns / room_ns, 100) : NAN;
+		!isnan(result.busy_ns) && room_ns ? fmin(100 * result.busy_ns / room_ns, 100) : NAN;
 	array_each(phase, sums->phases)
 		arrput(result.phases,
 		       ((struct report_phase){ phase->name, histogram_stats(&phase->run) }));
 	for (size_t i = 0; i < hmlenu(sums->processes); i++) {
 		const struct process_sums *process = &sums->processes[i];
-		double busy_ns = process->completed ? busy_total(process->busy) : NAN;
+		double busy_ns = process->completed && !isnan(result.busy_ns)
+					 ? busy_total(process->busy)
+					 : NAN;
 
 		arrput(result.processes,
 		       ((struct report_process){ process->identity.pid, process->identity.name,
@@ -260,12 +306,21 @@ static void report_losses(const struct engine_sums *sums, const char *name, stru
 void engines_report(const struct engines *engines, const struct period *period,
 		    struct report *report)
 {
+	const struct subject *wrapped = NULL;
+
 	array_each(sums, engines->sums) {
 		if (!sums->engine)
 			continue;
 		arrput(report->engines, summarise(sums, period));
 		report_losses(sums, sums->engine->name, report);
+		if (seen_part(period, sums->engine).filter.from_ns > MAX(period_begin(period), 0))
+			wrapped = &sums->engine->subject;
 	}
+	if (wrapped)
+		report_add_note(report, wrapped->source,
+				"engines' loads and busy times count from %s, when every CPU's "
+				"events have begun",
+				format_moment(wrapped->timeline->whole_from_ns).text);
 	array_sort(report->engines, by_name);
 	array_each(whole, engines->wholes) {
 		arrput(report->wholes, summarise(whole, period));
@@ -283,6 +338,8 @@ static void restart(struct engine_sums *sums)
 		free_busy(sums->processes[i].busy);
 	free_busy(sums->busy);
 	histogram_free(&sums->wait);
+	histogram_free(&sums->fence_wait);
+	histogram_free(&sums->engine_wait);
 	histogram_free(&sums->run);
 	arrfree(sums->phases);
 	hmfree(sums->processes);

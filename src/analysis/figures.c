@@ -21,9 +21,18 @@ static char name_character(char c)
 	return isalnum((uint8_t)c) || c == '.' || c == ':' ? c : '_';
 }
 
+/* Without printf, as a trigger lists every figure ten times a second. */
+static char *joined(struct arena *arena, const char *first, const char *second)
+{
+	char *both = arena_alloc(arena, strlen(first) + strlen(second) + 1);
+
+	stpcpy(stpcpy(both, first), second);
+	return both;
+}
+
 static char *as_name(struct arena *arena, const char *subject, const char *suffix)
 {
-	char *name = arena_printf(arena, "%s%s", subject, suffix);
+	char *name = joined(arena, subject, suffix);
 
 	for (char *c = name; *c; c++)
 		*c = name_character(*c);
@@ -41,7 +50,7 @@ static struct named_figure *add(struct lister *lister, const char *what, double 
 				const char *unit, bool comparable)
 {
 	struct named_figure figure = {
-		arena_printf(lister->arena, "%s%s", lister->prefix, what),
+		joined(lister->arena, lister->prefix, what),
 		lister->subject,
 		lister->kind,
 		what,
@@ -77,7 +86,7 @@ static void add_causes(struct lister *lister, const uint64_t *by_cause, bool cou
 {
 	for (enum link_kind kind = 0; kind < LINK_KINDS; kind++)
 		if (kind != LINK_WAIT)
-			add(lister, arena_printf(lister->arena, "dropped.%s", link_kind_name(kind)),
+			add(lister, joined(lister->arena, "dropped.", link_kind_name(kind)),
 			    counted ? (double)by_cause[kind] : NAN, NULL,
 			    lister->subject && by_cause[kind]);
 }
@@ -281,6 +290,16 @@ struct named_figure *figures_of(struct report *report)
 	add_counters(&lister, report);
 	add_totals(&lister, report);
 	return lister.figures;
+}
+
+bool figure_may_need_threads(const char *name)
+{
+	static const char *const parts[] = { "thread.", "dropped.", "findings", "losses" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strcasestr(name, parts[i]))
+			return true;
+	return false;
 }
 
 static bool is_named(const struct named_figure *figure, const char *name)

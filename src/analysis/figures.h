@@ -24,3 +24,5 @@ struct named_figure *figures_of(struct report *report);
  */
 const struct named_figure *figure_named(const struct named_figure *figures, const char *name,
 					struct error *error);
+/* Whether a figure of that name may depend on threads, stacks or causes. */
+bool figure_may_need_threads(const char *name);

@@ -40,6 +40,9 @@ static double deadline_of(const struct frame_sums *sums, const struct period *pe
 {
 	if (period->deadline_ns)
 		return period->deadline_ns;
+	/* Only the frames that their compositor calls late are put to the test. */
+	if (sums->stream->judged)
+		return -1;
 	/* A pipeline is made to hold several frames at once. */
 	return stream_is_pipeline(sums->stream) ? INFINITY : period_of(sums);
 }
@@ -58,6 +61,8 @@ static void add_latency(struct frame_sums *sums, const struct event *event,
 	bool settled = period->deadline_ns || sums->steps >= STEPS_FOR_A_PERIOD;
 
 	histogram_add(&sums->now.latency, slow.latency_ns);
+	if (frame->outcome == OUTCOME_ON_TIME && !period->deadline_ns)
+		return;
 	/* The period is only final at the end, so keep those that come close. */
 	if (slow.latency_ns < 0 || (settled && slow.latency_ns < 0.9 * deadline_of(sums, period)))
 		return;
@@ -65,8 +70,8 @@ static void add_latency(struct frame_sums *sums, const struct event *event,
 		sums->now.late_unlisted += slow.latency_ns > deadline_of(sums, period);
 		return;
 	}
-	slow.blame =
-		blame_on(&sums->now.result.late_chains, explain_lateness(event), slow.latency_ns);
+	slow.blame = blame_on(&sums->now.result.late_chains, &sums->now.result.links,
+			      explain_lateness(event), slow.latency_ns);
 	arrput(sums->now.slow, slow);
 }
 
@@ -113,8 +118,7 @@ static void drop_open_stall(struct report_frame_stream *result)
 	}
 }
 
-static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
-			   const struct event *event)
+static void add_continuity(struct frame_sums *sums, const struct event *event)
 {
 	const struct frame *frame = event->frame;
 	const struct gap *gap = &frame->gap;
@@ -136,8 +140,7 @@ static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
 	if (stream_is_stalled(result) &&
 	    event->time_ns > arrlast(result->stalls).time_ns + arrlast(result->stalls).length_ns)
 		drop_open_stall(result);
-	if (gap->missing)
-		listed.missing -= upstream_share(upstream, event);
+	listed.missing -= event->explanation->dropped_upstream;
 	result->dropped += listed.missing;
 	result->dropped_upstream += gap->missing - listed.missing;
 	if (listed.missing < gap->missing)
@@ -145,7 +148,7 @@ static void add_continuity(struct frame_sums *sums, struct upstream *upstream,
 	if (!listed.missing)
 		return;
 	result->dropped_by_cause[chain_cause(chain)->kind] += listed.missing;
-	listed.blame = blame_on(&result->gap_chains, chain, listed.missing);
+	listed.blame = blame_on(&result->gap_chains, &result->links, chain, listed.missing);
 	if (result->gap_count++ < MAX_LISTED)
 		arrput(result->gaps, listed);
 }
@@ -180,7 +183,7 @@ void frames_add(struct frames *frames, const struct event *event, const struct p
 	if (frame->damage)
 		tally(frame->damage == DAMAGE_SHORT ? &result->cut_short : &result->flagged,
 		      event->time_ns);
-	add_continuity(sums, &frames->upstream, event);
+	add_continuity(sums, event);
 	add_pace(sums, frame);
 	/* A display flips as often as it is given something to show. */
 	if (!stream_is_display(frame->stream))
@@ -196,7 +199,8 @@ void frames_add_stall(struct frames *frames, const struct event *event)
 				       stall->over, event->explanation->cause };
 
 	drop_open_stall(result);
-	listed.blame = blame_on(&result->stall_chains, event->explanation->chain, listed.length_ns);
+	listed.blame = blame_on(&result->stall_chains, &result->links, event->explanation->chain,
+				listed.length_ns);
 	if (result->stall_count++ < MAX_LISTED)
 		arrput(result->stalls, listed);
 }
@@ -222,6 +226,7 @@ static struct report_frame_stream summarise(const struct frame_sums *sums,
 	result.late_chains = array_copy(result.late_chains);
 	result.gap_chains = array_copy(result.gap_chains);
 	result.stall_chains = array_copy(result.stall_chains);
+	result.links = array_copy(result.links);
 	array_each(slow, now->slow)
 		if (slow->latency_ns > deadline_of(sums, period))
 			arrput(result.late, *slow);

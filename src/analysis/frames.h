@@ -3,11 +3,9 @@
 
 #include "analysis/period.h"
 #include "analysis/report.h"
-#include "analysis/upstream.h"
 
 struct frames {
 	struct frame_sums *sums; /* by stream id */
-	struct upstream upstream;
 };
 
 void frames_add(struct frames *frames, const struct event *event, const struct period *period);

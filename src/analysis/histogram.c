@@ -13,6 +13,31 @@ static double bucket_middle(size_t octave, size_t bucket)
 	return ldexp(BUCKETS + bucket + 0.5, octave - 1);
 }
 
+static uint64_t *octave_of(struct histogram *histogram, size_t octave)
+{
+	uint64_t **buckets = array_slot(histogram->octaves, octave);
+
+	if (!*buckets)
+		*buckets = xcalloc(BUCKETS, sizeof(uint64_t));
+	return *buckets;
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *other)
+{
+	uint64_t count = into->mean.count + other->mean.count;
+
+	if (!other->mean.count)
+		return;
+	for (size_t octave = 0; octave < arrlenu(other->octaves); octave++)
+		for (size_t bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++)
+			octave_of(into, octave)[bucket] += other->octaves[octave][bucket];
+	into->min = into->mean.count ? MIN(into->min, other->min) : other->min;
+	into->max = MAX(into->max, other->max);
+	mean_add(&into->mean, mean_value(&other->mean), other->mean.weight,
+		 mean_variance(&other->mean));
+	into->mean.count = count;
+}
+
 void histogram_add(struct histogram *histogram, int64_t ns)
 {
 	size_t octave;
@@ -20,11 +45,7 @@ void histogram_add(struct histogram *histogram, int64_t ns)
 	if (ns < 0)
 		return;
 	octave = ns < BUCKETS ? 0 : 64 - BUCKET_BITS - __builtin_clzll(ns);
-	while (arrlenu(histogram->octaves) <= octave)
-		arrput(histogram->octaves, NULL);
-	if (!histogram->octaves[octave])
-		histogram->octaves[octave] = xcalloc(BUCKETS, sizeof(uint64_t));
-	histogram->octaves[octave][(ns >> (octave ? octave - 1 : 0)) % BUCKETS]++;
+	octave_of(histogram, octave)[(ns >> (octave ? octave - 1 : 0)) % BUCKETS]++;
 	histogram->min = histogram->mean.count ? MIN(histogram->min, ns) : ns;
 	histogram->max = MAX(histogram->max, ns);
 	mean_add(&histogram->mean, ns, 1, 0);

@@ -15,4 +15,5 @@ struct histogram {
 void histogram_add(struct histogram *histogram, int64_t ns);
 struct stats histogram_stats(const struct histogram *histogram);
 uint64_t histogram_count_above(const struct histogram *histogram, double ns);
+void histogram_merge(struct histogram *into, const struct histogram *other);
 void histogram_free(struct histogram *histogram);

@@ -80,7 +80,9 @@ struct process_identity processes_identify(struct processes *processes, const st
 		life->name = owner->name;
 		life->named_by_main = main_name;
 	}
-	return (struct process_identity){ life->serial, owner->pid, life->name };
+	return (struct process_identity){ life->serial, owner->pid,
+					  timeline_process_name(event->timeline, owner->pid)
+						  ?: life->name };
 }
 
 void processes_free(struct processes *processes)

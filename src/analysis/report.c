@@ -9,6 +9,7 @@ void report_frame_stream_free(struct report_frame_stream *stream)
 	arrfree(stream->late_chains);
 	arrfree(stream->gap_chains);
 	arrfree(stream->stall_chains);
+	arrfree(stream->links);
 }
 
 static void free_engines(struct report_engine *engines)
@@ -40,12 +41,14 @@ void report_free(struct report *report)
 		arrfree(finding->evidence);
 		arrfree(finding->chain);
 		arrfree(finding->harms);
+		arrfree(finding->instances);
 		arrfree(finding->remarks);
 	}
 	array_each(bound, report->bounds)
 		report_bound_free(bound);
 	arrfree(report->bounds);
 	arrfree(report->inputs);
+	arrfree(report->kinds);
 	arrfree(report->loads);
 	arrfree(report->paths);
 	arrfree(report->spans);
@@ -54,7 +57,13 @@ void report_free(struct report *report)
 	arrfree(report->frame_streams);
 	arrfree(report->threads);
 	arrfree(report->cpus);
-	arrfree(report->profile.functions);
+	array_each(profile, report->profiles) {
+		arrfree(profile->functions);
+		arrfree(profile->objects);
+		arrfree(profile->threads);
+		arrfree(profile->thread_names);
+	}
+	arrfree(report->profiles);
 	arrfree(report->findings);
 	arrfree(report->losses);
 	arrfree(report->notes);

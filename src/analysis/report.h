@@ -61,8 +61,10 @@ struct report_engine {
 	double busy_ns;
 	double room_ns; /* the period, times the engine's units */
 	double busy_percent;
-	bool inferred; /* the begin or end of a task that was timed */
-	struct stats wait;
+	bool inferred;		  /* the begin or end of a task that was timed */
+	struct stats wait;	  /* from submit to begin, which is the sum of ... */
+	struct stats fence_wait;  /* ... the wait for other tasks */
+	struct stats engine_wait; /* ... and that for the engine */
 	struct stats run;
 	struct report_phase *phases;
 	struct report_process *processes; /* busiest first */
@@ -94,8 +96,11 @@ struct report_span {
 	const char *source;
 	int64_t pid;
 	const char *process;
+	bool on_track; /* of its process, and so not the work of one thread */
 	uint64_t count;
 	uint64_t truncated; /* of `count`; these are not in `run` */
+	double total_ns;    /* of those that are */
+	bool recursive;	    /* some lie inside others, so that `total_ns` counts time twice */
 	struct stats run;
 };
 
@@ -201,6 +206,12 @@ struct blame {
 	uint32_t chain;	     /* an index of its stream's chains */
 	float frames;	     /* 0 unless the stream was overloaded */
 	int64_t duration_ns; /* of the cause */
+	int64_t begin_ns;    /* of the time that it explains */
+	int64_t end_ns;
+	int64_t healthy_ns; /* when a healthy frame came; or TIME_UNKNOWN */
+	/* Of its stream's links. The count is 0 past their limit. */
+	uint32_t first_link;
+	uint32_t link_count;
 };
 
 struct report_late_frame {
@@ -269,6 +280,7 @@ struct report_frame_stream {
 	struct report_stall *stalls;
 	struct rate_change *rate_changes;
 	struct worst_chain *late_chains, *gap_chains, *stall_chains;
+	struct link *links; /* the incidents' own chains, end to end */
 };
 
 /* NAN if more may be missing than could be counted. */
@@ -317,7 +329,7 @@ struct report_thread {
 	int64_t runnable_ns;
 	int64_t sleeping_ns;
 	int64_t unknown_ns;
-	int64_t period_ns; /* of the report, on its timeline */
+	int64_t period_ns; /* of the report, as far as the scheduler's events cover it */
 };
 
 /* In percent of one CPU. */
@@ -333,15 +345,32 @@ struct report_cpu {
 	int64_t idle_ns;
 };
 
-struct report_function {
-	const struct function *function;
-	uint64_t self_samples;	/* taken in it */
-	uint64_t total_samples; /* taken in it, or in what it called */
+/* Samples, and how much of their event they stand for. */
+struct sampled {
+	uint64_t samples;
+	uint64_t weight;
 };
 
+struct report_function {
+	const struct function *function;
+	struct sampled self;  /* taken in it */
+	struct sampled total; /* taken in it, or in what it called */
+};
+
+/* The samples of one object, or of one thread under one name. */
+struct report_part {
+	struct owner owner; /* only a name for an object, and for threads past the limit */
+	struct sampled sampled;
+};
+
+/* The samples of one event. Its lists have the heaviest first. */
 struct report_profile {
-	uint64_t samples;		   /* 0 if nothing was sampled */
-	struct report_function *functions; /* hottest first */
+	const struct sampled_event *event;
+	struct sampled all;
+	struct report_function *functions;
+	struct report_part *objects;
+	struct report_part *threads;
+	struct report_part *thread_names; /* the threads of each name together */
 };
 
 struct evidence {
@@ -358,6 +387,13 @@ struct harm {
 	bool for_want_of_buffers;
 };
 
+/* One of the gaps, stalls or late frames that a finding tells of. */
+struct instance {
+	const struct report_frame_stream *stream;
+	int64_t time_ns; /* at which its mark on a timeline begins */
+	struct blame blame;
+};
+
 struct finding {
 	const char *kind;
 	const char *text; /* the answer; the remarks go on from it */
@@ -367,14 +403,26 @@ struct finding {
 	int64_t chain_begin_ns, chain_end_ns;
 	const struct timeline *chain_timeline;
 	struct harm *harms;
-	const char **remarks; /* sentences on what else went on */
-	const char *advice;   /* what to try; or NULL */
+	struct instance *instances;
+	const struct series *series; /* that it is about; or NULL */
+	const char **remarks;	     /* sentences on what else went on */
+	const char *advice;	     /* what to try; or NULL */
 };
 
 /* NULL for a finding that has none. */
 static inline const struct link *finding_cause(const struct finding *finding)
 {
 	return arrlen(finding->chain) ? &arrlast(finding->chain) : NULL;
+}
+
+/* The instance whose chain the finding tells; NULL if it has none, or that one is not listed. */
+static inline const struct instance *finding_told_instance(const struct finding *finding)
+{
+	array_each(instance, finding->instances)
+		if (instance->blame.begin_ns == finding->chain_begin_ns &&
+		    instance->blame.end_ns == finding->chain_end_ns)
+			return instance;
+	return NULL;
 }
 
 /* What limited a busy engine. */
@@ -404,13 +452,24 @@ struct report_note {
 	const char *text;
 };
 
+/* A kind of event that an input held. */
+struct report_kind {
+	const char *input;
+	const char *name;
+	uint64_t count;
+	bool used;
+};
+
 struct report {
 	const char *clock;
 	int64_t start_ns; /* on that clock; every other time counts from it */
 	int64_t from_ns;  /* where the reported period begins */
 	int64_t duration_ns;
 	int64_t deadline_ns; /* as given; 0 if each stream's period serves */
+	uint64_t instants;   /* that programs marked */
+	bool filtered;	     /* by time or by process */
 	struct report_input *inputs;
+	struct report_kind *kinds; /* commonest first */
 	struct report_load *loads;
 	struct report_engine *engines;
 	struct report_engine *wholes; /* engines that are `part_of` one device, taken together */
@@ -421,13 +480,19 @@ struct report {
 	struct report_frame_stream *frame_streams;
 	struct report_thread *threads; /* busiest first */
 	struct report_cpu *cpus;
-	struct report_profile profile;
-	struct finding *findings; /* gravest first */
+	struct report_profile *profiles; /* the main one first */
+	struct finding *findings;	 /* gravest first */
 	struct report_bound *bounds;
 	struct report_loss *losses;
 	struct report_note *notes;
 	struct arena arena;
 };
+
+static inline bool report_is_empty(const struct report *report)
+{
+	return !report->frame_streams && !report->threads && !report->engines && !report->spans &&
+	       !report->counters && !report->profiles && !report->findings && !report->instants;
+}
 
 void report_frame_stream_free(struct report_frame_stream *stream);
 void report_free(struct report *report);

@@ -18,7 +18,7 @@ static int busiest_first(const void *left, const void *right)
 	return ORDER(a->identity.tid, b->identity.tid);
 }
 
-static void retire(struct threads *threads, struct thread_sums *slot)
+OUT_OF_LINE static void retire(struct threads *threads, struct thread_sums *slot)
 {
 	if (slot->active)
 		arrput(threads->ended, slot->sums);
@@ -88,6 +88,16 @@ static int lowest_first(const void *left, const void *right)
 					  : ORDER(a->number, b->number);
 }
 
+/* The period, unless the scheduler's events cover much less of it. */
+static int64_t scheduled_length(const struct period *period, const struct timeline *timeline)
+{
+	int64_t whole_ns = period_length(period, timeline), end_ns = period_end(period, timeline);
+	int64_t part_ns = MIN(end_ns, timeline->scheduled_until_ns ?: end_ns) -
+			  MAX(period_begin(period), timeline->scheduled_from_ns);
+
+	return part_ns > 0 && part_ns < 0.9 * whole_ns ? part_ns : whole_ns;
+}
+
 void threads_report(const struct threads *threads, const struct period *period,
 		    struct report *report)
 {
@@ -98,7 +108,7 @@ void threads_report(const struct threads *threads, const struct period *period,
 		arrput(report->threads, *ended);
 	array_sort(report->threads, busiest_first);
 	array_each(thread, report->threads)
-		thread->period_ns = period_length(period, thread->timeline);
+		thread->period_ns = scheduled_length(period, thread->timeline);
 	/* One process's share is not how busy a CPU was. */
 	array_each(cpu, threads->cpus)
 		if (cpu->running_ns + cpu->idle_ns && period->filter.pid == PID_UNKNOWN)

@@ -10,6 +10,18 @@ static bool goes(const struct series *series, const char *word)
 	       (series->description && strncasecmp(series->description, word, strlen(word)) == 0);
 }
 
+unsigned traffic_ways(const struct series *series)
+{
+	unsigned ways = (goes(series, "read") ? TRAFFIC_READS : 0) |
+			(goes(series, "writ") ? TRAFFIC_WRITES : 0);
+
+	if (!series_measures(series, "bandwidth") || series->kind != SERIES_AMOUNT ||
+	    !series->engine ||
+	    (series->aggregate && !same_string(series->engine_class, ENGINE_MEMORY)))
+		return 0;
+	return ways ?: TRAFFIC_READS | TRAFFIC_WRITES;
+}
+
 static struct report_master *master_of(struct report *report, const struct series *series)
 {
 	array_each(master, report->masters)
@@ -22,18 +34,18 @@ static struct report_master *master_of(struct report *report, const struct serie
 
 static void add_counter(struct report_master *master, const struct report_counter *counter)
 {
-	bool reads = goes(counter->series, "read"), writes = goes(counter->series, "writ");
+	unsigned ways = traffic_ways(counter->series);
 
 	if (isnan(counter->rate) && !counter_is_unseen(counter))
 		return;
-	master->reads_watched |= reads || !writes;
-	master->writes_watched |= writes || !reads;
+	master->reads_watched |= (ways & TRAFFIC_READS) != 0;
+	master->writes_watched |= (ways & TRAFFIC_WRITES) != 0;
 	master->estimated |= counter->estimated;
 	if (isnan(counter->rate))
 		return;
-	if (reads && !writes)
+	if (ways == TRAFFIC_READS)
 		master->read = sum_of_known(master->read, counter->rate);
-	if (writes && !reads)
+	if (ways == TRAFFIC_WRITES)
 		master->written = sum_of_known(master->written, counter->rate);
 	master->total = sum_of_known(master->total, counter->rate);
 	/* Reads and writes are watched in the same turns, so their errors may not cancel. */
@@ -53,14 +65,9 @@ static int heaviest_first(const void *left, const void *right)
 
 void traffic_report(struct report *report)
 {
-	array_each(counter, report->counters) {
-		const struct series *series = counter->series;
-
-		if (series_measures(series, "bandwidth") && series->kind == SERIES_AMOUNT &&
-		    series->engine &&
-		    (!series->aggregate || same_string(series->engine_class, ENGINE_MEMORY)))
-			add_counter(master_of(report, series), counter);
-	}
+	array_each(counter, report->counters)
+		if (traffic_ways(counter->series))
+			add_counter(master_of(report, counter->series), counter);
 	for (size_t i = arrlenu(report->masters); i--;)
 		if (isnan(report->masters[i].total))
 			arrdel(report->masters, i);

@@ -30,6 +30,16 @@ void trigger_free(struct trigger *trigger)
 	arena_free(&trigger->arena);
 }
 
+unsigned trigger_kinds(const struct trigger *trigger)
+{
+	array_each(condition, trigger->conditions)
+		for (size_t i = 0; i < condition->expression->operand_count; i++)
+			if (figure_may_need_threads(condition->expression->operands[i].name))
+				return ~0U;
+	return trigger->conditions ? ~(unsigned)(EVENT_THREAD | EVENT_STACK)
+				   : EVENT_FRAME | EVENT_STALL;
+}
+
 static const struct report_stall *new_stall(struct trigger *trigger,
 					    const struct report_frame_stream *frames)
 {

@@ -30,6 +30,8 @@ static inline bool trigger_is_set(const struct trigger *trigger)
 	return trigger->on_drop || trigger->on_late || trigger->conditions;
 }
 
+/* The kinds of event that its reports must be made of. */
+unsigned trigger_kinds(const struct trigger *trigger);
 /* A stall, or a condition that goes on holding, fires only in the first report that has it. */
 bool trigger_fires(struct trigger *trigger, struct report *report, struct firing *firing);
 /* Fails, with the nearest name, if an expression names a figure that the report lacks. */

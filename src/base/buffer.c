@@ -1,9 +1,12 @@
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 void buffer_free(struct buffer *buffer)
 {
@@ -103,4 +106,28 @@ const char *buffer_string(struct buffer *buffer)
 {
 	*buffer_reserve(buffer, 1) = '\0';
 	return buffer->data;
+}
+
+struct text plain_line(struct text line, struct buffer *scratch)
+{
+	char *start, *out;
+
+	if (!line.size || (!memchr(line.data, '\033', line.size) &&
+			   !memchr(line.data, '\0', line.size) && !text_find(line, NO_BREAK_SPACE)))
+		return line;
+	scratch->size = 0;
+	start = out = buffer_reserve(scratch, line.size);
+	while (line.size) {
+		if (text_take(&line, "\033[")) {
+			while (line.size && !isalpha((uint8_t)*line.data))
+				line = text_after(line, 1);
+		} else if (text_take(&line, NO_BREAK_SPACE)) {
+			*out++ = ' ';
+			continue;
+		} else if (*line.data) {
+			*out++ = *line.data;
+		}
+		line = text_after(line, 1);
+	}
+	return text_between(start, out);
 }

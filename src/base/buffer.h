@@ -71,3 +71,9 @@ void buffer_put_signed(struct buffer *buffer, int64_t value);
 void buffer_put_real(struct buffer *buffer, double value, int digits);
 /* The contents as a C string, valid until the next change. */
 const char *buffer_string(struct buffer *buffer);
+
+/*
+ * A log's line without what terminals, serial lines and web pages add: colours and NULs go, and
+ * no-break spaces become blanks. The result may lie in `scratch`.
+ */
+struct text plain_line(struct text line, struct buffer *scratch);

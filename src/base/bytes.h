@@ -32,23 +32,20 @@ static inline uint64_t load_u64(const void *at)
 /* `size` is 1, 2, 4 or 8. */
 static inline uint64_t load_unsigned(const void *at, size_t size)
 {
-	switch (size) {
-	case 1:
-		return *(const uint8_t *)at;
-	case 2:
-		return load_u16(at);
-	case 4:
+	if (size == 4)
 		return load_u32(at);
-	default:
+	if (size == 8)
 		return load_u64(at);
-	}
+	return size == 1 ? *(const uint8_t *)at : load_u16(at);
 }
 
 static inline int64_t load_signed(const void *at, size_t size)
 {
-	uint64_t sign = UINT64_C(1) << (size * 8 - 1);
-
-	return (int64_t)((load_unsigned(at, size) ^ sign) - sign);
+	if (size == 4)
+		return (int32_t)load_u32(at);
+	if (size == 8)
+		return (int64_t)load_u64(at);
+	return size == 1 ? *(const int8_t *)at : (int16_t)load_u16(at);
 }
 
 static inline void store_u32(void *at, uint32_t value)

@@ -1,4 +1,7 @@
-/* A file or pipe that the user named, read through one buffer so that readers need not copy. */
+/*
+ * A file or pipe that the user named, read through one buffer so that readers need not copy. If it
+ * is packed with gzip or zstd, or by atrace -z, readers see what it unpacks to.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -6,8 +9,10 @@
 
 struct input;
 
-/* "-" is standard input. */
+/* "-" is standard input. Waits for the first bytes. */
 struct input *input_open(const char *path, struct error *error);
+/* For a file that lay inside another. It keeps a copy, in a temporary file. */
+struct input *input_of_text(const char *name, struct text text, struct error *error);
 void input_close(struct input *input);
 const char *input_name(const struct input *input);
 int input_fd(const struct input *input);
@@ -21,6 +26,8 @@ struct text input_peek(struct input *input, size_t size);
 struct text input_peek_text(struct input *input, size_t size);
 /* Consumes bytes that input_peek() returned. */
 void input_skip(struct input *input, size_t size);
+/* How many have been consumed. */
+uint64_t input_position(const struct input *input);
 
 /*
  * As many whole lines as fit in INPUT_LINE_LIMIT bytes, without a leading BOM; the last line of the
@@ -41,13 +48,24 @@ bool input_goes_on_with(struct input *input, const char *magic);
 
 /* Returns -1 if a read has failed. */
 int input_check(const struct input *input, struct error *error);
+/* Why a packed file ended early, or NULL. The merge tells it as a loss, so importers need not. */
+const char *input_damage(const struct input *input);
 
-/* Copies a pipe to a temporary file, for the three calls below. Call it before any skip. */
+/*
+ * Copies a pipe, or what a file unpacks to, to a temporary file, for the calls below. Call it
+ * before any skip.
+ */
 int input_make_seekable(struct input *input, struct error *error);
+bool input_is_seekable(const struct input *input);
 uint64_t input_size(const struct input *input);
 /* Returns how many bytes were there. */
 size_t input_read_at(struct input *input, uint64_t offset, void *data, size_t size);
 void input_rewind(struct input *input);
+void input_seek(struct input *input, uint64_t position);
+/* Likewise, for input_rewind() alone, for which a packed file needs no copy. */
+int input_make_repeatable(struct input *input, struct error *error);
 
-/* Bytes read so far; with input_size(), which is 0 for a pipe, this gives progress. */
+/* For progress: the bytes read so far of the file as it is stored, and its size, or 0 for a pipe.
+ */
 uint64_t input_bytes_read(const struct input *input);
+uint64_t input_stored_size(const struct input *input);

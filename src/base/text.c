@@ -16,6 +16,22 @@ char *to_lower_case(char *string)
 	return string;
 }
 
+bool fold_numbers(char *string)
+{
+	bool folded = false;
+	char *out = string;
+
+	for (const char *at = string; *at; out++) {
+		size_t digits = strspn(at, "0123456789");
+
+		*out = digits ? '#' : *at;
+		at += MAX(digits, 1);
+		folded |= digits;
+	}
+	*out = '\0';
+	return folded;
+}
+
 bool text_is_any_case(struct text text, const char *string)
 {
 	return text.size == strlen(string) &&
@@ -57,6 +73,15 @@ struct text text_without_bom(struct text text)
 bool text_has_cr_lines(struct text text)
 {
 	return !text_find(text, "\n") && text_find(text_trim(text), "\r");
+}
+
+bool text_is_html(struct text head)
+{
+	for (head = text_head(head, KIB); text_take_past(&head, "<");)
+		if (text_starts_any_case(head, "!doctype html") ||
+		    text_starts_any_case(head, "html"))
+			return true;
+	return false;
 }
 
 struct text text_until_nul(struct text text)

@@ -81,6 +81,9 @@ static inline bool has_wildcards(const char *name)
 /* In place. Returns `string`. */
 char *to_lower_case(char *string);
 
+/* Puts one # for each run of digits, in place. Returns whether there was any. */
+bool fold_numbers(char *string);
+
 bool text_is_any_case(struct text text, const char *string);
 bool text_starts_any_case(struct text text, const char *prefix);
 bool text_ends(struct text text, const char *suffix);
@@ -91,6 +94,8 @@ struct text text_trim(struct text text);
 struct text text_without_bom(struct text text);
 /* Whether it has no LF, but a CR with more after it. */
 bool text_has_cr_lines(struct text text);
+/* Whether a file that starts so is a web page. */
+bool text_is_html(struct text head);
 /* If the file is compressed or in UTF-16, advice on how to convert it; else NULL. */
 const char *text_wrapping(struct text file);
 /* The part before the first NUL. */

@@ -24,8 +24,20 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 /* stb_ds's version dereferences the pointer, which is NULL when hmdel() gets an empty map. */
 #undef STBDS_OFFSETOF
 #define STBDS_OFFSETOF(map, member) offsetof(typeof(*(map)), member)
+/* When stb_ds's version replaces an entry, it sometimes gives it the key of another. */
+#undef shputs
+#define shputs(map, entry)                                                                         \
+	({                                                                                         \
+		typeof(*(map)) entry_ = (entry);                                                   \
+		(map) = stbds_hmput_key(map, sizeof(entry_), (void *)entry_.key,                   \
+					sizeof(entry_.key), STBDS_HM_STRING);                      \
+		entry_.key = (map)[stbds_temp((map)-1)].key;                                       \
+		(map)[stbds_temp((map)-1)] = entry_;                                               \
+	})
 
 #define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+/* For the rare part of what runs for every event, so that the usual part stays short. */
+#define OUT_OF_LINE __attribute__((noinline))
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -37,12 +49,16 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 	for (typeof(*(array)) *(item) = (array); (item) && (item) < (array) + arrlen(array);       \
 	     (item)++)
 
+__attribute__((cold, returns_nonnull)) void *array_grow_with_zeros(void *array, size_t element_size,
+								   size_t length);
+
 /* The address of element `index` of an stb_ds array, which grows with zeros to have it. */
 #define array_slot(array, index)                                                                   \
 	({                                                                                         \
-		while (arrlenu(array) <= (index))                                                  \
-			memset(arraddnptr(array, 1), 0, sizeof(*(array)));                         \
-		&(array)[index];                                                                   \
+		size_t index_ = (index);                                                           \
+		if (arrlenu(array) <= index_)                                                      \
+			(array) = array_grow_with_zeros(array, sizeof(*(array)), index_ + 1);      \
+		&(array)[index_];                                                                  \
 	})
 
 /* A new stb_ds array with the same elements. */

@@ -134,6 +134,10 @@ void channel_put(struct buffer *out, const struct channel_definition *channel)
 		put_entry(out, "timebase", stream->timebase);
 		put_number_entry(out, "tick_rate", stream->tick_rate);
 	}
+	if (stream && stream->host_clock) {
+		put_entry(out, "host_clock", stream->host_clock);
+		put_number_entry(out, "offset_ns", stream->offset_ns);
+	}
 	if (channel->origin) {
 		put_number_entry(out, "input", channel->origin_number);
 		put_entry(out, "input_name", channel->origin->name);
@@ -252,12 +256,16 @@ static const struct stream *read_stream(struct channels *channels,
 		.clock = string_entry(channels, map, "clock", NULL),
 		.timebase = string_entry(channels, map, "timebase", NULL),
 		.layout = schema->layout,
+		.host_clock = string_entry(channels, map, "host_clock", NULL),
 	};
+	uint64_t offset_ns;
 
 	if (!stream.source || !stream.clock ||
 	    !text_to_u64(entry(map, "tick_rate"), &stream.tick_rate) ||
 	    stream.tick_rate > MAX_TICK_RATE)
 		return NULL;
+	if (stream.host_clock && text_to_u64(entry(map, "offset_ns"), &offset_ns))
+		stream.offset_ns = time_offset(offset_ns);
 	return arena_copy(&channels->arena, &stream, sizeof(stream));
 }
 

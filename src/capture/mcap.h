@@ -1,8 +1,6 @@
 /* The constants of the MCAP container and of our profile; docs/capture-format.md explains them. */
 #pragma once
 
-#include <zlib.h>
-
 #include "base/buffer.h"
 
 #define MCAP_MAGIC "\x89MCAP0\r\n"
@@ -39,10 +37,7 @@ enum { CAPTURE_DATA, CAPTURE_LOSS, CAPTURE_NOTE, CAPTURE_UNTIMED = 0x80 };
 #define CAPTURE_MAX_DEFINITIONS_SIZE (64 * MIB) /* all layouts and names together */
 enum { CAPTURE_MAX_CHANNELS = 2048 };
 
-static inline uint32_t mcap_crc(uint32_t crc, struct text data)
-{
-	return data.size ? crc32_z(crc, (const Bytef *)data.data, data.size) : crc;
-}
+uint32_t mcap_crc(uint32_t crc, struct text data);
 
 /* Returns the record's offset, for mcap_end() to fill in its length. */
 static inline size_t mcap_begin(struct buffer *out, enum mcap_opcode opcode)

@@ -1,3 +1,3 @@
 core_sources += files(
-	'channels.c', 'reader.c', 'records.c', 'writer.c',
+	'channels.c', 'crc.c', 'excerpt.c', 'reader.c', 'records.c', 'writer.c',
 )

@@ -8,7 +8,10 @@
 struct capture_reader {
 	struct records records;
 	struct channels channels;
+	const struct excerpt *excerpt;
 	uint32_t next_sequence;
+	uint64_t jumped_to; /* as it was at the last message */
+	bool started;	    /* a packet with a time has been given */
 	struct packet held; /* follows the loss that was just returned */
 	bool holding;
 	uint64_t unreadable; /* messages whose stream or kind is not known */
@@ -17,12 +20,16 @@ struct capture_reader {
 	char reason[128];
 };
 
-struct capture_reader *capture_reader_new(struct input *input, struct error *error)
+struct capture_reader *capture_reader_new(struct input *input, const struct excerpt *excerpt,
+					  struct error *error)
 {
 	struct capture_reader *reader = xcalloc(1, sizeof(*reader));
 
-	if (records_open(&reader->records, input, error) == 0)
+	if (records_open(&reader->records, input, error) == 0) {
+		reader->excerpt = excerpt;
+		reader->records.parts = excerpt ? excerpt->parts : NULL;
 		return reader;
+	}
 	error_format_place(error, "%s", input_name(input));
 	capture_reader_free(reader);
 	return NULL;
@@ -37,7 +44,7 @@ void capture_reader_free(struct capture_reader *reader)
 	free(reader);
 }
 
-static bool read_message(struct capture_reader *reader, struct text body, uint32_t *sequence,
+static bool read_message(struct capture_reader *reader, struct mcap_message message,
 			 struct packet *packet)
 {
 	static const enum packet_kind kinds[] = {
@@ -45,27 +52,40 @@ static bool read_message(struct capture_reader *reader, struct text body, uint32
 		[CAPTURE_LOSS] = PACKET_LOSS,
 		[CAPTURE_NOTE] = PACKET_NOTE,
 	};
-	struct cursor cursor = { body };
 	const struct channel_definition *channel =
-		channels_find(&reader->channels, cursor_u16(&cursor));
-	uint8_t flags, kind;
+		channels_find(&reader->channels, message.channel);
+	uint8_t kind = message.flags & ~CAPTURE_UNTIMED;
 
-	*sequence = cursor_u32(&cursor);
-	*packet = (struct packet){ .time_ns = (int64_t)cursor_u64(&cursor) };
-	cursor_u64(&cursor); /* the publish time */
-	flags = cursor_u8(&cursor);
-	kind = flags & ~CAPTURE_UNTIMED;
+	*packet = (struct packet){ .time_ns = (int64_t)message.time_ns };
 	if (!channel || kind >= ARRAY_SIZE(kinds) || (kind == CAPTURE_DATA && !channel->stream))
 		return false;
 	packet->kind = kinds[kind];
 	packet->stream = channel->stream;
 	packet->origin = channel->origin;
-	if (flags & CAPTURE_UNTIMED)
+	if (message.flags & CAPTURE_UNTIMED)
 		packet->time_ns = TIME_UNKNOWN;
 	if (kind == CAPTURE_LOSS)
-		packet->lost = cursor_u64(&cursor);
-	packet->data = cursor.rest;
-	return !cursor.overrun;
+		packet->lost = cursor_u64(&message.rest);
+	packet->data = message.rest.rest;
+	return !message.rest.overrun;
+}
+
+/* Of what lies outside the excerpt, only remarks pass, and the time that starts the timeline. */
+static bool pass_through_excerpt(struct capture_reader *reader, struct mcap_message message,
+				 struct packet *packet)
+{
+	bool starts = !reader->started && packet->time_ns != TIME_UNKNOWN;
+
+	reader->started |= starts;
+	if (excerpt_has(reader->excerpt, message.channel, message.time_ns))
+		return true;
+	if (!starts)
+		packet->time_ns = TIME_UNKNOWN;
+	if (packet->kind != PACKET_DATA)
+		return true;
+	packet->kind = PACKET_NOTE;
+	packet->data = text_of("");
+	return starts;
 }
 
 static struct packet damage(struct capture_reader *reader, uint64_t packets)
@@ -82,12 +102,19 @@ static struct packet damage(struct capture_reader *reader, uint64_t packets)
  */
 static bool take_message(struct capture_reader *reader, struct text body, struct packet *packet)
 {
-	uint32_t sequence, missing;
-	bool readable = read_message(reader, body, &sequence, &reader->held);
+	struct mcap_message message = mcap_message_of(body);
+	bool readable = read_message(reader, message, &reader->held);
+	uint32_t missing = reader->jumped_to == reader->records.jumped_to
+				   ? message.sequence - reader->next_sequence
+				   : UINT32_MAX;
 
-	missing = reader->records.skipped_at ? sequence - reader->next_sequence : 0;
-	reader->next_sequence = sequence + 1;
+	if (!reader->records.skipped_at)
+		missing = 0;
+	reader->jumped_to = reader->records.jumped_to;
+	reader->next_sequence = message.sequence + 1;
 	reader->unreadable += !readable;
+	if (readable && reader->excerpt)
+		readable = pass_through_excerpt(reader, message, &reader->held);
 	reader->holding = readable && missing;
 	*packet = missing ? damage(reader, missing <= INT32_MAX ? missing : 0) : reader->held;
 	reader->records.skipped_at = 0;

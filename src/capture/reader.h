@@ -1,16 +1,16 @@
 /*
- * Reads a capture from the front, never waiting for more than the next record. It needs no index.
+ * Reads a capture from the front, never waiting for more than the next record. It needs no summary.
  * Damage is skipped and reported as a loss.
  */
 #pragma once
 
-#include "base/input.h"
-#include "timeline/packet.h"
+#include "capture/excerpt.h"
 
 struct capture_reader;
 
-/* The input stays the caller's. */
-struct capture_reader *capture_reader_new(struct input *input, struct error *error);
+/* The input and the excerpt stay the caller's. With no excerpt, it reads all. */
+struct capture_reader *capture_reader_new(struct input *input, const struct excerpt *excerpt,
+					  struct error *error);
 /* Also frees its streams and origins. */
 void capture_reader_free(struct capture_reader *reader);
 /* Returns 1 with a packet, 0 at the end, or -1. */

@@ -161,7 +161,8 @@ static int use_record(struct records *records, struct mcap_record record, struct
 		return open_chunk(records, record.body, error);
 	case MCAP_DATA_END:
 		crc = load_u32(record.body.data);
-		records->end = !crc || crc == records->crc ? RECORDS_WHOLE : RECORDS_ALTERED;
+		records->end = !crc || records->jumped_to || crc == records->crc ? RECORDS_WHOLE
+										 : RECORDS_ALTERED;
 		return 1;
 	case MCAP_MESSAGE:
 	case MCAP_MESSAGE_INDEX:
@@ -171,13 +172,26 @@ static int use_record(struct records *records, struct mcap_record record, struct
 	}
 }
 
+static void go_to_next_part(struct records *records)
+{
+	while (records->parts->end <= records->position)
+		records->parts++;
+	if (records->parts->begin <= records->position)
+		return;
+	records->jumped_to = records->position = records->parts->begin;
+	input_seek(records->input, records->position);
+}
+
 /* Takes the record that starts here, or else one byte. Returns 1 with a record, 0 or -1. */
 static int step(struct records *records, struct mcap_record *record, struct error *error)
 {
-	struct text bytes = input_peek(records->input, MCAP_PREFIX_SIZE);
+	struct text bytes;
 	uint64_t size;
 	int result = 0;
 
+	if (records->parts)
+		go_to_next_part(records);
+	bytes = input_peek(records->input, MCAP_PREFIX_SIZE);
 	if (bytes.size < MCAP_PREFIX_SIZE) {
 		records->end = RECORDS_CUT;
 		return 0;

@@ -10,6 +10,31 @@ struct mcap_record {
 	struct text body;	 /* valid until the next call */
 };
 
+struct mcap_message {
+	uint16_t channel;
+	uint32_t sequence;
+	uint64_t time_ns;
+	uint8_t flags; /* the first byte of its data */
+	struct cursor rest;
+};
+
+static inline struct mcap_message mcap_message_of(struct text body)
+{
+	struct mcap_message message = { .rest = { body } };
+
+	message.channel = cursor_u16(&message.rest);
+	message.sequence = cursor_u32(&message.rest);
+	message.time_ns = cursor_u64(&message.rest);
+	cursor_u64(&message.rest); /* the publish time */
+	message.flags = cursor_u8(&message.rest);
+	return message;
+}
+
+struct byte_range {
+	uint64_t begin;
+	uint64_t end;
+};
+
 struct records {
 	struct input *input;
 	uint64_t position; /* in the file */
@@ -19,6 +44,9 @@ struct records {
 	struct text chunk_rest;
 	struct buffer unpacked;
 	ZSTD_DCtx *decompressor;
+	/* If set, only these are read. They are in order, and the last one runs to the end. */
+	const struct byte_range *parts;
+	uint64_t jumped_to; /* the latest of them that followed a gap; or 0 */
 
 	/* Where bytes were first skipped; 0 if none were. The caller resets it. */
 	uint64_t skipped_at;

@@ -37,6 +37,7 @@ struct capture_writer {
 	size_t definitions_size;
 
 	ZSTD_CCtx *compressor;
+	bool hurries;
 	struct buffer chunk;
 	struct time_range chunk_times;
 	struct buffer chunk_indexes;
@@ -100,6 +101,11 @@ void capture_writer_free(struct capture_writer *writer)
 void capture_writer_limit(struct capture_writer *writer, uint64_t size)
 {
 	writer->limit = size;
+}
+
+void capture_writer_hurry(struct capture_writer *writer)
+{
+	writer->hurries = true;
 }
 
 static bool carries(const struct written_channel *channel, const struct packet *packet)
@@ -211,7 +217,8 @@ static size_t put_chunk(struct capture_writer *writer)
 	buffer_put_u32(out, mcap_crc(0, records));
 	buffer_put_sized(out, text_of(COMPRESSION));
 	buffer_put_u64(out, 0);
-	packed = zstd_pack(writer->compressor, records, out);
+	packed = (writer->hurries ? zstd_pack_in_haste : zstd_pack)(writer->compressor, records,
+								    out);
 	store_u64(out->data + out->size - packed - sizeof(uint64_t), packed);
 	mcap_end(out, record);
 	return packed;

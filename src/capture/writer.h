@@ -11,6 +11,8 @@ struct capture_writer;
 /* The descriptor stays the caller's. */
 struct capture_writer *capture_writer_new(int fd);
 void capture_writer_free(struct capture_writer *writer);
+/* For a live recording, whose CPU time matters more than its size. */
+void capture_writer_hurry(struct capture_writer *writer);
 /* A write that would make the file larger than this is not made, and fails with ERANGE. */
 void capture_writer_limit(struct capture_writer *writer, uint64_t size);
 

@@ -45,10 +45,12 @@ static double apply(enum operation operation, double a, double b, double c)
 	}
 }
 
-double expression_evaluate(const struct expression *expression, const double *values)
+double expression_evaluate_ratio(const struct expression *expression, const double *values,
+				 double *divisor)
 {
 	double results[EXPRESSION_MAX_STEPS], result = NAN;
 
+	*divisor = NAN;
 	results[0] = NAN; /* what unused inputs point to */
 	for (size_t i = 0; i < expression->step_count; i++) {
 		const struct step *step = &expression->steps[i];
@@ -63,8 +65,18 @@ double expression_evaluate(const struct expression *expression, const double *va
 			result = apply(step->operation, results[step->a], results[step->b],
 				       results[step->c]);
 		results[i] = result;
+		if ((step->operation == OP_DIVIDE || step->operation == OP_RATIO) &&
+		    expression->steps[step->b].operation != OP_CONSTANT)
+			*divisor = results[step->b];
 	}
 	return result;
+}
+
+double expression_evaluate(const struct expression *expression, const double *values)
+{
+	double divisor;
+
+	return expression_evaluate_ratio(expression, values, &divisor);
 }
 
 enum shape { SHAPE_CONSTANT, SHAPE_LINEAR, SHAPE_OTHER };

@@ -23,6 +23,9 @@ const struct expression *expression_compile(struct arena *arena, const char *tex
 					    struct error *error);
 /* `values` has one for each operand. Does not allocate. */
 double expression_evaluate(const struct expression *expression, const double *values);
+/* Also gives what it last divides by, other than a constant; NAN if there is nothing. */
+double expression_evaluate_ratio(const struct expression *expression, const double *values,
+				 double *divisor);
 /* Whether it only adds up multiples of counts, so that its values over periods add up too. */
 bool expression_is_linear(const struct expression *expression);
 

@@ -35,6 +35,8 @@ int capture_file_open(struct capture_file *file, bool live, struct error *error)
 		return result;
 	file->on_disk = fstat(output->fd, &status) == 0 && S_ISREG(status.st_mode);
 	file->writer = capture_writer_new(output->fd);
+	if (live)
+		capture_writer_hurry(file->writer);
 	/* Lets a second Ctrl-C abandon this output if its reader is stuck. */
 	if (!file->on_disk)
 		file->invocation->writer.fd = output->fd;

@@ -23,6 +23,8 @@ static enum evidence evidence_in(struct input *input)
 
 	if (source && source->magic && text_starts(head, source->magic))
 		return EVIDENCE_CERTAIN;
+	if (source && source->is_result && source->is_result(head))
+		return EVIDENCE_NONE;
 	return source && !is_our_dump(head) ? EVIDENCE_LIKELY : EVIDENCE_NONE;
 }
 

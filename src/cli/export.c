@@ -13,6 +13,12 @@ struct export_format {
 	int (*write)(struct reading *reading, struct error *error);
 };
 
+struct export
+{
+	struct reading reading;
+	const char *event; /* --samples-of, or NULL */
+};
+
 struct copied_input {
 	struct origin origin;
 	bool seen;
@@ -72,17 +78,42 @@ static int write_csv(struct reading *reading, struct error *error)
 	return MIN(result, 0);
 }
 
+static char *list_left_out(const struct stack_counts *counts)
+{
+	struct buffer names = { 0 };
+
+	array_each(name, counts->left_out)
+		buffer_printf(&names, "%s%s", names.size ? ", " : "", *name);
+	buffer_string(&names);
+	return names.data;
+}
+
 static int check_profile(const struct reading *reading, const struct stack_counts *counts,
 			 struct error *error)
 {
-	if (!counts->samples)
-		return error_set(error, "%s: no stacks were sampled%s",
-				 input_name(reading->files->input),
-				 is_filtered(reading) ? " within --time and --pid"
-						      : "; 'socscope record -g' samples them");
-	if (pipeline_loss_count(arrlast(reading->passes).pipeline))
+	const char *input = input_name(reading->files->input);
+	char *others = list_left_out(counts);
+	int result = 0;
+
+	if (!counts->samples && *others)
+		result = error_set(error, "%s: no samples of %s; --samples-of can choose %s", input,
+				   counts->wanted ?: "the main event", others);
+	else if (!counts->samples)
+		result = error_set(error, "%s: no stacks were sampled%s", input,
+				   is_filtered(reading) ? " within --time and --pid"
+							: "; 'socscope record -g' samples them");
+	else if (*others && !counts->wanted)
+		complain("this is the profile of %s alone; --samples-of can choose %s",
+			 counts->event->name, others);
+	if (counts->samples && pipeline_loss_count(arrlast(reading->passes).pipeline))
 		complain("some data was lost, so the profile may lack samples: see 'report'");
-	return 0;
+	free(others);
+	return result;
+}
+
+static const char *event_of(struct reading *reading)
+{
+	return container_of(reading, struct export, reading)->event;
 }
 
 static int write_folded(struct reading *reading, struct error *error)
@@ -93,10 +124,12 @@ static int write_folded(struct reading *reading, struct error *error)
 
 	if (!pipeline)
 		return -1;
-	folded_begin(&folded, pipeline, invocation_output(reading->invocation));
+	folded_begin(&folded, pipeline, event_of(reading), invocation_output(reading->invocation));
 	result = reading_run(reading, error);
 	folded_end(&folded);
-	return result < 0 ? -1 : check_profile(reading, &folded.counts, error);
+	result = result < 0 ? -1 : check_profile(reading, &folded.counts, error);
+	stack_counts_free(&folded.counts);
+	return result;
 }
 
 static int write_pprof(struct reading *reading, struct error *error)
@@ -107,10 +140,13 @@ static int write_pprof(struct reading *reading, struct error *error)
 
 	if (!pipeline)
 		return -1;
-	pprof_begin(&pprof, pipeline, binary_output(reading->invocation, "a pprof profile"));
+	pprof_begin(&pprof, pipeline, event_of(reading),
+		    binary_output(reading->invocation, "a pprof profile"));
 	result = reading_run(reading, error);
 	pprof_end(&pprof);
-	return result < 0 ? -1 : check_profile(reading, &pprof.counts, error);
+	result = result < 0 ? -1 : check_profile(reading, &pprof.counts, error);
+	stack_counts_free(&pprof.counts);
+	return result;
 }
 
 /* Keeps the files' order in reports, and the files that gave no packet. */
@@ -196,19 +232,27 @@ static const struct export_format formats[] = {
 static int run_export(struct invocation *invocation)
 {
 	const struct export_format *format = formats;
-	struct reading reading;
+	struct export export = { 0 };
+	const struct option_spec event = {
+		"samples-of", 0,
+		"EVENT",      "which profile to write, if several events were sampled",
+		parse_string, &export.event
+	};
 	struct error error;
 	int status;
 
-	reading_init(&reading, invocation);
+	reading_init(&export.reading, invocation);
+	invocation_add_options(invocation, &event, 1);
 	invocation_parse(invocation);
 	while (!invocation_format_is(invocation, format->name))
 		format++;
-	if (format->write(&reading, &error) < 0)
+	if (export.event && format->write != write_folded && format->write != write_pprof)
+		die_usage(invocation, "--samples-of is for -f folded and -f pprof");
+	if (format->write(&export.reading, &error) < 0)
 		status = fail(&error);
 	else
-		status = reading_status(&reading);
-	reading_close(&reading);
+		status = reading_status(&export.reading);
+	reading_close(&export.reading);
 	return status;
 }
 

@@ -8,6 +8,7 @@
 
 #define DEFAULT_LAST_NS (10 * NS_PER_S)
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
+#define MAX_INTERVAL_NS (500 * NS_PER_MS)
 /* A stall is known only once it is over, so the time before it must be kept for longer. */
 #define HINDSIGHT_NS (10 * NS_PER_S)
 #define DEFAULT_DISK_LIMIT (256 * MIB)
@@ -86,10 +87,15 @@ void flight_arm(struct flight *flight)
 {
 	struct measuring *measuring = flight->measuring;
 	int64_t period_ns = measuring->selection.period_ns;
+	int64_t longer_ns = flight->trigger.conditions ? 0 : MIN(flight->after_ns, MAX_INTERVAL_NS);
 
-	measuring->interval_ns = period_ns * ((MIN_INTERVAL_NS + period_ns - 1) / period_ns);
+	/* A condition is judged on each interval, but a drop is the same whenever it is noticed. */
+	measuring->interval_ns = period_ns * MAX((MIN_INTERVAL_NS + period_ns - 1) / period_ns,
+						 longer_ns / period_ns);
 	if (trigger_is_set(&flight->trigger))
-		flight->analysis = analysis_new(measuring_pipeline(measuring), flight->deadline_ns);
+		flight->analysis =
+			analysis_of_kinds(measuring_pipeline(measuring), flight->deadline_ns,
+					  trigger_kinds(&flight->trigger));
 	flight->signal = evsignal_new(measuring->loop, SIGUSR1, on_signal, flight);
 	event_add(flight->signal, NULL);
 }
@@ -143,6 +149,14 @@ int flight_check(struct flight *flight, bool ended, struct error *error)
 	if (ended && !flight->awaits_trigger)
 		fire(flight, flight->history.latest_ns, "the run ended");
 	return flight->analysis ? judge_interval(flight, ended, error) : 0;
+}
+
+int64_t flight_end(const struct flight *flight)
+{
+	/* A little early, so that jitter does not add a whole interval. */
+	int64_t noticed_ns = monotonic_now() - flight->measuring->interval_ns / 10;
+
+	return MAX(noticed_ns, flight->firing.time_ns) + flight->after_ns;
 }
 
 void flight_replay(struct flight *flight, struct packet_sink *sink)

@@ -35,6 +35,8 @@ void flight_close(struct flight *flight);
 
 /* After each interval and at the end. Sets `fired`. */
 int flight_check(struct flight *flight, bool ended, struct error *error);
+/* When to stop recording, for a trigger that was noticed just now. */
+int64_t flight_end(const struct flight *flight);
 /* Hands over the time before the trigger, and a note on what that was. */
 void flight_replay(struct flight *flight, struct packet_sink *sink);
 /* Waits for the next trigger. Those since flight_replay() count as recorded. */

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdio.h>
+#include <sys/random.h>
 
 #include "catalog/catalog.h"
 #include "cli/command.h"
@@ -76,8 +77,12 @@ static int help(char *topic)
 int main(int argc, char **argv)
 {
 	const struct command *command;
+	size_t seed;
 
 	memory_check_libraries();
+	/* So that no file can be made whose keys all fall in one place of a map. */
+	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) == sizeof(seed))
+		stbds_rand_seed(seed);
 	if (argc < 2)
 		return show_usage(stderr, STATUS_USAGE);
 	if (asks_for_help(argv[1]))

@@ -5,6 +5,7 @@
 #include "analysis/analysis.h"
 #include "analysis/causes/causes.h"
 #include "base/units.h"
+#include "cli/period_excerpt.h"
 #include "cli/reading.h"
 #include "pipeline/sources.h"
 
@@ -85,18 +86,55 @@ static int parse_folder(void *target, const char *argument, struct error *error)
 	return parse_string(target, argument, error);
 }
 
+static int parse_align(void *target, const char *argument, struct error *error)
+{
+	static const char *const names[] = { "auto", "clocks", "starts", "none" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (strcmp(argument, names[i]) == 0) {
+			*(enum align_mode *)target = i;
+			return 0;
+		}
+	}
+	return error_set(error, "'%s' is not one of auto, clocks, starts, none", argument);
+}
+
+static int parse_offset(void *target, const char *argument, struct error *error)
+{
+	const char *equals = strrchr(argument, '=');
+	struct text time = text_of(equals ? equals + 1 : "");
+	bool earlier = text_take(&time, "-");
+	struct file_offset offset;
+
+	if (!equals || !parse_duration(time, NS_PER_S, &offset.ns))
+		return error_set(error, "'%s' is not a file and a time, such as log.txt=-1.5s",
+				 argument);
+	offset.file = text_between(argument, equals);
+	offset.ns = time_offset(earlier ? -offset.ns : offset.ns);
+	arrput(*(struct file_offset **)target, offset);
+	return 0;
+}
+
 void reading_init(struct reading *reading, struct invocation *invocation)
 {
 	const struct option_spec options[] = {
 		{ "time", 0, "FROM,TO",
 		  "only this period, in seconds from the start; either may be left out", parse_time,
 		  &reading->filter },
+		{ "whole", 0, NULL,
+		  "for --time, read all of a long capture, not only the part near it", parse_flag,
+		  &reading->whole },
 		{ "pid", 'p', "PID", "only this process or thread", parse_pid,
 		  &reading->filter.pid },
 		{ "strict", 0, NULL, "exit with 1 if any data was lost", parse_flag,
 		  &reading->strict },
 		{ "source", 0, "NAME", "read files as this source's, whatever they look like",
 		  parse_source, &reading->forced_source },
+		{ "align", 0, "HOW",
+		  "line files up by their clocks, their starts, or not: auto|clocks|starts|none",
+		  parse_align, &invocation->context.align },
+		{ "offset", 0, "FILE=TIME", "line that file up, and move it later by TIME",
+		  parse_offset, &invocation->context.offsets },
 		{ "symfs", 0, "DIR", "where to find the symbols of programs that were stripped",
 		  parse_folder, &invocation->context.symfs },
 		{ "clock-rate", 0, "RATE", "of ticks whose rate the file lacks, such as 19.2MHz",
@@ -125,9 +163,14 @@ int reading_open(struct reading *reading, char **paths, size_t count, struct err
 			file.source = source_for_input(file.input, error);
 		arrput(reading->files, file);
 		if (!file.source ||
-		    (reading->repeatable && input_make_seekable(file.input, error) < 0))
+		    (reading->repeatable && input_make_repeatable(file.input, error) < 0))
 			return -1;
 	}
+	/* --strict is about all of the file. */
+	if (count == 1 && reading->files->source == &capture_source && !reading->whole &&
+	    !reading->strict)
+		reading->excerpt = period_excerpt(&reading->invocation->context,
+						  reading->files->input, reading->filter);
 	return 0;
 }
 
@@ -139,17 +182,22 @@ void reading_close(struct reading *reading)
 	}
 	array_each(file, reading->files)
 		input_close(file->input);
+	excerpt_free(reading->excerpt);
 	arrfree(reading->passes);
 	arrfree(reading->files);
+	arrfree(reading->invocation->context.offsets);
 }
 
 struct pipeline *reading_begin(struct reading *reading, struct error *error)
 {
-	const struct context *context = &reading->invocation->context;
+	struct context *context = &reading->invocation->context;
 	struct reading_pass pass = { merge_new(context),
 				     pipeline_new(context, reading->filter, causes_new(context)) };
 
+	array_each(earlier, reading->passes)
+		pipeline_retire(earlier->pipeline);
 	arrput(reading->passes, pass);
+	context->excerpt = reading->excerpt;
 	array_each(file, reading->files) {
 		if (arrlen(reading->passes) > 1)
 			input_rewind(file->input);
@@ -178,8 +226,8 @@ static void progress_update(struct progress *progress, const struct reading *rea
 		return;
 	array_each(file, reading->files) {
 		done += input_bytes_read(file->input);
-		total += input_size(file->input);
-		total_known &= input_size(file->input) != 0;
+		total += input_stored_size(file->input);
+		total_known &= input_stored_size(file->input) != 0;
 	}
 	fprintf(stderr, "\r\033[KReading: %s",
 		total_known ? format_quantity(MIN(100.0 * done / total, 100), "%").text
@@ -204,6 +252,8 @@ int reading_run(struct reading *reading, struct error *error)
 	}
 	if (progress.shown)
 		fputs("\r\033[K", stderr);
+	if (result == 0 && reading->excerpt)
+		result = period_excerpt_remark(reading->excerpt, pass.pipeline, error);
 	if (result == 0)
 		pipeline_finish(pass.pipeline);
 	reading->invocation->incomplete = result < 0;
@@ -212,10 +262,14 @@ int reading_run(struct reading *reading, struct error *error)
 
 struct report *reading_report(struct reading *reading, int64_t deadline_ns, struct error *error)
 {
-	struct pipeline *pipeline = reading_begin(reading, error);
-	struct analysis *analysis = pipeline ? analysis_new(pipeline, deadline_ns) : NULL;
 	struct report *report = NULL;
+	struct pipeline *pipeline;
+	struct analysis *analysis;
 
+	reading->invocation->context.slices =
+		reading->filter.from_ns > 0 || reading->filter.to_ns < INT64_MAX;
+	pipeline = reading_begin(reading, error);
+	analysis = pipeline ? analysis_new(pipeline, deadline_ns) : NULL;
 	if (analysis && reading_run(reading, error) >= 0)
 		report = analysis_report(analysis);
 	analysis_free(analysis);

@@ -11,6 +11,8 @@ struct reading {
 	struct filter filter;
 	const struct source *forced_source;
 	bool strict;
+	bool whole;
+	struct excerpt *excerpt; /* of a long capture, for --time; or NULL */
 	/* Set before reading_open() to allow more than one pass, even over a pipe. */
 	bool repeatable;
 	/* If set, is called after each packet, and ends the pass by returning false. */

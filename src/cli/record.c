@@ -74,7 +74,7 @@ static int watch_for_trigger(struct recording *recording, bool ended, struct err
 	if (!flight->fired || recording->file.writer)
 		return 0;
 	recording->triggers++;
-	recording->stop_ns = monotonic_now() + flight->after_ns;
+	recording->stop_ns = flight_end(flight);
 	recording->over = !flight->repeats;
 	recording->measuring.outlived = true;
 	if (flight_files_open(&recording->files, &recording->file, error) < 0)

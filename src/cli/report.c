@@ -7,10 +7,12 @@
 /* Reads the files a second time, for the timeline. */
 static int write_html(const struct report *report, struct reading *reading, struct error *error)
 {
-	struct pipeline *pipeline = reading_begin(reading, error);
+	struct pipeline *pipeline;
 	struct html *html;
 	int result;
 
+	reading->invocation->context.slices = true;
+	pipeline = reading_begin(reading, error);
 	if (!pipeline)
 		return -1;
 	html = html_new(report, pipeline);

@@ -61,7 +61,7 @@ static bool has_caught_up(const struct replay *replay, const struct timeline *ti
 			  const struct packet *packet)
 {
 	return packet->time_ns != TIME_UNKNOWN &&
-	       timeline->end_ns - (time_clamp(packet->time_ns) - timeline->start_ns) <=
+	       timeline->end_ns - (packet_timeline_time(packet) - timeline->start_ns) <=
 		       replay->slack_ns;
 }
 
@@ -186,7 +186,7 @@ static int play_on_terminal(struct replay *replay)
 	struct top_display *display = replay->display;
 	int result = -1;
 
-	replay->paced = input_size(replay->reading->files[0].input) != 0;
+	replay->paced = input_stored_size(replay->reading->files[0].input) != 0;
 	display->after_key = wake;
 	display->user = replay;
 	replay->loop = event_base_new();

@@ -140,7 +140,7 @@ static void read_group(struct description *file, json_t *section, json_t *entry,
 				 .driver_id = (int)member_unsigned(file, entry, "kgsl_id", -1) };
 	member_slots(file, entry, "slots", group);
 	read_registers(file, entry, group);
-	adreno_add_listed(file, file->builtin ? 1 : line_of(file, entry), group, section, entry);
+	adreno_add_listed(file, line_of(file, entry), group, section, entry);
 }
 
 static bool is_described(struct catalog *catalog, const char *chip)

@@ -79,7 +79,7 @@ static void read_thresholds(struct description *file, json_t *json, struct bound
 
 static void read_rule(struct description *file, json_t *json, struct bound_method *method)
 {
-	unsigned line = file->builtin ? 1 : line_of_key(file, json, "when");
+	unsigned line = line_of_key(file, json, "when");
 	const char *when = member_string(file, json, "when");
 	struct bound_rule rule = {
 		.step = member_copy(file, json, "step"),

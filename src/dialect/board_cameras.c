@@ -1,7 +1,6 @@
-#include <fnmatch.h>
-
-#include "dialect/board.h"
 #include "dialect/board_cameras.h"
+#include "dialect/board.h"
+#include "dialect/pattern.h"
 
 #define SECTION "cameras"
 
@@ -39,12 +38,7 @@ static void read_driver(struct description *file, json_t *json)
 
 void board_cameras_load(struct description *file, json_t *section)
 {
-	json_t *drivers = member_array(file, file->json, SECTION), *json;
-	size_t i;
-
-	json_array_foreach(drivers, i, json)
-		if (expect_object(file, json, "driver ahead", "sequence firmware comment"))
-			read_driver(file, json);
+	read_objects(file, SECTION, "driver ahead", "sequence firmware comment", read_driver);
 }
 
 const struct camera_driver *catalog_camera_driver(const struct catalog *catalog, const char *name)
@@ -54,8 +48,7 @@ const struct camera_driver *catalog_camera_driver(const struct catalog *catalog,
 	if (!drivers)
 		return NULL;
 	array_each(driver, drivers->list)
-		for (const char **glob = (*driver)->names; glob && *glob; glob++)
-			if (fnmatch(*glob, name, 0) == 0)
-				return *driver;
+		if (globs_match_string((*driver)->names, name))
+			return *driver;
 	return NULL;
 }

@@ -49,13 +49,8 @@ static void read_kind(struct description *file, json_t *json)
 /* Users' files are loaded first, so the first that fits is theirs. */
 void board_faults_load(struct description *file, json_t *section)
 {
-	json_t *kinds = member_array(file, file->json, SECTION), *json;
-	size_t i;
-
-	json_array_foreach(kinds, i, json)
-		if (expect_object(file, json, "name",
-				  "means try affects alarming log tag bits spoils comment"))
-			read_kind(file, json);
+	read_objects(file, SECTION, "name",
+		     "means try affects alarming log tag bits spoils comment", read_kind);
 }
 
 int catalog_load_faults(struct catalog *catalog, struct error *error)

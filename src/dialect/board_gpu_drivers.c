@@ -53,12 +53,7 @@ static void read_driver(struct description *file, json_t *json)
 
 void board_gpu_drivers_load(struct description *file, json_t *section)
 {
-	json_t *drivers = member_array(file, file->json, SECTION), *json;
-	size_t i;
-
-	json_array_foreach(drivers, i, json)
-		if (expect_object(file, json, "driver engine", "fdinfo rings comment"))
-			read_driver(file, json);
+	read_objects(file, SECTION, "driver engine", "fdinfo rings comment", read_driver);
 }
 
 static struct gpu_driver **all_drivers(const struct catalog *catalog)

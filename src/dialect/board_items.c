@@ -52,12 +52,6 @@ static void read_members(struct description *file, json_t *json, struct item *it
 	read_chart(file, member_object(file, json, "chart"), item);
 }
 
-/* Built-in files skip the search for line numbers, which would slow every start. */
-static unsigned line_unless_builtin(struct description *file, json_t *json, const char *key)
-{
-	return file->builtin ? 1 : line_of_key(file, json, key);
-}
-
 static const struct expression *read_formula(struct description *file, json_t *json,
 					     const char *key)
 {
@@ -65,7 +59,7 @@ static const struct expression *read_formula(struct description *file, json_t *j
 
 	if (!formula)
 		return NULL;
-	return description_compile(file, line_unless_builtin(file, json, key), key, formula);
+	return description_compile(file, line_of_key(file, json, key), key, formula);
 }
 
 static void add_item(struct description *file, json_t *json, struct item *item)
@@ -80,10 +74,9 @@ static void add_item(struct description *file, json_t *json, struct item *item)
 		item->kind = ITEM_METRIC;
 	else if (item->kind == ITEM_METRIC && !json_object_get(json, "formula"))
 		error_at(file, line_of(file, json), "a metric needs a 'formula'");
-	item->definition_line =
-		line_unless_builtin(file, json, item->expression ? "formula" : "terms");
+	item->definition_line = line_of_key(file, json, item->expression ? "formula" : "terms");
 	if (item->name && (item->expression || item->kind != ITEM_METRIC))
-		description_add(file, line_unless_builtin(file, json, "name"), item);
+		description_add(file, line_of_key(file, json, "name"), item);
 }
 
 /* An entry with "items" of its own only hands its members down to them. */

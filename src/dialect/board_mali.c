@@ -6,7 +6,7 @@
 static void read_words(struct description *file, json_t *json, const char **rows,
 		       struct mali_word word)
 {
-	unsigned line = file->builtin ? 1 : line_of_key(file, json, "words");
+	unsigned line = line_of_key(file, json, "words");
 	uint64_t index = MALI_HEADER_WORDS, shift = member_unsigned(file, json, "shift", 0);
 	char name[MALI_MAX_NAME + 2];
 
@@ -44,10 +44,5 @@ static void read_entry(struct description *file, json_t *json)
 
 void board_mali_load(struct description *file, json_t *section)
 {
-	json_t *entries = member_array(file, file->json, "mali"), *json;
-	size_t i;
-
-	json_array_foreach(entries, i, json)
-		if (expect_object(file, json, "block gpus words", "shift comment"))
-			read_entry(file, json);
+	read_objects(file, "mali", "block gpus words", "shift comment", read_entry);
 }

@@ -164,13 +164,8 @@ static void read_model(struct description *file, json_t *json)
 
 void board_pmus_load(struct description *file, json_t *section)
 {
-	json_t *models = member_array(file, file->json, "pmus"), *json;
-	size_t i;
-
-	json_array_foreach(models, i, json)
-		if (expect_object(
-			    file, json, "name",
-			    "instance identifier identify slots reserved slot_bits format events "
-			    "fixed filter overflow_ms comment"))
-			read_model(file, json);
+	read_objects(file, "pmus", "name",
+		     "instance identifier identify slots reserved slot_bits format events "
+		     "fixed filter overflow_ms comment",
+		     read_model);
 }

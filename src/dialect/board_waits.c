@@ -1,7 +1,6 @@
-#include <fnmatch.h>
-
-#include "dialect/board.h"
 #include "dialect/board_waits.h"
+#include "dialect/board.h"
+#include "dialect/pattern.h"
 
 #define SECTION "waits"
 #define KINDS "unknown wait sleep stopped storage memory engine display device"
@@ -42,12 +41,7 @@ static void read_rule(struct description *file, json_t *json)
 
 void board_waits_load(struct description *file, json_t *section)
 {
-	json_t *rules = member_array(file, file->json, SECTION), *json;
-	size_t i;
-
-	json_array_foreach(rules, i, json)
-		if (expect_object(file, json, "in kind", "for comment"))
-			read_rule(file, json);
+	read_objects(file, SECTION, "in kind", "for comment", read_rule);
 }
 
 void board_plumbing_load(struct description *file, json_t *section)
@@ -57,14 +51,6 @@ void board_plumbing_load(struct description *file, json_t *section)
 	arrput(rules_of(file)->plumbing, globs);
 }
 
-static bool any_matches(const char **globs, const char *name)
-{
-	for (; name && globs && *globs; globs++)
-		if (fnmatch(*globs, name, 0) == 0)
-			return true;
-	return false;
-}
-
 const struct wait_rule *catalog_wait_rule(const struct catalog *catalog, const char *function)
 {
 	const struct wait_rules *rules = catalog_find_section(catalog, SECTION);
@@ -72,7 +58,7 @@ const struct wait_rule *catalog_wait_rule(const struct catalog *catalog, const c
 	if (!rules)
 		return NULL;
 	array_each(rule, rules->list)
-		if (any_matches((*rule)->functions, function))
+		if (globs_match_string((*rule)->functions, function))
 			return *rule;
 	return NULL;
 }
@@ -84,7 +70,7 @@ bool catalog_is_plumbing(const struct catalog *catalog, const char *function, co
 	if (!rules)
 		return false;
 	array_each(globs, rules->plumbing)
-		if (any_matches(*globs, function) || any_matches(*globs, object))
+		if (globs_match_string(*globs, function) || globs_match_string(*globs, object))
 			return true;
 	return false;
 }

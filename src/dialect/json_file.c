@@ -72,6 +72,9 @@ static unsigned find_place(struct description *file, const void *key)
 {
 	struct scan scan = { file, file->text, 1 };
 
+	/* They are read at every start, and `check` finds no fault in them. */
+	if (file->builtin)
+		return 1;
 	if (!file->places)
 		scan_value(&scan, file->json);
 	return MAX(1, hmget(file->places, key));
@@ -264,7 +267,7 @@ void member_slots(struct description *file, json_t *object, const char *count_ke
 			 "more than the limit of %d slots", BLOCK_MAX_SLOTS);
 	block->slot_count = MIN(count, BLOCK_MAX_SLOTS);
 	json_array_foreach(reserved, i, value) {
-		unsigned line = file->builtin ? 1 : line_of(file, value);
+		unsigned line = line_of(file, value);
 
 		if (!value_to_unsigned(value, &slot))
 			error_at(file, line, "a reserved slot must be a whole number, 0 or more");
@@ -278,4 +281,15 @@ void member_slots(struct description *file, json_t *object, const char *count_ke
 		else
 			block->reserved |= slot_bit(slot);
 	}
+}
+
+void read_objects(struct description *file, const char *key, const char *required,
+		  const char *optional, void (*read)(struct description *file, json_t *json))
+{
+	json_t *array = member_array(file, file->json, key), *json;
+	size_t i;
+
+	json_array_foreach(array, i, json)
+		if (expect_object(file, json, required, optional))
+			read(file, json);
 }

@@ -22,6 +22,10 @@ unsigned line_of_key(struct description *file, json_t *object, const char *key);
 bool expect_object(struct description *file, json_t *value, const char *required,
 		   const char *optional);
 
+/* Reads each entry of the file's top-level array `key` that expect_object() accepts. */
+void read_objects(struct description *file, const char *key, const char *required,
+		  const char *optional, void (*read)(struct description *file, json_t *json));
+
 /* Each is NULL if absent. jansson's loops take NULL as empty. */
 json_t *member_array(struct description *file, json_t *object, const char *key);
 json_t *member_object(struct description *file, json_t *object, const char *key);

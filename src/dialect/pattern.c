@@ -230,13 +230,17 @@ bool pattern_take_row(const char *pattern, struct text *rest, struct fields *fie
 	return search(text_of(pattern), skip, rest, fields) && rest->size < size;
 }
 
+bool globs_match_string(const char *const *globs, const char *string)
+{
+	for (; string && globs && *globs; globs++)
+		if (fnmatch(*globs, string, 0) == 0)
+			return true;
+	return false;
+}
+
 bool globs_match(const char *const *globs, struct text text)
 {
 	char string[2 * FIELD_MAX_SIZE];
 
-	text_copy(text, string, sizeof(string));
-	for (; globs && *globs; globs++)
-		if (fnmatch(*globs, string, 0) == 0)
-			return true;
-	return false;
+	return globs_match_string(globs, text_copy(text, string, sizeof(string)));
 }

@@ -32,5 +32,7 @@ void pattern_split_path(const char *path_pattern, const char *path, struct field
 /* Finds the next row of a file's contents, adds its fields, and moves `rest` past it. */
 bool pattern_take_row(const char *pattern, struct text *rest, struct fields *fields);
 
-/* Whether one of a NULL-terminated list of globs matches. */
+/* Whether one of a NULL-terminated list of globs matches. None matches NULL. */
+bool globs_match_string(const char *const *globs, const char *string);
+/* For text that is as short as a field. */
 bool globs_match(const char *const *globs, struct text text);

@@ -254,6 +254,8 @@ const char *event_name(const struct event *event)
 		return event->loss.reason;
 	case EVENT_NOTE:
 		return event->note;
+	case EVENT_TALLY:
+		return event->tally.name;
 	}
 	return NULL;
 }
@@ -271,11 +273,13 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 		put_owner(to, LIBRARY, event->owner);
 		put_time(to, LIBRARY, "begin_ns",
 			 event->span.truncated ? TIME_UNKNOWN : event->span.begin_ns);
+		put_string(to, LIBRARY | DETAILS, "track", event->span.track);
 		put_time(to, only_if(event->span.element, DETAILS), "own_ns",
 			 event->time_ns - event->span.begin_ns - event->span.nested_ns);
 		break;
 	case EVENT_INSTANT:
 		put_owner(to, LIBRARY, event->owner);
+		put_string(to, LIBRARY | DETAILS, "track", event->span.track);
 		if (event->span.fault)
 			put(to, LIBRARY | DETAILS, "message",
 			    field_text("message", event->span.fault->message), true);
@@ -298,6 +302,8 @@ void event_write_fields(const struct event *event, struct field_writer *to)
 		put_string(to, LIBRARY | DETAILS, "input", event->input);
 		put_count(to, LIBRARY | DETAILS, "records", event->loss.records,
 			  event->loss.records);
+		break;
+	case EVENT_TALLY:
 		break;
 	case EVENT_NOTE:
 		put_string(to, LIBRARY, "input", event->input);

@@ -6,10 +6,18 @@ static const struct frame_stream *stream_of(const struct event *event)
 	return event->kind == EVENT_STALL ? event->stall->stream : event->frame->stream;
 }
 
+static const char *named_track(const struct event *event)
+{
+	return event->kind & (EVENT_SPAN | EVENT_INSTANT) ? event->span.track : NULL;
+}
+
 struct track_key track_key_of(const struct event *event)
 {
 	uint32_t timeline = event->timeline->index;
 
+	if (named_track(event))
+		return (struct track_key){ event->owner.pid, timeline, TRACK_THREAD,
+					   (uintptr_t)named_track(event) };
 	switch (event->kind) {
 	case EVENT_TASK:
 		return (struct track_key){ event->task->engine->subject.id, timeline,
@@ -49,6 +57,8 @@ struct track track_of(const struct event *event, struct buffer *label)
 		return (struct track){ kind, series_title(label, series), series->engine,
 				       series->method, event->sample.estimated };
 	case TRACK_THREAD:
+		if (named_track(event))
+			return (struct track){ kind, named_track(event) };
 		return (struct track){ kind, owner_label(label, &event->owner) ?: event->source };
 	default:
 		return (struct track){ kind, "Losses" };

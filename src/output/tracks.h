@@ -12,6 +12,7 @@ struct track_key {
 	uint64_t subject;
 	uint32_t timeline;
 	uint32_t kind;
+	uint64_t name; /* of a process's track that is no thread's; or 0 */
 };
 
 struct track {

@@ -68,7 +68,7 @@ static void leave_out(struct feed *feed, const struct error *cause)
 
 static size_t count_claimed(const struct selection *selection)
 {
-	size_t count = selection->stacks.claimed;
+	size_t count = selection->stacks.claimed + selection->markers.claimed;
 
 	array_each(term, selection->terms)
 		count += term->claimed;
@@ -216,6 +216,7 @@ void feed_stop(struct feed *feed)
 {
 	if (feed->running && feed->collector->stop)
 		feed->collector->stop(feed->collector, monotonic_now(), &feed->sink);
+	feed->running = false;
 	array_each(stream, feed->streams)
 		report_dropped(feed, *stream);
 }

@@ -7,6 +7,7 @@ static bool in_period(const struct filter *filter, const struct event *event)
 	switch (event->kind) {
 	case EVENT_LOSS:
 	case EVENT_NOTE:
+	case EVENT_TALLY:
 		/* What is missing has no certain time. */
 		return true;
 	case EVENT_TASK:
@@ -43,7 +44,7 @@ static bool of_process(const struct filter *filter, const struct event *event)
 {
 	const char *pid;
 
-	if (filter->pid == PID_UNKNOWN || event->kind & (EVENT_LOSS | EVENT_NOTE))
+	if (filter->pid == PID_UNKNOWN || event->kind & (EVENT_LOSS | EVENT_NOTE | EVENT_TALLY))
 		return true;
 	if (event->kind != EVENT_SAMPLE)
 		return event->owner.pid == filter->pid || event->owner.tid == filter->pid;

@@ -11,4 +11,10 @@ struct filter {
 
 #define FILTER_NONE ((struct filter){ INT64_MIN, INT64_MAX, PID_UNKNOWN })
 
+static inline bool filter_is_none(const struct filter *filter)
+{
+	return filter->from_ns == INT64_MIN && filter->to_ns == INT64_MAX &&
+	       filter->pid == PID_UNKNOWN;
+}
+
 bool filter_accepts(const struct filter *filter, const struct event *event);

@@ -1,4 +1,4 @@
 core_sources += files(
-	'feed.c', 'filter.c', 'history.c', 'merge.c', 'pipeline.c', 'queue.c', 'sampler.c',
-	'schedule.c', 'sources.c', 'survey.c',
+	'alignment.c', 'feed.c', 'filter.c', 'history.c', 'merge.c', 'pipeline.c', 'priority.c', 'queue.c',
+	'sampler.c', 'schedule.c', 'sources.c', 'survey.c', 'unknown_file.c',
 )

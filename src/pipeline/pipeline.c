@@ -1,7 +1,12 @@
+#include <sys/resource.h>
+
+#include "pipeline/alignment.h"
 #include "pipeline/pipeline.h"
-#include "pipeline/merge.h"
 #include "pipeline/sources.h"
 #include "track/trackers.h"
+
+/* Up to this many, the limits of each stream bound the memory well enough. */
+enum { FEW_STREAMS = 16 };
 
 /* A stream on its way through. */
 struct channel {
@@ -30,6 +35,7 @@ struct pipeline {
 	struct consumer fan_out;
 	const struct context *context;
 	struct filter filter;
+	bool filtered;
 	struct annotator *annotator;
 	struct consumer **consumers;
 	struct pipeline_input *inputs;
@@ -41,6 +47,7 @@ struct pipeline {
 	struct timebase *timebases;
 	struct registry registry;
 	uint64_t layouts_size;
+	uint64_t memory; /* that was taken once the streams were more than few */
 	uint64_t loss_count;
 };
 
@@ -48,9 +55,11 @@ static void fan_out(struct consumer *self, const struct event *event)
 {
 	struct pipeline *pipeline = container_of(self, struct pipeline, fan_out);
 
-	if (event->kind & (pipeline->annotator->kinds | pipeline->annotator->needs))
+	if (event->kind & pipeline->annotator->needs)
+		pipeline->annotator->observe(pipeline->annotator, event);
+	else if (event->kind & pipeline->annotator->kinds)
 		event = pipeline->annotator->annotate(pipeline->annotator, event);
-	if (!filter_accepts(&pipeline->filter, event))
+	if (pipeline->filtered && !filter_accepts(&pipeline->filter, event))
 		return;
 	pipeline->loss_count += event->kind == EVENT_LOSS;
 	array_each(consumer, pipeline->consumers)
@@ -66,8 +75,16 @@ struct pipeline *pipeline_new(const struct context *context, struct filter filte
 	pipeline->fan_out = (struct consumer){ EVENT_LOSS, fan_out };
 	pipeline->context = context;
 	pipeline->filter = filter;
+	pipeline->filtered = !filter_is_none(&filter);
 	pipeline->annotator = annotator;
 	return pipeline;
+}
+
+void pipeline_retire(struct pipeline *pipeline)
+{
+	if (pipeline->annotator)
+		pipeline->annotator->close(pipeline->annotator);
+	pipeline->annotator = NULL;
 }
 
 void pipeline_free(struct pipeline *pipeline)
@@ -85,7 +102,7 @@ void pipeline_free(struct pipeline *pipeline)
 		trackers_free(timebase->trackers);
 		timeline_free(timebase->timeline);
 	}
-	pipeline->annotator->close(pipeline->annotator);
+	pipeline_retire(pipeline);
 	hmfree(pipeline->channels);
 	arrfree(pipeline->timebases);
 	arrfree(pipeline->inputs);
@@ -98,7 +115,7 @@ void pipeline_free(struct pipeline *pipeline)
 void pipeline_subscribe(struct pipeline *pipeline, struct consumer *consumer)
 {
 	pipeline->fan_out.kinds |= consumer->kinds;
-	if (consumer->kinds & pipeline->annotator->kinds)
+	if (consumer->kinds & pipeline->annotator->kinds && !consumer->needs_no_causes)
 		pipeline->fan_out.kinds |= pipeline->annotator->needs;
 	arrput(pipeline->consumers, consumer);
 }
@@ -143,7 +160,7 @@ static const struct timebase *timebase_for(struct pipeline *pipeline, size_t inp
 					   const struct stream *stream)
 {
 	char *name = xasprintf("%zu %s %s", timebase_is_shared(stream) ? 0 : input + 1,
-			       stream->clock, empty_if_null(stream->timebase));
+			       stream_timeline_clock(stream), empty_if_null(stream->timebase));
 	struct timebase added = { intern(pipeline, name) };
 
 	free(name);
@@ -154,8 +171,8 @@ static const struct timebase *timebase_for(struct pipeline *pipeline, size_t inp
 			return timebase;
 	if (arrlen(pipeline->timebases) == PIPELINE_MAX_TIMELINES)
 		return NULL;
-	added.timeline =
-		timeline_new(&pipeline->registry, arrlen(pipeline->timebases), stream->clock);
+	added.timeline = timeline_new(&pipeline->registry, arrlen(pipeline->timebases),
+				      stream_timeline_clock(stream));
 	added.trackers = trackers_new(added.timeline);
 	arrput(pipeline->timebases, added);
 	return &arrlast(pipeline->timebases);
@@ -178,10 +195,13 @@ static struct channel *channel_for(struct pipeline *pipeline, size_t input,
 	}
 	channel = xcalloc(1, sizeof(*channel));
 	channel->input = input;
-	channel->outlet = (struct outlet){ timebase->timeline, intern(pipeline, stream->source),
-					   name, &pipeline->fan_out };
+	channel->outlet = (struct outlet){
+		timebase->timeline, intern(pipeline, stream->source),	name,
+		&pipeline->fan_out, stream->host_clock ? input + 1 : 0, stream->offset_ns
+	};
 	channel->trackers = timebase->trackers;
-	channel->clock = timeline_clock(timebase->timeline, timebase->timeline->clock);
+	channel->clock = outlet_clock(
+		&channel->outlet, stream->host_clock ? stream->clock : timebase->timeline->clock);
 	hmput(pipeline->channels, stream, channel);
 	return channel;
 }
@@ -211,12 +231,19 @@ static void flush_channel(struct channel *channel, int64_t time_ns)
 }
 
 /* The edges of --time end a period too, so that no estimate straddles them. */
-static void advance_channel(const struct filter *filter, struct channel *channel, int64_t time_ns)
+static void flush_at_edges(const struct filter *filter, struct channel *channel, int64_t time_ns)
 {
 	if (channel->time_ns <= filter->from_ns && time_ns > filter->from_ns)
 		flush_channel(channel, filter->from_ns);
 	if (channel->time_ns <= filter->to_ns && time_ns > filter->to_ns)
 		flush_channel(channel, filter->to_ns);
+}
+
+static void advance_channel(const struct pipeline *pipeline, struct channel *channel,
+			    int64_t time_ns)
+{
+	if (channel->decoder && (channel->decoder->needs_edges || !pipeline->context->slices))
+		flush_at_edges(&pipeline->filter, channel, time_ns);
 	channel->time_ns = MAX(channel->time_ns, time_ns);
 	trackers_advance(channel->trackers, time_ns);
 	outlet_reach(&channel->outlet, time_ns);
@@ -232,7 +259,7 @@ static void push_remark(const struct outlet *outlet, const struct packet *packet
 {
 	if (packet->kind == PACKET_LOSS)
 		outlet_loss(outlet, time_ns, packet->lost, "%.*s", TEXT_ARGS(packet->data));
-	else
+	else if (packet->data.size)
 		outlet_note(outlet, "%.*s", TEXT_ARGS(packet->data));
 }
 
@@ -250,8 +277,7 @@ static void push_for_whole_input(struct pipeline *pipeline, size_t input,
 	struct outlet outlet = { &none, pipeline->inputs[input].source,
 				 pipeline->inputs[input].name, &pipeline->fan_out };
 
-	if (packet->kind == PACKET_LOSS || packet->data.size)
-		push_remark(&outlet, packet, TIME_UNKNOWN);
+	push_remark(&outlet, packet, TIME_UNKNOWN);
 	if (packet->kind != PACKET_LOSS)
 		return;
 	interrupt_input(pipeline, input);
@@ -260,8 +286,21 @@ static void push_for_whole_input(struct pipeline *pipeline, size_t input,
 			interrupt_input(pipeline, part->input);
 }
 
-int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *packet,
-		  struct error *error)
+/* The first packet starts the timeline, and a guest's first ties its own clock to that. */
+static void link_channel(struct channel *channel, const struct packet *packet)
+{
+	struct timeline *timeline = channel->outlet.timeline;
+	int64_t time_ns = packet_timeline_time(packet);
+
+	if (timeline->start_ns == TIME_UNKNOWN)
+		timeline_start(timeline, time_clamp(MAX(time_ns, 0)));
+	if (!channel->clock->linked)
+		clock_link(channel->clock, packet->time_ns,
+			   time_offset(time_ns - timeline->start_ns));
+}
+
+static int push(struct pipeline *pipeline, size_t input, const struct packet *packet,
+		struct error *error)
 {
 	int64_t time_ns = TIME_UNKNOWN;
 	struct channel *channel;
@@ -277,9 +316,9 @@ int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *
 		return -1;
 	if (packet->time_ns != TIME_UNKNOWN || packet->kind == PACKET_DATA) {
 		if (!channel->clock->linked)
-			timeline_start(channel->outlet.timeline, time_clamp(packet->time_ns));
+			link_channel(channel, packet);
 		time_ns = clock_time(channel->clock, packet->time_ns);
-		advance_channel(&pipeline->filter, channel, time_ns);
+		advance_channel(pipeline, channel, time_ns);
 	}
 	if (packet->kind != PACKET_DATA) {
 		push_remark(&channel->outlet, packet, time_ns);
@@ -291,6 +330,36 @@ int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *
 		return -1;
 	channel->decoder->decode(channel->decoder, time_ns, packet->data);
 	return 0;
+}
+
+static uint64_t peak_memory(void)
+{
+	struct rusage usage = { 0 };
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return (uint64_t)usage.ru_maxrss * KIB;
+}
+
+/*
+ * Decoders and trackers have their limits each, which many streams would multiply. So what they
+ * take is measured, and only around their work: the process may be a user of the library.
+ */
+int pipeline_push(struct pipeline *pipeline, size_t input, const struct packet *packet,
+		  struct error *error)
+{
+	uint64_t before;
+
+	if (hmlen(pipeline->channels) <= FEW_STREAMS)
+		return push(pipeline, input, packet, error);
+	before = peak_memory();
+	if (push(pipeline, input, packet, error) < 0)
+		return -1;
+	pipeline->memory += MAX(peak_memory(), before) - before;
+	if (pipeline->memory <= PIPELINE_MAX_MEMORY)
+		return 0;
+	return error_set(
+		error, "%s: the %td streams so far are past the limit of %zu MiB of memory",
+		pipeline->inputs[input].name, hmlen(pipeline->channels), PIPELINE_MAX_MEMORY / MIB);
 }
 
 void pipeline_flush(struct pipeline *pipeline)

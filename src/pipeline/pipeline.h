@@ -5,6 +5,7 @@
 #include "source/source.h"
 
 #define PIPELINE_MAX_LAYOUTS_SIZE (128 * MIB)
+#define PIPELINE_MAX_MEMORY (1024 * MIB)
 
 enum { PIPELINE_MAX_STREAMS = 1024, PIPELINE_MAX_TIMELINES = 256 };
 
@@ -23,7 +24,8 @@ struct pipeline_input {
  */
 struct annotator {
 	unsigned kinds; /* that it adds to */
-	unsigned needs; /* other kinds that it must see for that */
+	unsigned needs; /* other kinds that it must observe for that */
+	void (*observe)(struct annotator *annotator, const struct event *event);
 	/* Returns the event, or a fuller copy that is valid until the next call. */
 	const struct event *(*annotate)(struct annotator *annotator, const struct event *event);
 	void (*close)(struct annotator *annotator);
@@ -32,6 +34,8 @@ struct annotator {
 /* Takes the annotator over. */
 struct pipeline *pipeline_new(const struct context *context, struct filter filter,
 			      struct annotator *annotator);
+/* Frees what only further events would need. The subjects and names stay. */
+void pipeline_retire(struct pipeline *pipeline);
 /* Frees the subjects and names of its events too. Its streams must still be valid. */
 void pipeline_free(struct pipeline *pipeline);
 

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include "pipeline/feed.h"
+#include "pipeline/priority.h"
 #include "pipeline/sampler.h"
 #include "source/selection.h"
 
 /* Waking the consumer costs more than a sample, so quick samples are handed over in batches. */
 #define BATCH_NS (100 * NS_PER_MS)
 #define UNWATCHED_BATCH_NS (300 * NS_PER_MS)
+#define LONGEST_BATCH_NS (2 * NS_PER_S)
 #define BATCH_SIZE (256 * KIB)
 
 #define NEVER INT64_MAX
@@ -35,6 +37,8 @@ struct sampler {
 	int64_t batch_ns;
 	int64_t handed_over_ns;
 	size_t queued;
+	int64_t slept_ns, woke_ns; /* the last time */
+	struct priority priority;
 };
 
 struct sampler *sampler_open(const struct context *context, struct selection *selection,
@@ -75,7 +79,13 @@ void sampler_close(struct sampler *sampler)
 
 static void poll_feed(struct sampler *sampler, struct feed *feed)
 {
+	const struct collector *collector = feed->collector;
+
 	feed->queued = 0;
+	if (collector->punctual)
+		priority_observe(&sampler->priority, MAX(collector->deadline_ns, sampler->slept_ns),
+				 sampler->woke_ns, &feed->sink);
+	priority_set_urgent(&sampler->priority, collector->punctual);
 	feed_poll(feed);
 	sampler->queued = MAX(sampler->queued, feed->queued);
 }
@@ -87,12 +97,40 @@ static void put_signal(struct sampler *sampler, enum queue_signal signal)
 	sampler->queued = MAX(sampler->queued, queued);
 }
 
+/* The consumer acts at their ends, and needs nothing in between. */
+static bool has_long_intervals(const struct sampler *sampler)
+{
+	return sampler->interval_ns >= BATCH_NS;
+}
+
 static bool is_due(const struct sampler *sampler, size_t index, int64_t now_ns)
 {
 	const struct feed *feed = &sampler->feeds[index];
 
 	return feed->running &&
 	       (feed->collector->deadline_ns <= now_ns || sampler->watched[index].revents);
+}
+
+static void flush_feeds(struct sampler *sampler)
+{
+	array_each(feed, sampler->feeds)
+		if (feed->running && feed->collector->flush)
+			feed->collector->flush(feed->collector, &feed->sink);
+}
+
+static void restate_feeds(struct sampler *sampler)
+{
+	array_each(feed, sampler->feeds)
+		if (feed->running && feed->collector->restate)
+			feed->collector->restate(feed->collector, &feed->sink);
+}
+
+static void hand_over(struct sampler *sampler, int64_t now_ns)
+{
+	flush_feeds(sampler);
+	eventfd_write(sampler->ready_fd, 1);
+	sampler->handed_over_ns = now_ns;
+	sampler->queued = 0;
 }
 
 /* The clocks are polled last, so that every packet after a clock snapshot is later than it. */
@@ -103,12 +141,18 @@ static void poll_due(struct sampler *sampler, int64_t now_ns)
 	for (size_t i = 1; i < arrlenu(sampler->feeds); i++)
 		if (is_due(sampler, i, now_ns))
 			poll_feed(sampler, &sampler->feeds[i]);
-	if (late_ns >= 0 || is_due(sampler, 0, now_ns))
-		poll_feed(sampler, &sampler->feeds[0]);
-	if (late_ns < 0)
+	if (late_ns < 0 && !is_due(sampler, 0, now_ns))
 		return;
-	put_signal(sampler, QUEUE_INTERVAL);
-	sampler->interval_end_ns += (late_ns / sampler->interval_ns + 1) * sampler->interval_ns;
+	flush_feeds(sampler);
+	poll_feed(sampler, &sampler->feeds[0]);
+	if (late_ns >= 0) {
+		put_signal(sampler, QUEUE_INTERVAL);
+		sampler->interval_end_ns +=
+			(late_ns / sampler->interval_ns + 1) * sampler->interval_ns;
+	}
+	restate_feeds(sampler);
+	if (late_ns >= 0 && has_long_intervals(sampler))
+		hand_over(sampler, now_ns);
 }
 
 static int64_t next_deadline(const struct sampler *sampler)
@@ -121,20 +165,14 @@ static int64_t next_deadline(const struct sampler *sampler)
 	return deadline_ns;
 }
 
-static void hand_over(struct sampler *sampler, int64_t now_ns)
-{
-	eventfd_write(sampler->ready_fd, 1);
-	sampler->handed_over_ns = now_ns;
-	sampler->queued = 0;
-}
-
 static void wait_until(struct sampler *sampler, int64_t deadline_ns)
 {
 	size_t count = arrlenu(sampler->feeds);
 	int64_t now_ns = monotonic_now(), wait_ns = MAX(deadline_ns - now_ns, 0);
+	int64_t batch_ns = has_long_intervals(sampler) ? LONGEST_BATCH_NS : sampler->batch_ns;
 
 	if (sampler->queued >= MIN(BATCH_SIZE, sampler->queue.limit / 4) ||
-	    (sampler->queued && deadline_ns - sampler->handed_over_ns > sampler->batch_ns))
+	    (sampler->queued && deadline_ns - sampler->handed_over_ns > batch_ns))
 		hand_over(sampler, now_ns);
 	for (size_t i = 0; i < count; i++) {
 		const struct feed *feed = &sampler->feeds[i];
@@ -143,6 +181,8 @@ static void wait_until(struct sampler *sampler, int64_t deadline_ns)
 			(struct pollfd){ feed->running ? feed->collector->fd : -1, POLLIN };
 	}
 	sampler->watched[count] = (struct pollfd){ sampler->requests[0], POLLIN };
+	sampler->slept_ns = now_ns;
+	priority_set_urgent(&sampler->priority, true);
 	ppoll(sampler->watched, count + 1,
 	      &(struct timespec){ wait_ns / NS_PER_S, wait_ns % NS_PER_S }, NULL);
 }
@@ -181,11 +221,12 @@ static void *sample(void *argument)
 		wait_until(sampler, next_deadline(sampler));
 		if (sampler->watched[arrlen(sampler->feeds)].revents)
 			take_request(sampler);
-		now_ns = monotonic_now();
+		sampler->woke_ns = now_ns = monotonic_now();
 		if (now_ns >= sampler->end_ns)
 			break;
 		poll_due(sampler, now_ns);
 	}
+	priority_set_urgent(&sampler->priority, false);
 	/* The last readings and the count of what was dropped must get through. */
 	sampler->queue.limit = SIZE_MAX;
 	for (size_t i = arrlenu(sampler->feeds); i--;)
@@ -221,8 +262,7 @@ int sampler_start(struct sampler *sampler, struct sampler_plan plan, struct erro
 	start_ns = monotonic_now();
 	sampler->interval_ns = plan.interval_ns;
 	sampler->settle_ns = plan.settle_ns;
-	sampler->batch_ns =
-		plan.unwatched && plan.interval_ns < BATCH_NS ? UNWATCHED_BATCH_NS : BATCH_NS;
+	sampler->batch_ns = plan.unwatched ? UNWATCHED_BATCH_NS : BATCH_NS;
 	sampler->interval_end_ns =
 		plan.interval_ns ? start_ns + plan.interval_ns + plan.settle_ns : NEVER;
 	sampler->end_ns = plan.duration_ns ? start_ns + plan.duration_ns : NEVER;

@@ -1,15 +1,19 @@
 #include "pipeline/sources.h"
+#include "pipeline/unknown_file.h"
 
 #define TEXT_HEAD_SIZE MIB
-#define LOG_HEAD_SIZE (32 * MIB)
+#define LONG_HEAD_SIZE (32 * MIB)
 
-/* Stacks come after ftrace, whose switches they stand in for if it has none. */
+/*
+ * Perfetto's and Chrome's files may hold a kernel's text, so they come before ftrace. Stacks come
+ * after it, since they stand in for its switches if it has none.
+ */
 static const struct source *const sources[] = {
-	&capture_source,    &clocks_source,    &eventlib_source,   &emit_source,
-	&ftrace_source,	    &stacks_source,    &ttrace_source,	   &mali_gpu_source,
-	&mali_video_source, &perf_source,      &adreno_source,	   &files_source,
-	&fdinfo_source,	    &gstreamer_source, &tegrastats_source, &perf_stat_source,
-	&kernel_log_source,
+	&capture_source,    &clocks_source,	 &eventlib_source,   &emit_source,
+	&ftrace_source,     &stacks_source,
+	&ttrace_source,	    &mali_gpu_source,	 &mali_video_source, &perf_source,
+	&adreno_source,	    &files_source,	 &fdinfo_source,     &gstreamer_source,
+	&tegrastats_source, &perf_stat_source,	 &kernel_log_source,
 };
 
 const struct source *source_at(size_t index)
@@ -56,6 +60,8 @@ static const char *why_unknown(struct text head)
 		return "the file is empty";
 	if (text_wrapping(head))
 		return text_wrapping(head);
+	if (unknown_file_advice(head))
+		return unknown_file_advice(head);
 	if (text_find(head, "\x89MCAP0\r\r\n"))
 		return "a terminal has changed this capture's line ends: use ssh without -t";
 	if (holds_a_magic(head))
@@ -65,28 +71,33 @@ static const char *why_unknown(struct text head)
 	if (text_until_nul(head).size == head.size && text_find(head, "\xc2\xa0"))
 		return "unknown kind of file, "
 		       "with no-break spaces as from a web page: replace them";
-	return "unknown kind of file";
+	return text_until_nul(head).size == head.size
+		       ? "unknown kind of file: text, but no trace or log that socscope reads"
+		       : "unknown kind of file: binary data, but no trace that socscope reads";
 }
 
 const struct source *source_for_input(struct input *input, struct error *error)
 {
 	/* A capture in a live pipe is known by its magic; waiting for more would hold it up. */
 	const struct source *source = recognise(input, 8);
-	struct buffer kinds = { 0 };
+	const char *advice = source ? NULL : archive_advice(input_peek(input, KIB));
 
-	if (!source)
+	/* The text of a file inside an archive might be recognised, so those are ruled out first.
+	 */
+	if (!source && !advice)
 		source = recognise(input, TEXT_HEAD_SIZE);
+	/* A systrace page has its viewer first. */
+	if (!source && !advice && text_is_html(input_peek(input, KIB)) &&
+	    ftrace_source.recognise(input_peek_text(input, LONG_HEAD_SIZE), false))
+		source = &ftrace_source;
 	/* In a long kernel log, a Timed Trace dump may lie further on. */
 	if (source == &kernel_log_source &&
-	    ttrace_source.recognise(input_peek_text(input, LOG_HEAD_SIZE), false))
+	    ttrace_source.recognise(input_peek_text(input, LONG_HEAD_SIZE), false))
 		source = &ttrace_source;
 	if (source || input_check(input, error) < 0)
 		return source;
-	for (size_t i = 0; (source = source_at(i)); i++)
-		if (source->import)
-			buffer_printf(&kinds, "%s%s", kinds.size ? ", " : "", source->file_kinds);
-	error_set(error, "%s: %s; socscope reads %s", input_name(input),
-		  why_unknown(input_peek_text(input, 4 * KIB)), buffer_string(&kinds));
-	buffer_free(&kinds);
+	if (!advice)
+		advice = input_damage(input) ?: why_unknown(input_peek_text(input, 4 * KIB));
+	error_format(error, "%s: %s", input_name(input), advice);
 	return NULL;
 }

@@ -20,6 +20,7 @@ struct latecomer {
 	struct collector *current; /* the one that is polled, or NULL */
 	size_t matches;
 	unsigned tries;
+	int64_t start_ns;
 	int64_t look_ns;
 };
 
@@ -42,6 +43,7 @@ static void copy_schedule(struct collector *to, const struct collector *from)
 	to->period_ns = from->period_ns;
 	to->deadline_ns = from->deadline_ns;
 	to->fd = from->fd;
+	to->punctual = from->punctual;
 }
 
 static void follow(struct latecomer *self)
@@ -79,7 +81,10 @@ static int try_device(struct latecomer *self, struct packet_sink *sink, struct e
 	if (!self->arrived)
 		return 0;
 	self->tries = 0;
-	self->arrived->deadline_ns = now_ns = monotonic_now();
+	now_ns = monotonic_now();
+	/* In step with the other sources, so that all wake together and each interval has a sample.
+	 */
+	self->arrived->deadline_ns = now_ns - (now_ns - self->start_ns) % self->selection.period_ns;
 	if (begin(self->arrived, now_ns, sink, error) < 0)
 		return -1;
 	stop(&self->collector, now_ns, sink);
@@ -124,6 +129,7 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 {
 	struct latecomer *self = self_of(collector);
 
+	self->start_ns = collector->deadline_ns;
 	self->look_ns = now_ns + LOOK_NS;
 	if (self->current) {
 		copy_schedule(self->current, collector);

@@ -39,6 +39,7 @@ struct readers {
 	unsigned idle_threads;
 	bool caller_waits;
 	bool closed;
+	bool has_rung; /* so `fd` is readable */
 	int fd;
 };
 
@@ -66,7 +67,16 @@ static void leave(struct readers *readers)
 	free(readers);
 }
 
-static void read_next(struct readers *readers)
+/* A thread that is woken under the lock may take the CPU, only to wait again. */
+static void signal_unlocked(struct readers *readers, pthread_cond_t *condition)
+{
+	pthread_mutex_unlock(&readers->lock);
+	pthread_cond_signal(condition);
+	pthread_mutex_lock(&readers->lock);
+}
+
+/* Returns whether there is now reason to wake the caller. */
+static bool read_next(struct readers *readers)
 {
 	struct job *job = &readers->jobs[arrpop(readers->queue)];
 	int64_t end_ns;
@@ -86,12 +96,15 @@ static void read_next(struct readers *readers)
 	job->state = JOB_READ;
 	job->took_ns = end_ns - job->since_ns;
 	job->since_ns = end_ns;
-	if (readers->awaited && !is_slow(job))
-		return;
+	return !readers->awaited || is_slow(job);
+}
+
+static void wake_caller(struct readers *readers)
+{
 	if (readers->caller_waits)
-		pthread_cond_signal(&readers->done);
+		signal_unlocked(readers, &readers->done);
 	else
-		eventfd_write(readers->fd, 1);
+		readers->has_rung = eventfd_write(readers->fd, 1) == 0;
 }
 
 static void *work(void *argument)
@@ -101,9 +114,13 @@ static void *work(void *argument)
 	pthread_mutex_lock(&readers->lock);
 	while (!readers->closed) {
 		if (arrlen(readers->queue)) {
+			bool has_news;
+
 			readers->idle_threads--;
-			read_next(readers);
+			has_news = read_next(readers);
 			readers->idle_threads++;
+			if (has_news)
+				wake_caller(readers);
 		} else {
 			pthread_cond_wait(&readers->work, &readers->lock);
 		}
@@ -164,9 +181,26 @@ int readers_fd(const struct readers *readers)
 	return readers->fd;
 }
 
+static void read_at_once(struct readers *readers)
+{
+	array_each(job, readers->jobs) {
+		if (job->state != JOB_IDLE)
+			continue;
+		job->contents.size = 0;
+		if (!readers->client.read_at_once(readers->client.state, job - readers->jobs,
+						  &job->contents))
+			continue;
+		job->state = JOB_READ;
+		job->error = 0;
+		job->since_ns = monotonic_now();
+	}
+}
+
 /* Slow jobs go in first, and so are taken last. */
 static void queue_jobs(struct readers *readers, int64_t slowest_ns, int64_t now_ns)
 {
+	if (readers->client.read_at_once)
+		read_at_once(readers);
 	for (int slow = 1; slow >= 0; slow--) {
 		for (size_t i = arrlenu(readers->jobs); i--;) {
 			struct job *job = &readers->jobs[i];
@@ -180,7 +214,13 @@ static void queue_jobs(struct readers *readers, int64_t slowest_ns, int64_t now_
 			arrput(readers->queue, i);
 		}
 	}
-	wake_thread(readers);
+	if (!readers->idle_threads) {
+		wake_thread(readers);
+	} else if (arrlen(readers->queue)) {
+		readers->caller_waits = true;
+		signal_unlocked(readers, &readers->work);
+		readers->caller_waits = false;
+	}
 }
 
 /* Stops waiting for the reads that have turned out slow, and lets another thread go on. */
@@ -240,8 +280,10 @@ void readers_gather(struct readers *readers, read_handler *handle, void *context
 {
 	eventfd_t count;
 
-	eventfd_read(readers->fd, &count);
 	pthread_mutex_lock(&readers->lock);
+	if (readers->has_rung)
+		eventfd_read(readers->fd, &count);
+	readers->has_rung = false;
 	hand_over(readers, handle, context);
 	pthread_mutex_unlock(&readers->lock);
 }

@@ -15,6 +15,12 @@ struct read_jobs {
 	/* Called once no job runs any more, which may be long after readers_free(), or never. */
 	void (*release)(void *state);
 	void *state;
+	/*
+	 * Optional. Does the job on the caller's thread if it cannot sleep this time, which saves
+	 * two switches. Otherwise returns false. It is asked of each job that is not running, in
+	 * order.
+	 */
+	bool (*read_at_once)(void *state, size_t job, struct buffer *contents);
 };
 
 struct read_result {

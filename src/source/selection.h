@@ -28,6 +28,11 @@ struct selection {
 	int64_t period_ns;	      /* between samples */
 	bool enable;		      /* shared system settings may be changed, and put back */
 	struct stack_request stacks;
+	/* Applications' markers, even where they must be taken out of the top tracefs buffer. */
+	struct {
+		bool asked;
+		bool claimed;
+	} markers;
 	/* The id of sched_switch, set by the source that traces it for those after it; or 0. */
 	uint64_t switch_tracepoint;
 	bool traces_pipelines; /* so there may be frames, whatever devices the board has */

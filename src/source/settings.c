@@ -120,13 +120,28 @@ static int remember(const struct setting *setting, const char *value)
 	return dprintf(setting->note, "%s%c%s%c", value, '\0', setting->path, '\0');
 }
 
+/* Of a list of choices, as in "a [b] c", the value is the one in brackets. */
+static int read_value(const struct root *root, const char *path, char value[SETTING_VALUE_SIZE])
+{
+	char line[SETTING_VALUE_SIZE];
+	struct text rest, chosen;
+
+	if (root_read_line(root, path, line, sizeof(line)) < 0)
+		return -1;
+	rest = chosen = text_of(line);
+	if (text_take_past(&rest, "[") && text_find(rest, "]"))
+		text_take_until(&rest, ']', &chosen);
+	text_copy(chosen, value, SETTING_VALUE_SIZE);
+	return 0;
+}
+
 int settings_change(struct settings *settings, const struct root *root, const char *path,
 		    const char *value, struct error *error)
 {
 	const struct setting *setting = hold(settings, root, path);
 	char before[SETTING_VALUE_SIZE], after[SETTING_VALUE_SIZE];
 
-	if (root_read_line(root, path, before, sizeof(before)) < 0)
+	if (read_value(root, path, before) < 0)
 		return error_errno(error, "cannot read %s", path);
 	if (strcmp(before, value) == 0)
 		return 0;
@@ -135,7 +150,7 @@ int settings_change(struct settings *settings, const struct root *root, const ch
 	if (root_write(root, path, value) < 0)
 		return error_errno(error, "cannot write %s to %s", value, path);
 	/* A driver may spell the value in its own way. */
-	if (root_read_line(root, path, after, sizeof(after)) == 0)
+	if (read_value(root, path, after) == 0)
 		note_value(setting, after);
 	return 0;
 }
@@ -194,8 +209,7 @@ static bool still_stands(const struct root *root, struct setting_change *change)
 {
 	char now[SETTING_VALUE_SIZE];
 
-	if (!is_setting(root, change->path) ||
-	    root_read_line(root, change->path, now, sizeof(now)) < 0 ||
+	if (!is_setting(root, change->path) || read_value(root, change->path, now) < 0 ||
 	    strcmp(now, change->before) == 0 || (*change->now && strcmp(now, change->now) != 0))
 		return false;
 	memcpy(change->now, now, sizeof(now));

@@ -1,7 +1,10 @@
+#include <unistd.h>
+
 #include "symbols/kallsyms.h"
 
 /* The list gives no sizes, and what follows the last symbol of a module is not that symbol. */
 #define MAX_FUNCTION_SIZE (64 * KIB)
+#define READ_SIZE (64 * KIB)
 #define NO_FUNCTION UINT32_MAX
 
 struct kallsym {
@@ -33,6 +36,10 @@ static void add_line(struct kallsyms *kallsyms, struct text line)
 	    !text_take_word(&line, &type) || !text_take_word(&line, &name) ||
 	    text_starts(name, "$") || text_starts(name, ".L"))
 		return;
+	if (text_is(name, "_text"))
+		kallsyms->text_address = symbol.address;
+	else if (text_is(name, "_stext"))
+		kallsyms->stext_address = symbol.address;
 	/* BPF programs come and go unannounced, and others take their addresses. */
 	if (is_function(*type.data, name) && !text_ends(line, "[bpf]")) {
 		symbol.label = kallsyms->names.size;
@@ -67,6 +74,25 @@ static int by_address(const void *left, const void *right)
 void kallsyms_sort(struct kallsyms *kallsyms)
 {
 	array_sort(kallsyms->symbols, by_address);
+}
+
+/* In pieces, as the text is twice the size of what is kept of it. */
+void kallsyms_read(struct kallsyms *kallsyms, int fd, size_t limit)
+{
+	struct buffer text = { 0 };
+	ssize_t got;
+
+	for (size_t total = 0;
+	     total < limit && (got = read(fd, buffer_reserve(&text, READ_SIZE), READ_SIZE)) > 0;
+	     total += got) {
+		const char *last = memrchr(text.data, '\n', text.size += got);
+		size_t whole = last ? last + 1 - text.data : 0;
+
+		kallsyms_add(kallsyms, (struct text){ text.data, whole });
+		memmove(text.data, text.data + whole, text.size -= whole);
+	}
+	kallsyms_sort(kallsyms);
+	buffer_free(&text);
 }
 
 void kallsyms_free(struct kallsyms *kallsyms)

@@ -10,11 +10,15 @@
 struct kallsyms {
 	struct kallsym *symbols; /* by address */
 	struct buffer names;
+	uint64_t text_address; /* of _text, or 0 */
+	uint64_t stext_address;
 };
 
 /* Takes whole lines. Call kallsyms_sort() after the last. */
 void kallsyms_add(struct kallsyms *kallsyms, struct text lines);
 void kallsyms_sort(struct kallsyms *kallsyms);
+/* Adds at most about `limit` bytes of a file, and sorts. */
+void kallsyms_read(struct kallsyms *kallsyms, int fd, size_t limit);
 void kallsyms_free(struct kallsyms *kallsyms);
 
 /* "name" or "name [module]", for the function that holds the address; NULL if none does. */

@@ -47,16 +47,18 @@ enum doubt {
 	DOUBT_PASSED_OVER,
 	DOUBT_TOO_DEEP,
 	DOUBT_NOTHING_UNUSUAL,
-	DOUBT_SUPPLY,	/* whether the application or the driver is at fault */
-	DOUBT_BUFFERS,	/* likewise, as the trace does not show them */
-	DOUBT_REQUESTS, /* likewise, as a firmware tells only of frames that it was asked for */
+	DOUBT_SUPPLY,	   /* whether the application or the driver is at fault */
+	DOUBT_BUFFERS,	   /* likewise, as the trace does not show them */
+	DOUBT_REQUESTS,	   /* likewise, as a firmware tells only of frames that it was asked for */
+	DOUBT_HANDED_OVER, /* the frame was with a thread or an engine that the trace does not name
+			    */
 	DOUBT_TOO_MANY,
 };
 
 /* Of a longer silence, only the end is looked into. */
 #define CHAIN_MAX_WINDOW_NS (10 * NS_PER_S)
 
-enum { LINK_MAX_CALLS = 4, CHAIN_MAX_LINKS = 16 };
+enum { LINK_MAX_CALLS = 4, LINK_MAX_STRETCHES = 6, CHAIN_MAX_LINKS = 16 };
 
 /* The part of a stack that is worth telling. Each function may be NULL. */
 struct code_place {
@@ -84,6 +86,12 @@ struct link {
 	int64_t duration_ns; /* or TIME_UNKNOWN */
 	int64_t usual_ns;    /* for as many healthy frames; or TIME_UNKNOWN */
 	int32_t cpu;	     /* on which the time was spent or awaited; or -1 */
+	/* When the time was spent, in order. If there were more, the nearest are joined. */
+	uint32_t stretch_count;
+	struct link_stretch {
+		int64_t begin_ns;
+		int64_t end_ns;
+	} stretches[LINK_MAX_STRETCHES];
 };
 
 /* Whether a link of this kind names another than the thread that lost the time. */
@@ -107,6 +115,13 @@ struct rival {
 	bool estimated;
 };
 
+/* What the program itself called the work that took much of the time. */
+struct marked_span {
+	const char *name; /* NULL if there is none */
+	struct owner thread;
+	int64_t duration_ns;
+};
+
 /* Kinds of evidence, which nobody should be asked to record if the trace has them. */
 enum {
 	EVIDENCE_SWITCHES = 1 << 0,
@@ -128,11 +143,22 @@ struct chain {
 	struct link runner_up; /* its kind is unknown unless it took nearly as much */
 	struct rival rival;
 	unsigned evidence;
+	int64_t healthy_ns; /* when one of the healthy frames came, if it is `against_healthy` */
+	struct marked_span marked;
 };
 
 static inline const struct link *chain_cause(const struct chain *chain)
 {
 	return &chain->links[chain->count - 1];
+}
+
+/* The thread that lost the time to the cause; NO_OWNER if none is known. */
+static inline struct owner chain_loser(const struct chain *chain)
+{
+	const struct link *cause = chain_cause(chain);
+
+	return link_blames_another(cause->kind) && chain->count > 1 ? cause[-1].thread
+								    : cause->thread;
 }
 
 static inline bool chain_has_thread(const struct chain *chain, int64_t tid)

@@ -17,6 +17,7 @@
 
 struct clock {
 	const char *name;
+	uint32_t guest; /* the input whose own it is, from 1; 0 if it is the host's */
 	int64_t offset_ns;
 	bool linked; /* false until something has tied it to the timeline */
 };
@@ -26,14 +27,18 @@ static inline int64_t time_clamp(uint64_t ns)
 	return (int64_t)MIN(ns, (uint64_t)TIME_LIMIT);
 }
 
+/* Holds a time, or an offset between clocks, low enough to be added to any reading. */
+static inline int64_t time_offset(int64_t ns)
+{
+	return MAX(-TIME_LIMIT / 2, MIN(ns, TIME_LIMIT / 2));
+}
+
 /* `rate_hz` is between 1 and 10^10. */
 int64_t ticks_to_ns(uint64_t ticks, uint64_t rate_hz);
 
 static inline int64_t clock_time(const struct clock *clock, uint64_t reading_ns)
 {
-	int64_t time_ns = time_clamp(reading_ns) + clock->offset_ns;
-
-	return MAX(-TIME_LIMIT / 2, MIN(time_ns, TIME_LIMIT / 2));
+	return time_offset(time_clamp(reading_ns) + clock->offset_ns);
 }
 
 /* States that the clock read `reading_ns` at `time_ns`. */

@@ -24,6 +24,7 @@ enum event_kind {
 	EVENT_STALL = 1 << 9,
 	EVENT_STACK = 1 << 10,
 	EVENT_TRANSFER = 1 << 11,
+	EVENT_TALLY = 1 << 12,
 };
 
 enum field_type {
@@ -133,6 +134,21 @@ static inline int64_t task_last_ns(const struct task *task)
 	return MAX(task->submit_ns, MAX(task->begin_ns, task->end_ns));
 }
 
+/* When its fences let it run, from its submit to its begin; TIME_UNKNOWN if any of these is. */
+static inline int64_t task_ready_ns(const struct task *task)
+{
+	int64_t ready_ns = task->submit_ns;
+
+	if (time_between(task->submit_ns, task->begin_ns) == TIME_UNKNOWN)
+		return TIME_UNKNOWN;
+	for (size_t i = 0; i < task->wait_count; i++) {
+		if (task->waits[i].signalled_ns == TIME_UNKNOWN)
+			return TIME_UNKNOWN;
+		ready_ns = MAX(ready_ns, task->waits[i].signalled_ns);
+	}
+	return MIN(ready_ns, task->begin_ns);
+}
+
 /* CPU-side activity from `begin_ns` to the event's time; never engine time. Also an instant. */
 struct span {
 	const char *name;
@@ -145,6 +161,8 @@ struct span {
 	/* If it is an element of a pipeline at work: which, and how long it waited for others. */
 	const char *element;
 	int64_t nested_ns;
+	const char *track; /* the one of its process that it lies on; NULL for its thread's */
+	bool as_thread;	   /* that track stands for a thread whose id is no number, or is taken */
 };
 
 /* A reading that ends at the event's time. */
@@ -160,11 +178,18 @@ struct sample {
 	 * these, and they give a level its extremes, but totals and means ignore them.
 	 */
 	bool partial;
+	double divisor; /* of a partial ratio: its weight in that later one, or NAN */
 	/* An estimate from `observed_ns` of its stretch, within `ci95` (NAN if that is unknown). */
 	bool estimated;
 	int64_t observed_ns;
 	double observed_share; /* in its place, if the stretch is unknown */
 	double ci95;
+	/*
+	 * One of many short estimates of an amount, which add up. It may stand for any part of its
+	 * stretch, and may be 0 or less. `bias95` is the part of `ci95` that all of them share.
+	 */
+	bool slice;
+	double bias95;
 	double excess; /* what sample_capped() took off: it counts in means, and nowhere else */
 	/* Distributions only. */
 	uint64_t count;
@@ -173,11 +198,11 @@ struct sample {
 	double maximum;
 };
 
-/* A load that was observed throughout its stretch may stand for any part of it. */
+/* A slice, or a load that was observed throughout its stretch, may stand for any part of it. */
 static inline bool sample_is_divisible(const struct sample *sample)
 {
-	return sample->begin_ns != TIME_UNKNOWN && !sample->estimated &&
-	       series_measures(sample->series, "load");
+	return sample->slice || (sample->begin_ns != TIME_UNKNOWN && !sample->estimated &&
+				 series_measures(sample->series, "load"));
 }
 
 /* A load passes 100 % only by work that was done before its stretch, and booked late. */
@@ -206,9 +231,16 @@ struct loss {
 	const char *reason;
 };
 
+/* How many events of one kind an input held, and whether any output makes use of them. */
+struct event_tally {
+	const char *name;
+	uint64_t count;
+	bool used;
+};
+
 struct event {
 	enum event_kind kind;
-	int64_t time_ns; /* TIME_UNKNOWN only for a loss or note */
+	int64_t time_ns; /* TIME_UNKNOWN only for a loss, note or tally */
 	const char *source;
 	const char *input;
 	const struct timeline *timeline;
@@ -228,6 +260,7 @@ struct event {
 		struct transfer transfer;
 		struct loss loss;
 		const char *note;
+		struct event_tally tally;
 	};
 };
 
@@ -235,4 +268,5 @@ struct event {
 struct consumer {
 	unsigned kinds;
 	void (*consume)(struct consumer *consumer, const struct event *event);
+	bool needs_no_causes; /* of its frames, which saves following every thread */
 };

@@ -22,11 +22,18 @@ struct supply {
 	int64_t paired_ns;    /* when it had two at once again; or TIME_UNKNOWN */
 };
 
-enum gap_evidence { GAP_BY_SEQUENCE, GAP_BY_TIMESTAMP, GAP_BY_CADENCE, GAP_BY_ELEMENT };
+enum gap_evidence {
+	GAP_BY_SEQUENCE,
+	GAP_BY_TIMESTAMP,
+	GAP_BY_CADENCE,
+	GAP_BY_ELEMENT,
+	GAP_BY_COMPOSITOR
+};
 
 static inline const char *gap_evidence_name(enum gap_evidence evidence)
 {
-	static const char *const names[] = { "sequence", "timestamp", "cadence", "element" };
+	static const char *const names[] = { "sequence", "timestamp", "cadence", "element",
+					     "compositor" };
 
 	return names[evidence];
 }
@@ -64,6 +71,16 @@ static inline const char *damage_name(enum frame_damage damage)
 	return damage == DAMAGE_NONE ? NULL : damage == DAMAGE_SHORT ? "short" : "flagged";
 }
 
+/* What a compositor says of a frame. */
+enum frame_outcome {
+	OUTCOME_UNJUDGED,
+	OUTCOME_ON_TIME,
+	OUTCOME_LATE,	    /* whoever made it missed the deadline */
+	OUTCOME_SHOWN_LATE, /* the display did */
+	OUTCOME_DROPPED,
+	FRAME_OUTCOMES,
+};
+
 /*
  * The thread that had to act for the missing frames to get through, from when it last did so in
  * time until it did again. A camera's is its driver's; the supply tells of the application's.
@@ -83,6 +100,7 @@ struct frame {
 	const struct frame_stream *stream;
 	uint32_t sequence;
 	enum frame_damage damage;
+	enum frame_outcome outcome;
 	bool absent;	     /* no frame has followed the gap, so this one only carries that */
 	int64_t ready_ns;    /* when the driver finished it, or TIME_UNKNOWN */
 	int64_t interval_ns; /* since the frame before, at the device; or TIME_UNKNOWN */
@@ -129,4 +147,5 @@ struct explanation {
 	struct cause cause;	       /* of the gap or the stall */
 	struct thread_time owner_time; /* while the frame lay ready */
 	const struct chain *chain;     /* NULL unless there is a gap or a stall */
+	uint32_t dropped_upstream;     /* of the gap's frames, those that another stream counts */
 };

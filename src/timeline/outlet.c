@@ -3,17 +3,6 @@
 
 #include "timeline/outlet.h"
 
-void outlet_emit(const struct outlet *outlet, struct event *event)
-{
-	outlet_reach(outlet, event->time_ns);
-	if (!outlet_wants(outlet, event->kind))
-		return;
-	event->source = outlet->source;
-	event->input = outlet->input;
-	event->timeline = outlet->timeline;
-	outlet->consumer->consume(outlet->consumer, event);
-}
-
 void outlet_sample(const struct outlet *outlet, int64_t time_ns, struct sample sample)
 {
 	struct event event = {
@@ -63,6 +52,15 @@ void outlet_note(const struct outlet *outlet, const char *format, ...)
 	event.note = intern_formatted(outlet, format, arguments);
 	va_end(arguments);
 	outlet_emit(outlet, &event);
+}
+
+void outlet_tally(const struct outlet *outlet, struct text name, uint64_t count, bool used)
+{
+	struct event event = { .kind = EVENT_TALLY, .time_ns = TIME_UNKNOWN, .owner = NO_OWNER };
+
+	event.tally = (struct event_tally){ outlet_intern(outlet, name), count, used };
+	if (count)
+		outlet_emit(outlet, &event);
 }
 
 static struct subject subject_of(const struct outlet *outlet)
@@ -144,5 +142,5 @@ uint64_t outlet_new_id(const struct outlet *outlet)
 
 struct clock *outlet_clock(const struct outlet *outlet, const char *name)
 {
-	return timeline_clock(outlet->timeline, name);
+	return timeline_clock(outlet->timeline, outlet->guest, name);
 }

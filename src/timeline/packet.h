@@ -20,6 +20,10 @@ struct stream {
 	const char *timebase;
 	uint64_t tick_rate; /* Hz of the raw times in the data; 0 if they are no ticks */
 	struct text layout; /* schemas, formats, counter definitions */
+	/* If set, the stream is a guest on a timeline of that clock, with this added to its times.
+	 */
+	const char *host_clock;
+	int64_t offset_ns;
 };
 
 /*
@@ -27,6 +31,29 @@ struct stream {
  * first timeline that counts from boot too, for as long as that lasts.
  */
 #define TIMEBASE_OF_COMPANION "#companion"
+
+static inline bool stream_is_companion(const struct stream *stream)
+{
+	return stream && same_string(stream->timebase, TIMEBASE_OF_COMPANION);
+}
+
+/* Whether the stream's timebase also links it to other inputs. */
+static inline bool timebase_is_shared(const struct stream *stream)
+{
+	return stream->timebase && stream->timebase[0] != '#';
+}
+
+static inline const char *stream_timeline_clock(const struct stream *stream)
+{
+	return stream->host_clock ?: stream->clock;
+}
+
+/* For streams of different inputs. */
+static inline bool streams_share_timeline(const struct stream *a, const struct stream *b)
+{
+	return timebase_is_shared(a) && same_string(a->timebase, b->timebase) &&
+	       same_string(stream_timeline_clock(a), stream_timeline_clock(b));
+}
 
 enum packet_kind {
 	PACKET_DATA,
@@ -56,6 +83,12 @@ struct packet {
 	/* How many records a collector put in `data`, or 0; dropping the packet loses as many. */
 	uint64_t records;
 };
+
+/* Its time on the clock of its timeline. It must have a stream and a time. */
+static inline int64_t packet_timeline_time(const struct packet *packet)
+{
+	return time_clamp(packet->time_ns) + packet->stream->offset_ns;
+}
 
 /* Takes packets from collectors. A sink that fails or falls behind deals with that itself. */
 struct packet_sink {

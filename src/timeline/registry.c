@@ -14,6 +14,8 @@ struct series_slot {
 	bool ended;
 };
 
+enum { RECENT_STACKS = 8192 };
+
 struct function_entry {
 	struct function_key {
 		const char *name;
@@ -246,18 +248,34 @@ struct function *registry_function(struct registry *registry, const struct funct
 	return function;
 }
 
-struct stack *registry_stack(struct registry *registry, const struct stack *caller,
-			     const struct function *function)
+static struct stack *find_stack(struct registry *registry, const struct stack *caller,
+				const struct function *function)
 {
 	struct stack_key key = { caller, function };
 	struct stack *stack = hmget(registry->stacks, key);
 
-	if (stack || hmlen(registry->stacks) == REGISTRY_MAX_STACKS)
+	/* A function with no callers always fits, so that a sample can still be counted. */
+	if (stack || (caller && hmlen(registry->stacks) >= REGISTRY_MAX_STACKS))
 		return stack;
 	stack = arena_alloc(&registry->arena, sizeof(*stack));
 	*stack = (struct stack){ hmlen(registry->stacks), function, caller };
 	hmput(registry->stacks, key, stack);
 	return stack;
+}
+
+struct stack *registry_stack(struct registry *registry, const struct stack *caller,
+			     const struct function *function)
+{
+	uint32_t key = (caller ? caller->id + 1 : 0) * UINT32_C(0x9e3779b1) + function->id;
+	struct stack **recent;
+
+	if (!registry->recent_stacks)
+		registry->recent_stacks =
+			arena_alloc(&registry->arena, RECENT_STACKS * sizeof(*recent));
+	recent = &registry->recent_stacks[key % RECENT_STACKS];
+	if (!*recent || (*recent)->caller != caller || (*recent)->function != function)
+		*recent = find_stack(registry, caller, function);
+	return *recent;
 }
 
 uint32_t registry_take_thread_id(struct registry *registry)

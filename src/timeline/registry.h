@@ -37,6 +37,7 @@ struct registry {
 	struct registry_entry *subjects;
 	struct function_entry *functions;
 	struct stack_entry *stacks;
+	struct stack **recent_stacks; /* in front of that map, which is slower */
 	struct arena arena;
 };
 

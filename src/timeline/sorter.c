@@ -42,7 +42,7 @@ static int earliest_first(const void *left, const void *right)
 					: ORDER(a->serial, b->serial);
 }
 
-static void release(struct sorter *sorter, int64_t until_ns, size_t most)
+OUT_OF_LINE static void release(struct sorter *sorter, int64_t until_ns, size_t most)
 {
 	size_t count = 0;
 

@@ -18,9 +18,24 @@ struct stack {
 	const struct stack *caller; /* NULL for the outermost that is known */
 };
 
+enum weight_unit {
+	WEIGHT_NS,
+	WEIGHT_EVENTS,	/* such as cycles or page faults */
+	WEIGHT_SAMPLES, /* the input does not say what a sample stands for, so each weighs 1 */
+};
+
+/* What made samples be taken. Those of different names do not add up. */
+struct sampled_event {
+	const char *name; /* interned */
+	enum weight_unit unit;
+	bool is_main;	   /* of its input: the one to show if only one is */
+	bool follows_time; /* its samples tell where running time goes */
+};
+
 /* Where a thread was found running. */
 struct stack_sample {
 	const struct stack *stack;
-	int64_t weight_ns; /* the running time that it stands for, or TIME_UNKNOWN */
-	int32_t cpu;	   /* or -1 */
+	const struct sampled_event *event;
+	uint64_t weight; /* how much of the event it stands for */
+	int32_t cpu;	 /* or -1 */
 };

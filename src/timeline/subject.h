@@ -43,6 +43,7 @@ struct frame_stream {
 	uint32_t buffers;   /* in its pool; 0 while that is unknown */
 	bool gaps_in_doubt; /* a loss was told only after gaps within it had been emitted */
 	bool from_firmware; /* which shows no buffers */
+	bool judged;	    /* its compositor says which frames were late */
 	double refresh_ns;  /* between a display's vblanks; 0 while that is unknown */
 };
 

@@ -29,6 +29,9 @@ enum system_event_kind {
 	SYSTEM_VBLANK,
 	SYSTEM_JOB_END,
 	SYSTEM_ELEMENT,
+	SYSTEM_MARKER,
+	SYSTEM_JUDGED_FRAME,
+	SYSTEM_THREAD_STATE,
 	SYSTEM_LOST,
 };
 
@@ -39,6 +42,10 @@ struct named_thread {
 	char name[THREAD_NAME_SIZE]; /* padded with NULs; empty if unknown */
 };
 
+/*
+ * A recording of only some threads sees one side at a time. Such a switch has EVERY_CPU, and thread
+ * 0 on its other side.
+ */
 struct cpu_switch {
 	struct named_thread previous;
 	struct named_thread next;
@@ -59,8 +66,10 @@ struct migration {
 /* The stack of the current thread. */
 struct seen_stack {
 	const struct stack *stack;
-	bool blocks;	   /* it is leaving its CPU, or has just left; otherwise this is a sample */
-	int64_t weight_ns; /* of a sample: see struct stack_sample */
+	bool blocks; /* it is leaving its CPU, or has just left; otherwise this is a sample */
+	/* Of a sample: see struct stack_sample. */
+	const struct sampled_event *event;
+	uint64_t weight;
 };
 
 /* A handler begins, or with no name ends. */
@@ -180,6 +189,35 @@ struct element_step {
 	int64_t duration_ns;
 };
 
+enum marker_kind {
+	MARKER_BEGIN,
+	MARKER_END,
+	MARKER_INSTANT,
+	MARKER_BREAK, /* some of the track's markers may be missing here */
+};
+
+/*
+ * What a program says of its own work. An end closes the latest begin of its track and cookie, and
+ * of its name if it has one and a track. If the track's name is empty, each span lies on one of its
+ * own name.
+ */
+struct marker {
+	enum marker_kind kind;
+	const char *name;  /* an end may have none */
+	const char *track; /* one of the current process's; NULL for the current thread's own */
+	uint64_t cookie;   /* tells apart spans that overlap on a track */
+	bool as_thread;	   /* see struct span */
+};
+
+/* The current thread has finished a frame, and a compositor says what became of that. */
+struct judged_frame {
+	const struct frame_stream *stream;
+	uint32_t sequence;
+	uint32_t shown_in; /* the number of the display's frame, which may show several */
+	enum frame_outcome outcome;
+	int64_t begin_ns;
+};
+
 /* Events of the CPU, or of EVERY_CPU, are missing between these times. */
 struct lost_interval {
 	int64_t from_ns;
@@ -212,6 +250,9 @@ struct system_event {
 		struct vblank_step vblank;
 		struct job_end job;
 		struct element_step element;
+		struct marker marker;
+		struct judged_frame judged;
+		enum thread_state state; /* that the current thread enters, off any CPU */
 		struct lost_interval lost;
 	};
 };

@@ -50,6 +50,14 @@ enum thread_state {
 	THREAD_ENDED, /* only ever as the next state */
 };
 
+static inline const char *thread_state_name(enum thread_state state)
+{
+	static const char *const names[] = { "unknown",		"running", "runnable", "sleeping",
+					     "uninterruptible", "stopped", "ended" };
+
+	return names[state];
+}
+
 static inline bool thread_state_is_asleep(enum thread_state state)
 {
 	return state >= THREAD_SLEEPING && state <= THREAD_STOPPED;
@@ -107,7 +115,7 @@ struct quota {
  */
 struct thread_interval {
 	const struct thread *thread; /* NULL for a CPU that was idle */
-	const struct cpu *cpu;	     /* while it ran; otherwise NULL */
+	const struct cpu *cpu;	     /* while it ran, if that is known; otherwise NULL */
 	int64_t begin_ns;
 	enum thread_state state;
 	enum thread_state next_state;

@@ -300,7 +300,7 @@ static struct channel *channel_of(struct capture_tracker *tracker, const struct 
 	return added;
 }
 
-static void take_step(struct capture_tracker *tracker, const struct system_event *event)
+OUT_OF_LINE static void take_step(struct capture_tracker *tracker, const struct system_event *event)
 {
 	const struct capture_step *step = &event->capture;
 	struct channel *channel = channel_of(tracker, event);

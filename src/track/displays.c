@@ -243,7 +243,8 @@ static void deliver(struct display_tracker *displays, struct display *display,
 	}
 }
 
-static void step_vblank(struct display_tracker *displays, const struct system_event *event)
+OUT_OF_LINE static void step_vblank(struct display_tracker *displays,
+				    const struct system_event *event)
 {
 	const struct vblank_step *step = &event->vblank;
 	struct display *display;
@@ -304,7 +305,7 @@ static void follow_producers(struct display_tracker *displays, struct display *d
 	}
 }
 
-static void lose(struct display_tracker *displays, const struct system_event *event)
+OUT_OF_LINE static void lose(struct display_tracker *displays, const struct system_event *event)
 {
 	displays->has_holes |= event->lost.to_ns == TIME_UNKNOWN;
 	displays->lost_until_ns = MAX(displays->lost_until_ns, event->lost.to_ns);
@@ -316,21 +317,32 @@ static void lose(struct display_tracker *displays, const struct system_event *ev
 	}
 }
 
+OUT_OF_LINE static void follow_threads(struct display_tracker *displays,
+				       const struct system_event *event)
+{
+	find_committer(displays, event);
+	array_each(display, displays->displays)
+		follow_producers(displays, *display, event);
+}
+
 void displays_follow(struct display_tracker *displays, const struct system_event *event)
 {
-	if (event->kind == SYSTEM_VBLANK) {
+	if (event->kind == SYSTEM_VBLANK)
 		step_vblank(displays, event);
-	} else if (event->kind == SYSTEM_LOST) {
+	else if (event->kind == SYSTEM_LOST)
 		lose(displays, event);
-	} else if (displays->displays) {
-		find_committer(displays, event);
-		array_each(display, displays->displays)
-			follow_producers(displays, *display, event);
-	}
+	else if (displays->displays)
+		follow_threads(displays, event);
 }
 
 void displays_flush(struct display_tracker *displays, int64_t now_ns)
 {
-	array_each(display, displays->displays)
+	array_each(display, displays->displays) {
 		flips_release(&(*display)->flips, now_ns);
+		if (now_ns == TIME_LIMIT && !(*display)->flips.stream && refresh_of(*display))
+			outlet_note((*display)->flips.outlet,
+				    "%s refreshes at %.1f Hz, and the trace shows no flip of it "
+				    "(drm:drm_vblank_event_delivered)",
+				    (*display)->name, NS_PER_S / refresh_of(*display));
+	}
 }

@@ -1,6 +1,6 @@
 /*
  * Counts the frames that are missing between two that were delivered, from their numbers and their
- * time stamps. docs/dropped-frames.md gives the rules. An interval may have to wait for the next
+ * time stamps. docs/counting-drops.md gives the rules. An interval may have to wait for the next
  * few, which tell a gap from a change of rate.
  */
 #pragma once

@@ -26,8 +26,10 @@ void threads_see_stack(struct thread_tracker *threads, const struct system_event
 		tracked_thread_identify(thread, event->current);
 	if (!event->stack.blocks) {
 		sample.owner = owner_with_pid(thread ? thread->thread.identity : event->current);
-		sample.stack = (struct stack_sample){ event->stack.stack, event->stack.weight_ns,
-						      event->cpu };
+		/* An exec may have renamed it since its last switch. */
+		sample.owner.name = event->current.name ?: sample.owner.name;
+		sample.stack = (struct stack_sample){ event->stack.stack, event->stack.event,
+						      event->stack.weight, event->cpu };
 		outlet_emit(event->outlet, &sample);
 	} else if (thread && thread->open.state == THREAD_RUNNING) {
 		thread->next_stack = event->stack.stack;

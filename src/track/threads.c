@@ -1,8 +1,14 @@
+/* What switches, wake-ups and losses do to the states of threads. */
+#include <inttypes.h>
+
 #include "track/threads.h"
 #include "track/tracked_threads.h"
 
 /* The most that a wake-up takes to be logged by another CPU. */
 #define RELAY_NS (200 * NS_PER_US)
+
+/* A few are usual while tracing starts and stops. */
+enum { MANY_CONTRADICTIONS = 10 };
 
 struct thread_tracker *threads_new(void)
 {
@@ -32,216 +38,25 @@ void threads_free(struct thread_tracker *threads)
 	free(threads);
 }
 
-struct tracked_cpu *tracked_cpu_numbered(struct thread_tracker *threads, int32_t number,
-					 const struct outlet *outlet)
+OUT_OF_LINE static void rename_thread(struct tracked_thread *thread, const char *name)
 {
-	struct tracked_cpu **cpu = array_slot(threads->cpus, (size_t)number);
-
-	if (!*cpu) {
-		struct subject subject = { outlet->timeline->registry->cpu_count++, outlet->source,
-					   outlet->timeline };
-
-		*cpu = xcalloc(1, sizeof(**cpu));
-		**cpu = (struct tracked_cpu){
-			{ subject, number }, outlet, NULL, TIME_UNKNOWN, TIME_UNKNOWN
-		};
-	}
-	return *cpu;
+	memcpy(thread->name, name, THREAD_NAME_SIZE);
+	thread->thread.identity.name = outlet_intern(
+		thread->outlet, text_until_nul((struct text){ name, THREAD_NAME_SIZE }));
 }
 
-static void emit(const struct outlet *outlet, const struct thread_interval *interval,
-		 int64_t end_ns)
+static inline struct tracked_thread *thread_named(struct thread_tracker *threads,
+						  const struct named_thread *named,
+						  const struct system_event *event)
 {
-	struct event event;
+	struct tracked_thread *thread = tracked_thread_of(threads, named->tid, event);
 
-	/* This runs for every switch, so the rest of the large union is left alone. */
-	event.kind = EVENT_THREAD;
-	event.time_ns = end_ns;
-	event.owner = interval->thread ? owner_with_pid(interval->thread->identity) : NO_OWNER;
-	event.interval = interval;
-	outlet_emit(outlet, &event);
-}
-
-static void end_idling(struct tracked_cpu *cpu, int64_t time_ns)
-{
-	struct thread_interval idle = { .cpu = &cpu->cpu,
-					.begin_ns = cpu->idle_since_ns,
-					.state = THREAD_RUNNING,
-					.next_state = THREAD_RUNNABLE };
-
-	if (idle.begin_ns != TIME_UNKNOWN) {
-		idle.interrupts = context_take_time(&cpu->context, time_ns);
-		emit(cpu->outlet, &idle, time_ns);
-	}
-	cpu->idle_since_ns = TIME_UNKNOWN;
-}
-
-static struct thread_list *list_for(struct thread_tracker *threads, enum thread_state state)
-{
-	return state == THREAD_UNKNOWN ? &threads->unknown : &threads->known;
-}
-
-static struct tracked_cpu *cpu_under(const struct tracked_thread *thread)
-{
-	return container_of(thread->open.cpu, struct tracked_cpu, cpu);
-}
-
-static void leave_cpu(struct tracked_thread *thread)
-{
-	if (thread->open.cpu)
-		cpu_under(thread)->running = NULL;
-	thread->open.cpu = NULL;
-}
-
-/* Emits the thread's time so far, in the state that it is in. */
-static void emit_open(struct tracked_thread *thread, enum thread_state next, int64_t time_ns)
-{
-	thread->open.next_state = next;
-	if (thread->open.cpu)
-		thread->open.interrupts = context_take_time(&cpu_under(thread)->context, time_ns);
-	if (time_ns > thread->open.begin_ns || next != thread->open.state ||
-	    thread->open.ends_with_frame)
-		emit(thread->outlet, &thread->open, time_ns);
-	thread->open.begin_ns = time_ns;
-	thread->open.waker.cpu = NULL;
-	thread->open.ends_with_frame = false;
-}
-
-void tracked_thread_cut(struct tracked_thread *thread, int64_t time_ns)
-{
-	emit_open(thread, thread->open.state, time_ns);
-}
-
-void tracked_cpu_cut(struct tracked_cpu *cpu, int64_t time_ns)
-{
-	if (cpu->running) {
-		tracked_thread_cut(cpu->running, time_ns);
-	} else if (cpu->idle_since_ns != TIME_UNKNOWN && cpu->idle_since_ns < time_ns) {
-		end_idling(cpu, time_ns);
-		cpu->idle_since_ns = time_ns;
-	}
-}
-
-void tracked_cpus_cut(struct thread_tracker *threads, int64_t time_ns)
-{
-	array_each(cpu, threads->cpus)
-		if (*cpu)
-			tracked_cpu_cut(*cpu, time_ns);
-}
-
-static void set_state(struct thread_tracker *threads, struct tracked_thread *thread,
-		      enum thread_state state)
-{
-	leave_cpu(thread);
-	TAILQ_REMOVE(list_for(threads, thread->open.state), thread, by_age);
-	TAILQ_INSERT_TAIL(list_for(threads, state), thread, by_age);
-	thread->open.state = state;
-	thread->open.stack = thread_state_is_asleep(state) ? thread->next_stack : NULL;
-	thread->next_stack = NULL;
-	thread->open.queue = NULL;
-}
-
-static void enter(struct thread_tracker *threads, struct tracked_thread *thread,
-		  enum thread_state state, int64_t time_ns)
-{
-	emit_open(thread, state, time_ns);
-	set_state(threads, thread, state);
-}
-
-/* An event contradicts the thread's state, so a change was missed, at an unknown time. */
-static void disbelieve(struct thread_tracker *threads, struct tracked_thread *thread)
-{
-	set_state(threads, thread, THREAD_UNKNOWN);
-}
-
-static void end_thread(struct thread_tracker *threads, struct tracked_thread *thread,
-		       int64_t time_ns)
-{
-	emit_open(thread, THREAD_ENDED, time_ns);
-	leave_cpu(thread);
-	TAILQ_REMOVE(list_for(threads, thread->open.state), thread, by_age);
-	LIST_REMOVE(thread, in_bucket);
-	threads->count--;
-	registry_return_thread_id(thread->outlet->timeline->registry, thread->thread.subject.id);
-	free(thread);
-}
-
-struct tracked_thread *tracked_thread_find(const struct thread_tracker *threads, int64_t tid)
-{
-	struct tracked_thread *thread = LIST_FIRST(&threads->by_tid[(uint64_t)tid % BUCKETS]);
-
-	while (thread && thread->thread.identity.tid != tid)
-		thread = LIST_NEXT(thread, in_bucket);
-	return thread;
-}
-
-static void make_room(struct thread_tracker *threads, const struct system_event *event)
-{
-	struct tracked_thread *oldest = TAILQ_FIRST(&threads->unknown);
-
-	if (!oldest) {
-		oldest = TAILQ_FIRST(&threads->known);
-		outlet_loss(event->outlet, TIME_UNKNOWN, 0,
-			    "threads past the limit of %d at once are not followed all the time",
-			    THREADS_MAX_ALIVE);
-	}
-	end_thread(threads, oldest, event->time_ns);
-}
-
-/* Valid until the next call. */
-static struct tracked_thread *thread_of(struct thread_tracker *threads, int64_t tid,
-					const struct system_event *event)
-{
-	struct tracked_thread *thread = tracked_thread_find(threads, tid);
-	const struct outlet *outlet = event->outlet;
-
-	if (thread)
-		return thread;
-	if (threads->count == THREADS_MAX_ALIVE)
-		make_room(threads, event);
-	thread = xcalloc(1, sizeof(*thread));
-	thread->thread.subject =
-		(struct subject){ registry_take_thread_id(outlet->timeline->registry),
-				  outlet->source, outlet->timeline };
-	thread->thread.serial = ++outlet->timeline->registry->last_thread_serial;
-	thread->thread.identity = (struct owner){ PID_UNKNOWN, tid };
-	thread->outlet = outlet;
-	thread->open = (struct thread_interval){ &thread->thread, .begin_ns = event->time_ns };
-	LIST_INSERT_HEAD(&threads->by_tid[(uint64_t)tid % BUCKETS], thread, in_bucket);
-	TAILQ_INSERT_TAIL(&threads->unknown, thread, by_age);
-	threads->count++;
-	return thread;
-}
-
-static struct tracked_thread *thread_named(struct thread_tracker *threads,
-					   const struct named_thread *named,
-					   const struct system_event *event)
-{
-	struct tracked_thread *thread = thread_of(threads, named->tid, event);
-
-	if (named->name[0] && memcmp(thread->name, named->name, THREAD_NAME_SIZE) != 0) {
-		memcpy(thread->name, named->name, THREAD_NAME_SIZE);
-		thread->thread.identity.name = outlet_intern(
-			event->outlet,
-			text_until_nul((struct text){ named->name, THREAD_NAME_SIZE }));
-	}
+	if (named->name[0] && memcmp(thread->name, named->name, THREAD_NAME_SIZE) != 0)
+		rename_thread(thread, named->name);
 	thread->open.priority = named->priority;
 	if (thread->quota_reading != threads->quota_reading)
 		thread->open.quota = (struct quota){ .watched = true };
 	return thread;
-}
-
-void tracked_thread_identify(struct tracked_thread *thread, struct owner current)
-{
-	struct owner *identity = &thread->thread.identity;
-
-	if (current.tid != identity->tid)
-		return;
-	if (current.pid != PID_UNKNOWN)
-		identity->pid = current.pid;
-	/* A trace's table of names may be from before or after a reuse of the id. */
-	if (!identity->name)
-		identity->name = current.name;
 }
 
 static bool is_in_sight(const struct thread_tracker *threads, const struct tracked_cpu *cpu,
@@ -261,10 +76,10 @@ static void run(struct thread_tracker *threads, struct tracked_thread *thread,
 		struct tracked_cpu *cpu, int64_t time_ns)
 {
 	if (!is_in_sight(threads, cpu, time_ns)) {
-		enter(threads, thread, THREAD_UNKNOWN, time_ns);
+		tracked_thread_enter(threads, thread, THREAD_UNKNOWN, time_ns);
 		return;
 	}
-	enter(threads, thread, THREAD_RUNNING, time_ns);
+	tracked_thread_enter(threads, thread, THREAD_RUNNING, time_ns);
 	thread->open.cpu = &cpu->cpu;
 	thread->early_waker.cpu = NULL;
 	cpu->running = thread;
@@ -278,21 +93,24 @@ static void switch_out(struct thread_tracker *threads, struct tracked_cpu *cpu,
 
 	if (change->previous.tid)
 		thread = thread_named(threads, &change->previous, event);
+	threads->contradictions += cpu->running ? cpu->running != thread
+						: thread && cpu->idle_since_ns != TIME_UNKNOWN;
 	if (cpu->running && cpu->running != thread)
-		disbelieve(threads, cpu->running);
+		tracked_thread_disbelieve(threads, cpu->running);
 	if (!thread) {
-		end_idling(cpu, event->time_ns);
+		tracked_cpu_end_idling(cpu, event->time_ns);
 		return;
 	}
 	cpu->idle_since_ns = TIME_UNKNOWN;
 	tracked_thread_identify(thread, event->current);
 	if (cpu->running != thread)
-		disbelieve(threads, thread);
+		tracked_thread_disbelieve(threads, thread);
 	if (change->previous_state == THREAD_ENDED)
-		end_thread(threads, thread, event->time_ns);
+		tracked_thread_end(threads, thread, event->time_ns);
 	else
-		enter(threads, thread, off_cpu(threads, change->previous_state, event->time_ns),
-		      event->time_ns);
+		tracked_thread_enter(threads, thread,
+				     off_cpu(threads, change->previous_state, event->time_ns),
+				     event->time_ns);
 }
 
 static void switch_in(struct thread_tracker *threads, struct tracked_cpu *cpu,
@@ -307,18 +125,44 @@ static void switch_in(struct thread_tracker *threads, struct tracked_cpu *cpu,
 	}
 	thread = thread_named(threads, &event->cpu_switch.next, event);
 	if (thread->open.state == THREAD_RUNNING) {
-		disbelieve(threads, thread);
+		tracked_thread_disbelieve(threads, thread);
 	} else if (thread_state_is_asleep(thread->open.state) && thread->early_waker.cpu) {
 		thread->open.waker = thread->early_waker;
-		enter(threads, thread, THREAD_RUNNABLE, thread->open.begin_ns);
+		tracked_thread_enter(threads, thread, THREAD_RUNNABLE, thread->open.begin_ns);
 	}
 	run(threads, thread, cpu, event->time_ns);
 }
 
+static void switch_one_thread(struct thread_tracker *threads, const struct system_event *event)
+{
+	const struct cpu_switch *change = &event->cpu_switch;
+	const struct named_thread *named = change->next.tid ? &change->next : &change->previous;
+	enum thread_state state = change->next.tid ? THREAD_RUNNING : change->previous_state;
+	struct tracked_thread *thread;
+
+	/* A trace of whole CPUs tells more. */
+	if (!named->tid || threads->switches_seen)
+		return;
+	thread = thread_named(threads, named, event);
+	tracked_thread_identify(thread, event->current);
+	if (state != THREAD_RUNNING && thread->open.state != THREAD_RUNNING)
+		tracked_thread_disbelieve(threads, thread);
+	if (state == THREAD_ENDED)
+		tracked_thread_end(threads, thread, event->time_ns);
+	else
+		tracked_thread_enter(threads, thread, off_cpu(threads, state, event->time_ns),
+				     event->time_ns);
+}
+
 void threads_switch(struct thread_tracker *threads, const struct system_event *event)
 {
-	struct tracked_cpu *cpu = cpu_of(threads, event);
+	struct tracked_cpu *cpu;
 
+	if (event->cpu == EVERY_CPU) {
+		switch_one_thread(threads, event);
+		return;
+	}
+	cpu = cpu_of(threads, event);
 	threads->switches_seen = true;
 	switch_out(threads, cpu, event);
 	context_reset(&cpu->context);
@@ -360,8 +204,8 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 
 	if (thread && wakeup->new_thread && thread->open.state != THREAD_RUNNABLE) {
 		/* The last thread of that id ended unseen. */
-		disbelieve(threads, thread);
-		end_thread(threads, thread, event->time_ns);
+		tracked_thread_disbelieve(threads, thread);
+		tracked_thread_end(threads, thread, event->time_ns);
 	}
 	/* Without switches, a thread that was woken once would seem to wait for ever. */
 	if (!wakeup->woken.tid || !threads->switches_seen)
@@ -373,16 +217,28 @@ void threads_wake(struct thread_tracker *threads, const struct system_event *eve
 			thread->early_waker = waker_of(threads, thread, event);
 	} else if (thread->open.state != THREAD_RUNNABLE) {
 		thread->open.waker = waker_of(threads, thread, event);
-		enter(threads, thread, off_cpu(threads, THREAD_RUNNABLE, event->time_ns),
-		      event->time_ns);
+		tracked_thread_enter(threads, thread,
+				     off_cpu(threads, THREAD_RUNNABLE, event->time_ns),
+				     event->time_ns);
 	}
+}
+
+void threads_set_state(struct thread_tracker *threads, const struct system_event *event)
+{
+	struct tracked_thread *thread = tracked_thread_of(threads, event->current.tid, event);
+
+	tracked_thread_identify(thread, event->current);
+	if (event->state == THREAD_ENDED)
+		tracked_thread_end(threads, thread, event->time_ns);
+	else if (event->state != thread->open.state)
+		tracked_thread_enter(threads, thread, event->state, event->time_ns);
 }
 
 static void lose_idling(struct tracked_cpu *cpu, const struct system_event *event)
 {
 	if (event->lost.from_ns < event->time_ns)
 		cpu->idle_since_ns = TIME_UNKNOWN;
-	end_idling(cpu, event->time_ns);
+	tracked_cpu_end_idling(cpu, event->time_ns);
 	context_reset(&cpu->context);
 }
 
@@ -405,7 +261,8 @@ void threads_lose(struct thread_tracker *threads, const struct system_event *eve
 		if (cpu && thread->open.cpu && thread != cpu->running)
 			continue;
 		/* If the loss was told late, what is still open is known only up to its start. */
-		enter(threads, thread, THREAD_UNKNOWN, MAX(lost->from_ns, thread->open.begin_ns));
+		tracked_thread_enter(threads, thread, THREAD_UNKNOWN,
+				     MAX(lost->from_ns, thread->open.begin_ns));
 		thread->open.awaited.kind = COMPLETED_NOTHING;
 	}
 }
@@ -433,15 +290,15 @@ struct tracked_thread *tracked_thread_catch_up(struct thread_tracker *threads,
 	cpu = cpu_of(threads, event);
 	if (event->current.tid <= 0)
 		return NULL;
-	thread = thread_of(threads, event->current.tid, event);
+	thread = tracked_thread_of(threads, event->current.tid, event);
 	tracked_thread_identify(thread, event->current);
 	if (thread->open.state == THREAD_RUNNING || !threads->switches_seen) {
 		tracked_thread_cut(thread, event->time_ns);
 		return thread;
 	}
-	disbelieve(threads, thread);
+	tracked_thread_disbelieve(threads, thread);
 	if (cpu->running)
-		disbelieve(threads, cpu->running);
+		tracked_thread_disbelieve(threads, cpu->running);
 	cpu->idle_since_ns = TIME_UNKNOWN;
 	run(threads, thread, cpu, event->time_ns);
 	return thread;
@@ -456,4 +313,14 @@ void threads_flush(struct thread_tracker *threads, int64_t now_ns)
 	TAILQ_FOREACH(thread, &threads->unknown, by_age)
 	tracked_thread_cut(thread, now_ns);
 	tracked_cpus_cut(threads, now_ns);
+}
+
+void threads_finish(const struct thread_tracker *threads, const struct outlet *outlet)
+{
+	if (threads->contradictions >= MANY_CONTRADICTIONS)
+		outlet_note(outlet,
+			    "%" PRIu64
+			    " times, a thread left a CPU that it was not seen to get, so "
+			    "switches are missing; that time is unknown, and in no CPU's figures",
+			    threads->contradictions);
 }

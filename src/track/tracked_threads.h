@@ -1,10 +1,13 @@
-/* The thread tracker's state, for threads.c and thread_evidence.c alone. */
+/* The thread tracker's table, and the intervals that it emits. Only that tracker includes it. */
 #pragma once
 
 #include <sys/queue.h>
 
 #include "timeline/outlet.h"
 #include "track/cpu_context.h"
+
+/* With more alive, the one that has been still for longest counts as ended. */
+enum { THREADS_MAX_ALIVE = 32768 };
 
 enum { BUCKETS = 4096 };
 
@@ -41,6 +44,7 @@ struct thread_tracker {
 	int64_t any_lost_until_ns;
 	int64_t all_lost_until_ns;
 	bool switches_seen;
+	uint64_t contradictions; /* switches away from another thread than had the CPU */
 	uint64_t quota_reading;
 	struct last_completion {
 		struct completion completion;
@@ -55,7 +59,16 @@ struct tracked_cpu *tracked_cpu_numbered(struct thread_tracker *threads, int32_t
 void tracked_cpus_cut(struct thread_tracker *threads, int64_t time_ns);
 void tracked_cpu_cut(struct tracked_cpu *cpu, int64_t time_ns);
 void tracked_thread_cut(struct tracked_thread *thread, int64_t time_ns);
-struct tracked_thread *tracked_thread_find(const struct thread_tracker *threads, int64_t tid);
+void tracked_cpu_end_idling(struct tracked_cpu *cpu, int64_t time_ns);
+
+struct tracked_thread *tracked_thread_new(struct thread_tracker *threads, int64_t tid,
+					  const struct system_event *event);
+void tracked_thread_enter(struct thread_tracker *threads, struct tracked_thread *thread,
+			  enum thread_state state, int64_t time_ns);
+/* An event contradicts the thread's state, so a change was missed, at an unknown time. */
+void tracked_thread_disbelieve(struct thread_tracker *threads, struct tracked_thread *thread);
+void tracked_thread_end(struct thread_tracker *threads, struct tracked_thread *thread,
+			int64_t time_ns);
 void tracked_thread_identify(struct tracked_thread *thread, struct owner current);
 struct tracked_thread *tracked_thread_catch_up(struct thread_tracker *threads,
 					       const struct system_event *event);
@@ -64,4 +77,21 @@ static inline struct tracked_cpu *cpu_of(struct thread_tracker *threads,
 					 const struct system_event *event)
 {
 	return tracked_cpu_numbered(threads, event->cpu, event->outlet);
+}
+
+static inline struct tracked_thread *tracked_thread_find(const struct thread_tracker *threads,
+							 int64_t tid)
+{
+	struct tracked_thread *thread = LIST_FIRST(&threads->by_tid[(uint64_t)tid % BUCKETS]);
+
+	while (thread && thread->thread.identity.tid != tid)
+		thread = LIST_NEXT(thread, in_bucket);
+	return thread;
+}
+
+/* Valid until the next call. */
+static inline struct tracked_thread *tracked_thread_of(struct thread_tracker *threads, int64_t tid,
+						       const struct system_event *event)
+{
+	return tracked_thread_find(threads, tid) ?: tracked_thread_new(threads, tid, event);
 }

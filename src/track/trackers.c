@@ -4,6 +4,8 @@
 #include "track/displays.h"
 #include "track/elements.h"
 #include "track/fences.h"
+#include "track/judged_frames.h"
+#include "track/spans.h"
 #include "track/tasks.h"
 #include "track/thread_evidence.h"
 #include "track/threads.h"
@@ -15,17 +17,52 @@ struct trackers {
 	struct task_tracker *tasks;
 	struct thread_tracker *threads;
 	struct fence_tracker fences;
+	struct span_tracker spans;
+	struct judged_tracker judged;
 	struct video_tracker *video;
 	struct display_tracker *displays;
 	struct element_tracker elements;
 	struct capture_tracker *channels;
+	/* Of each kind of event that two files may both tell: whose are believed, if any came. */
+	struct witness {
+		bool known;
+		uint32_t guest;
+	} witnesses[SYSTEM_LOST];
+	const struct outlet *scheduler; /* that gave the last switch */
+	int64_t scheduler_end_ns;	/* the last event of its input */
+	int64_t end_ns;			/* of any */
 	bool finished;
 };
+
+/* Files that were lined up may have seen the same thing. The host is believed, else the first. */
+static bool is_hearsay(struct trackers *trackers, const struct system_event *event)
+{
+	uint32_t guest = event->outlet->guest;
+	struct witness *witness;
+
+	if (event->kind == SYSTEM_LOST)
+		return guest && trackers->scheduler && trackers->scheduler->guest != guest;
+	if (event->kind == SYSTEM_MARKER || event->kind == SYSTEM_STACK)
+		return false;
+	witness = &trackers->witnesses[event->kind];
+	if (!witness->known || !guest)
+		*witness = (struct witness){ true, guest };
+	return witness->guest != guest;
+}
 
 static void consume(struct system_consumer *consumer, const struct system_event *event)
 {
 	struct trackers *trackers = container_of(consumer, struct trackers, consumer);
 
+	if (is_hearsay(trackers, event))
+		return;
+	if (event->kind == SYSTEM_SWITCH && !trackers->scheduler)
+		event->outlet->timeline->scheduled_from_ns = event->time_ns;
+	if (event->kind == SYSTEM_SWITCH)
+		trackers->scheduler = event->outlet;
+	if (trackers->scheduler && trackers->scheduler->guest == event->outlet->guest)
+		trackers->scheduler_end_ns = event->time_ns;
+	trackers->end_ns = event->time_ns;
 	/* Threads come first, so that their time so far is out before a frame that it explains. */
 	switch (event->kind) {
 	case SYSTEM_SWITCH:
@@ -81,7 +118,19 @@ static void consume(struct system_consumer *consumer, const struct system_event 
 			threads_handle_frame(trackers->threads, event);
 		elements_step(&trackers->elements, event, threads_owner(trackers->threads, event));
 		break;
+	case SYSTEM_MARKER:
+		spans_mark(&trackers->spans, event, threads_owner(trackers->threads, event));
+		break;
+	case SYSTEM_JUDGED_FRAME:
+		threads_handle_frame(trackers->threads, event);
+		judged_frames_add(&trackers->judged, event,
+				  threads_owner(trackers->threads, event));
+		break;
+	case SYSTEM_THREAD_STATE:
+		threads_set_state(trackers->threads, event);
+		break;
 	case SYSTEM_LOST:
+		spans_lose(&trackers->spans, event);
 		threads_lose(trackers->threads, event);
 		video_lose(trackers->video, event);
 		break;
@@ -114,6 +163,8 @@ void trackers_free(struct trackers *trackers)
 	displays_free(trackers->displays);
 	elements_free(&trackers->elements);
 	video_free(trackers->video);
+	judged_frames_free(&trackers->judged);
+	span_tracker_free(&trackers->spans);
 	fences_free(&trackers->fences);
 	threads_free(trackers->threads);
 	task_tracker_free(trackers->tasks);
@@ -139,18 +190,36 @@ void trackers_flush(struct trackers *trackers)
 	elements_flush(&trackers->elements, now_ns, false);
 }
 
+static void end_scheduling(struct trackers *trackers)
+{
+	int64_t end_ns = trackers->scheduler_end_ns;
+
+	threads_finish(trackers->threads, trackers->scheduler);
+	if (end_ns == trackers->end_ns)
+		return;
+	/* Another file goes on after the one that showed the threads. */
+	trackers->scheduler->timeline->scheduled_until_ns = end_ns;
+	threads_lose(trackers->threads,
+		     &(struct system_event){ SYSTEM_LOST, .cpu = EVERY_CPU, .time_ns = end_ns,
+					     .outlet = trackers->scheduler,
+					     .lost = { end_ns, TIME_LIMIT } });
+}
+
 void trackers_finish(struct trackers *trackers)
 {
 	int64_t now_ns;
 
 	sorter_finish(trackers->sorter);
 	now_ns = sorter_now(trackers->sorter);
+	if (trackers->scheduler)
+		end_scheduling(trackers);
 	threads_flush(trackers->threads, now_ns);
 	video_flush(trackers->video, now_ns, true);
 	capture_channels_flush(trackers->channels, now_ns, true);
 	displays_flush(trackers->displays, TIME_LIMIT);
 	elements_flush(&trackers->elements, now_ns, true);
 	fences_abandon(&trackers->fences);
+	spans_abandon(&trackers->spans);
 	task_tracker_finish(trackers->tasks);
 	trackers->finished = true;
 }

@@ -130,8 +130,9 @@ def test_an_equal_that_used_to_give_way_is_a_bystander_to_a_quota():
     assert blamed(finding) == ("throttled", "cam", None) and "it seems" in finding["text"]
 
 
-def test_the_chain_leads_through_every_thread():
-    threads = [Thread(f"stage{letter}", 300 + n) for n, letter in enumerate("abcd")]
+def explain_stages(letters):
+    """Each stage asks the next, and the last one sleeps."""
+    threads = [Thread(f"stage{letter}", 300 + n) for n, letter in enumerate(letters)]
 
     def pass_on(schedule, ms, depth=0):
         if depth == len(threads):
@@ -140,10 +141,19 @@ def test_the_chain_leads_through_every_thread():
                             lambda ms: pass_on(schedule, ms, depth + 1),
                             ([CLIENT] + threads)[depth], depth)
 
-    finding = explain(once(pass_on))
-    assert [(link["kind"], link["thread"]) for link in finding["chain"]] == [
+    return explain(once(pass_on))
+
+
+def test_the_chain_leads_through_every_thread():
+    assert [(link["kind"], link["thread"]) for link in explain_stages("abcd")["chain"]] == [
         ("wait", "cam"), ("wait", "stagea"), ("wait", "stageb"), ("wait", "stagec"),
         ("sleep", "staged")]
+
+
+def test_a_chain_that_is_too_long_ends_in_a_wait_of_unknown_cause():
+    finding = explain_stages("abcdefghijklmnopqr")
+    assert finding["chain"][-1]["kind"] == "unknown"
+    assert "for yet another thread" in finding["text"] and "slept" not in finding["text"]
 
 
 @pytest.mark.parametrize("usual, fault, cause", [

@@ -1,7 +1,6 @@
 """More processes, stages and phases than the tables hold: the answer stays, or a loss is told."""
 
 import json
-import re
 import struct
 
 import pytest
@@ -10,6 +9,7 @@ import mcap
 from harness import named, report, run
 from live import finish, made_up_board, running
 from made_traces import MS, ONE_GHZ, PVA0, VIC, ring_image, task, trace_line
+from page_data import page_data
 from ring_writers import application_ring, log, schema_of
 
 
@@ -69,8 +69,9 @@ def test_counters_of_ended_processes_make_room_and_the_heaviest_stay():
     assert {each["labels"]["process"] for each in result["counters"] if each["mean"] > 40} == {
         "p7", "p11999"}
     assert len(result["counters"]) + loss["records"] == 24_000
-    page = run("report", "-f", "html", "-", stdin=capture).stdout
-    assert {"p7", "p11999"} <= set(re.findall(r'"name":"drm.process.load[^"]* process=(\w+)', page))
+    assert {"p7", "p11999"} <= {track["series"]["labels"]["process"]
+                                for track in page_data("-", stdin=capture)["tracks"]
+                                if track["name"].startswith("drm.process.load")}
 
 
 def application(tmp_path, schema, events):

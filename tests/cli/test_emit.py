@@ -195,7 +195,8 @@ def test_a_killed_program_keeps_its_last_events(root):
 ])
 def test_a_program_runs_on_without_a_ring(root, obstacle):
     with application("threads 100 fork 0 count 100 await 0",
-                     **{**obstacle, "env": {**os.environ, **obstacle.get("env", {})}}):
+                     **{**obstacle, "env": {**os.environ, **obstacle.get("env", {})}}) as process:
+        assert process.stdout.readline() == b"waiting\n"  # the other side of the fork
         assert not rings(root)
 
 

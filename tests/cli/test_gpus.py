@@ -8,6 +8,7 @@ import pytest
 from descriptions import findings
 from harness import DATA, dump, named, report, run, shared, stat, tree, write
 from made_traces import MS, trace_line
+from page_data import page_data
 
 REAL_DRIVER = DATA / "capture/panfrost.mcap"
 
@@ -224,10 +225,10 @@ def test_one_gpu_is_one_entry_in_every_view():
         "Engine", "CPU", "GPU", "fragment", "vertex-tiler", "game", "ui"]
     assert not re.search(r"drm\.|devfreq\.|Findings", text)
     picture = run("top", "-n", 1, "-I", 500, REAL_DRIVER).stdout
+    picture = re.sub(r"(?s)\nSPAN.*?\n\n", "\n", picture)
     assert re.findall(r"^(GPU|\d+ \w+) ", picture, re.M) == ["GPU"] + [
         f"{each['pid']} {each['name']}" for each in gpu(result)["processes"]]
-    page = run("report", "-f", "html", REAL_DRIVER).stdout
-    assert f'"name":"GPU","load_percent":{str(gpu(result)["load_percent"])[:4]}' in page
+    assert gpu(page_data(REAL_DRIVER)["report"]) == gpu(result)
 
 
 @pytest.mark.parametrize("name", ["trace.txt", "capture.mcap"])

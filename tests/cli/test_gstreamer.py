@@ -224,6 +224,12 @@ def test_odd_names_old_records_and_cut_lines():
     assert [loss["records"] for loss in result["losses"]] == [1]
 
 
+def test_a_log_pasted_from_a_web_page():
+    line = HEADING + b"element-latency, element=(string)a, src=(string)src, time=(guint64)7;\n"
+    result = report("-", stdin=line + line.replace(b" ", "\xa0".encode()))
+    assert named(result["spans"], "a")["count"] == 2
+
+
 def test_a_log_of_other_tracers_says_what_to_run():
     said = run("report", "-", stdin=HEADING + b"buffer, ts=(guint64)1;\n", status=1).stderr
     assert "GST_TRACERS='latency(flags=pipeline+element)'" in said

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+import mcap
 from cameras import BY_NAME, Board, steady, video_nodes
 from harness import DATA, dump, report, run, stat, tree, write
 from live import made_up_board
@@ -140,6 +141,8 @@ def test_a_capture_keeps_only_the_lines_that_matched(tmp_path):
     run("export", "-o", capture, trace, DMESG)
     assert report(capture)["findings"] == report(trace, DMESG)["findings"]
     run("export", "-o", capture, DMESG)
+    contents = mcap.unpacked(capture.read_bytes())
+    assert [line for line in LINES if line[1].encode() in contents] == LINES[3:8]
     assert [record["fields"]["message"] for record in dump(capture)] == \
         [text for _, text in LINES[3:8]]
     assert run("export", "-f", "csv", capture).stdout.count(OVERFLOW) == 2
@@ -169,6 +172,16 @@ def test_live_lines_are_those_that_come_during_the_run(tmp_path):
     result = stat("--root", root, "--", "sh", "-c",
                   f"printf '6,2,2000,-;hello\\n4,3,3000,-;{OVERFLOW}\\n' >>{kmsg}")
     assert faults(result) == {"CSI overflow": 1}
+
+
+def test_a_recording_holds_no_other_text_of_the_log(tmp_path):
+    root = video_nodes(made_up_board(tmp_path / "board"), (0, "video0", "imx7-csi"))
+    kmsg, capture = write(root / "dev/kmsg", "4,1,1000,-;GPU Fault secret\n"), tmp_path / "out.mcap"
+    lines = write(tmp_path / "lines", f"6,2,2000,-;secret\n4,3,3000,-,secret;{OVERFLOW}\n"
+                                      f" DEVICE=secret\n6,4,4000,-;secret\n")
+    run("record", "--root", root, "-o", capture, "--", "sh", "-c", f"cat {lines} >>{kmsg}")
+    contents = mcap.unpacked(capture.read_bytes())
+    assert OVERFLOW.encode() in contents and b"secret" not in contents
 
 
 def test_a_drop_in_the_device_quotes_the_drivers_counter(tmp_path):

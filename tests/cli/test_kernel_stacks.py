@@ -5,12 +5,14 @@ import subprocess
 
 import pytest
 
-from harness import DATA, UNSHARED, dump, run
+from harness import DATA, UNSHARED, dump, need_mount_namespace, run
 
 MUTEX = DATA / "stacks/mutex.dat"
 
 
 def trace_cmd(*arguments):
+    if UNSHARED:
+        need_mount_namespace()
     return subprocess.run([*UNSHARED, "trace-cmd", *arguments], check=True, capture_output=True,
                           text=True).stdout
 

@@ -7,7 +7,7 @@ from harness import REPO
 
 LAYERS = ["base", "catalog", "dialect", "timeline", "track", "capture", "symbols", "source",
           "pipeline", "analysis", "output", "library", "cli"]
-SHARED_BY_SOURCES = ["counting", "rings", "tracepoints"]
+SHARED_BY_SOURCES = ["counting", "rings", "tracepoints", "translated"]
 SOURCES = sorted((REPO / "src").rglob("*.[ch]"))
 # Pairs of paths below src/.
 INCLUDES = [(str(path.relative_to(REPO / "src")), name) for path in SOURCES

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import mcap
-from harness import DATA, EXAMPLES, PROGRAM, report, run, write
+from harness import DATA, EXAMPLES, PROGRAM, need_mount_namespace, report, run, write
 from live import data_losses, finish, made_up_board, running, wait_for
 
 CAPTURE = DATA / "capture/version1.mcap"
@@ -256,8 +256,7 @@ def test_a_pipe_that_another_user_left_in_a_public_folder(folder):
 @as_root
 def test_a_file_that_is_mounted_by_itself_is_written_in_place(folder):
     write(folder / "outside", "earlier\n" * 10**4)
-    if subprocess.run(["unshare", "-m", "true"]).returncode:
-        pytest.skip("needs a mount namespace")
+    need_mount_namespace()
     subprocess.run(["unshare", "-m", "sh", "-c", "touch out && mount --bind outside out && "
                     f"{PROGRAM} report -o out {TRACE}"], check=True)
     assert (folder / "outside").read_text() == run("report", TRACE).stdout

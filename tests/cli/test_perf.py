@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from harness import PROGRAM, json_lines, named, report, run, stat, tree
+from page_data import page_data
 
 DEVICES = "sys/bus/event_source/devices"
 SOFTWARE = 1
@@ -186,7 +187,7 @@ def test_exports_carry_estimates_and_their_glimpses(allowed, bus, tmp_path):
     assert [row for row in moved if row["kind"] == "glimpse"]
     assert {row["value"] for row in rows
             if (row["name"], row["kind"]) == ("bus_idle", "amount")} == {""}
-    assert "bus_bytes" in run("report", "-f", "html", capture).stdout
+    assert "bus_bytes" in [track["name"] for track in page_data(capture)["tracks"]]
     assert b"bus_bytes" in run("export", "-f", "perfetto", capture, binary=True).stdout
 
 

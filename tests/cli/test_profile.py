@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from harness import EXAMPLES, report, run
+from page_data import page_data
 from profiled import an_object, capture, location, sample
 
 NAMES = (an_object("/bin/app") + an_object("/lib/libz.so.1") + location("main", 0)
@@ -17,10 +18,15 @@ NO_SAMPLES = EXAMPLES / "traces/stall3.dat"
 
 
 def test_the_json_has_every_function():
-    assert report("-", stdin=TAKE)["profile"] == {"samples": 5, "functions": [
-        {"name": "descend", "object": "app", "self_samples": 3, "total_samples": 5},
-        {"name": None, "object": "libz.so.1", "self_samples": 2, "total_samples": 2},
-        {"name": "main", "object": "app", "self_samples": 0, "total_samples": 5}]}
+    profile = report("-", stdin=TAKE)["profile"]
+    assert [tuple(row.values()) for row in profile.pop("functions")] == [
+        ("descend", "app", 3, 5, 3e6, 5e6), (None, "libz.so.1", 2, 2, 2e6, 2e6),
+        ("main", "app", 0, 5, 0, 5e6)]
+    assert profile == {
+        "event": "cpu-clock", "samples": 5, "weight": 5e6, "weight_unit": "ns",
+        "objects": [{"name": "app", "samples": 3, "weight": 3e6},
+                    {"name": "libz.so.1", "samples": 2, "weight": 2e6}],
+        "threads": [{"pid": 7, "tid": 8, "name": "app", "samples": 5, "weight": 5e6}]}
     assert report(NO_SAMPLES)["profile"] is None
 
 
@@ -28,7 +34,7 @@ def test_the_text_and_the_page_name_the_hottest():
     lines = [" ".join(line.split()) for line in run("report", "-", stdin=TAKE).stdout.splitlines()]
     assert lines[0] == "The hottest function was descend, with 60.0% of the samples."
     assert "60.0% 100.0% 3 app descend" in lines and "40.0% 40.0% 2 libz.so.1 [libz.so.1]" in lines
-    assert "Hottest functions" in run("report", "-f", "html", "-", stdin=TAKE).stdout
+    assert ["descend", "app", False] in page_data("-", stdin=TAKE)["functions"]
 
 
 @pytest.mark.parametrize("options, samples, folded", [

@@ -83,12 +83,15 @@ def test_inputs_with_no_known_link_stay_apart():
 
 @pytest.mark.parametrize("contents, cause", [
     (b"", "empty"), (b"dear diary\n", "unknown kind"), ("# tracer".encode("utf-16"), "UTF-16"),
-    (b"\x1f\x8b\x08", "compressed"),
+    (b"\x1f\x8b\x08", "gzip stream is cut short"), (b"\x7fELF\2\1\1\0", "ELF program"),
+    (b'{"name": "app"}', "JSON, but no trace"), (b"<!DOCTYPE html>\n<p>404", "HTML page"),
+    (b"03-01 10:11:12.345  901  933 I Camera: open\n", "logcat"),
+    (b"app  901 [002]  44.000100:  250000 cycles:  ffff0 main+0x4 (/bin/app)\n", "perf script"),
 ])
-def test_an_unknown_file_gets_one_line_that_says_what_is_read(tmp_path, contents, cause):
+def test_an_unknown_file_gets_one_line_that_says_what_it_is(tmp_path, contents, cause):
     (tmp_path / "odd.bin").write_bytes(contents)
     (line,) = run("report", tmp_path / "odd.bin", status=1).stderr.splitlines()
-    assert all(words in line for words in ("odd.bin", cause, "trace.dat", "eventlib"))
+    assert "odd.bin" in line and cause in line
 
 
 @pytest.mark.parametrize("arguments, status, words", [

@@ -1,6 +1,5 @@
 """Stacks of real programs on this machine, and made-up packets of them."""
 
-import json
 import os
 import shutil
 import signal
@@ -10,23 +9,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, dump, named, report, run, tree
+from harness import PROGRAM, dump, named, need_mount_namespace, report, run, tree
 from live import finish, made_up_board, running, wait_for
-from profiled import (an_object, build_plugin, build_workload, capture, leaves, location, sample,
-                      stacks_of)
+from profiled import (an_object, build_plugin, build_workload, capture, evidence, leaves, location,
+                      need_stacks, sample, stacks_of)
 
 HOT = "codec::encode<char>"
 
 
-def evidence(*arguments):
-    return json.loads(run("doctor", "-f", "json", "--duration", "10ms", *arguments).stdout)[
-        "evidence"]
-
-
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    if os.geteuid() or named(evidence(), "kernel stacks")["state"] != "works":
-        pytest.skip("needs root, and perf events for the whole system")
+    need_stacks()
     folder = tmp_path_factory.mktemp("built")
     build_workload(folder / "workload")
     build_plugin(folder / "encode.so")
@@ -97,6 +90,7 @@ def test_a_library_that_is_loaded_late_has_demangled_names(app, built):
 
 def test_a_program_in_another_mount_namespace(app, built, tmp_path):
     """This namespace has another library at the same path."""
+    need_mount_namespace()
     folder = tmp_path / "private"
     folder.mkdir()
     shutil.copy(built / "decode.so", folder / "plugin.so")

@@ -15,6 +15,8 @@ RUNS = {
     "drop": "socscope record -o drop --last 1s --trigger drop -- camera 160 120:515",
     "late": "socscope record -o late --trigger late --deadline 200ms -- camera 40 20:415",
     "hang": "socscope record -o hang --last 1s --trigger drop -- camera 40 20:3015",
+    "exec": "socscope record --no-stacks -o exec -- sh -c 'sleep 2; exec camera 10'",
+    "quit": "socscope record -o quit --trigger drop -- sh -c 'camera 10; sleep 4'",
 }
 
 
@@ -79,6 +81,26 @@ def test_a_flight_recording_catches_the_stall_and_not_the_quiet_before(guest):
     assert gaps(result) == [(123, 12, "no_buffer")]
     assert any("dropped" in note["text"] for note in result["notes"])
     assert 0.9e9 < video(result)["gaps"][0]["time_ns"] < 2e9 and video(result)["frames"] < 100
+
+
+def test_a_flight_recording_has_names_and_stacks_from_its_start(guest):
+    path = guest["drop"][1]
+    assert video(report(path))["driver"] == "vivid" and not report(path)["losses"]
+    lines = run("dump", path).stdout.splitlines()
+    for kind in ("v4l2_dqbuf", "blocked_stack"):
+        first = next(line for line in lines if f" {kind}:" in line and " camera-" in line)
+        assert float(first.split()[0]) < 0.05
+
+
+def test_a_reader_that_ends_fires_no_trigger(guest):
+    truth, path = guest["quit"]
+    assert truth["received"] == 10 and not path.exists()
+
+
+def test_an_old_thread_is_known_by_its_new_name_at_once(guest):
+    lines = [line for line in run("dump", guest["exec"][1]).stdout.splitlines()
+             if " v4l2_dqbuf:" in line]
+    assert len(lines) == 10 and all(" camera-" in line for line in lines)
 
 
 def test_a_late_frame_triggers_too(guest):

@@ -95,7 +95,7 @@ static struct outcome read_capture(struct text file)
 	write_all(fd, file);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	input = input_open(path, &error);
-	reader = capture_reader_new(input, &error);
+	reader = capture_reader_new(input, NULL, &error);
 	while (reader && (result = capture_reader_next(reader, &packet, &error)) > 0) {
 		bool found = false;
 

@@ -111,7 +111,8 @@ static struct bench *bench_new(void)
 static bool open_decoder(struct bench *bench, struct text layout, struct error *error)
 {
 	bench->stream = (struct stream){ "test", COUNTS_ENCODING, .layout = layout };
-	bench->decoder = counts_decode(NULL, &bench->stream, &bench->outlet, error);
+	bench->decoder =
+		counts_decode(&(struct context){ 0 }, &bench->stream, &bench->outlet, error);
 	return bench->decoder;
 }
 

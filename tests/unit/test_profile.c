@@ -11,12 +11,14 @@ static const struct function entry = { 0, "main", "app" }, descend = { 1, "desce
 static const struct stack in_main = { 0, &entry }, once = { 1, &descend, &in_main },
 			  twice = { 2, &descend, &once }, in_library = { 3, &nameless, &twice };
 
+static const struct sampled_event timer = { "cpu-clock", WEIGHT_NS, .is_main = true };
+
 static void assert_function(const struct report_function *row, const struct function *function,
 			    uint64_t self, uint64_t total)
 {
 	assert_ptr_equal(row->function, function);
-	assert_int_equal(row->self_samples, self);
-	assert_int_equal(row->total_samples, total);
+	assert_int_equal(row->self.samples, self);
+	assert_int_equal(row->total.samples, total);
 }
 
 static void recursion_counts_once(void **state)
@@ -25,16 +27,16 @@ static void recursion_counts_once(void **state)
 	struct report *report = xcalloc(1, sizeof(*report));
 	struct profile profile = { 0 };
 
-	profile_add(&profile, &(struct stack_sample){ &in_library });
+	profile_add(&profile, &(struct event){ .stack = { &in_library, &timer, 1 } });
 	profile_restart(&profile);
 	for (size_t i = 0; i < ARRAY_SIZE(stacks); i++)
-		profile_add(&profile, &(struct stack_sample){ stacks[i] });
+		profile_add(&profile, &(struct event){ .stack = { stacks[i], &timer, 1 } });
 	profile_report(&profile, report);
-	assert_int_equal(report->profile.samples, 5);
-	assert_int_equal(arrlen(report->profile.functions), 3);
-	assert_function(&report->profile.functions[0], &descend, 3, 4);
-	assert_function(&report->profile.functions[1], &entry, 1, 5);
-	assert_function(&report->profile.functions[2], &nameless, 1, 1);
+	assert_int_equal(report->profiles->all.samples, 5);
+	assert_int_equal(arrlen(report->profiles->functions), 3);
+	assert_function(&report->profiles->functions[0], &descend, 3, 4);
+	assert_function(&report->profiles->functions[1], &entry, 1, 5);
+	assert_function(&report->profiles->functions[2], &nameless, 1, 1);
 	profile_restart(&profile);
 	report_free(report);
 }
@@ -53,7 +55,7 @@ static int set_up(void **state)
 	rig->writer.fd = -1;
 	rig->context.catalog = catalog_new();
 	rig->pipeline = pipeline_new(&rig->context, FILTER_NONE, causes_new(&rig->context));
-	folded_begin(&rig->folded, rig->pipeline, &rig->writer);
+	folded_begin(&rig->folded, rig->pipeline, NULL, &rig->writer);
 	return 0;
 }
 
@@ -73,7 +75,7 @@ static void sample(struct rig *rig, int64_t tid, const char *thread, const struc
 	struct consumer *consumer = &rig->folded.counts.consumer;
 
 	consumer->consume(consumer, &(struct event){ EVENT_STACK, .owner = { 1, tid, thread },
-						     .stack = { stack, TIME_UNKNOWN } });
+						     .stack = { stack, &timer, 1 } });
 }
 
 static void threads_of_one_name_share_lines(void **state)

@@ -22,24 +22,26 @@ struct master {
 	double spread; /* each frame's size differs from the mean by up to this share */
 	double wander; /* each frame's length does, so that the phase drifts */
 	double on_s, off_s;
+	bool stretches; /* a larger frame takes longer, instead of moving faster */
 };
 
 struct scenario {
 	const char *name;
 	const struct master *masters; /* up to one with no rate; NULL draws them at random */
 	double spread, wander;	      /* added to every second master */
-	double late_share;	      /* of wake-ups that come up to 20 ms late */
+	bool stretches;
+	double late_share;  /* of wake-ups that come up to 20 ms late */
+	double stall_share; /* likewise, up to 200 ms */
 	double seconds, interval_s;
 	double error_limit, width_limit; /* in % */
 };
 
 struct frame {
-	double begin_ns, length_ns, before, bytes;
+	double begin_ns, burst_ns, before, bytes;
 };
 
 struct traffic {
 	struct frame *frames;
-	double duty;
 };
 
 struct score {
@@ -111,22 +113,28 @@ static const struct master waking[] = {
 
 static const struct scenario scenarios[] = {
 	{ "steady", steady, .error_limit = 0.3, .width_limit = 2 },
-	{ "camera", camera, .error_limit = 1, .width_limit = 4 },
-	{ "busy", busy, .error_limit = 1.5, .width_limit = 5 },
-	{ "varied", varied, .error_limit = 2.5, .width_limit = 10 },
+	{ "camera", camera, .error_limit = 0.5, .width_limit = 2 },
+	{ "busy", busy, .error_limit = 1, .width_limit = 2 },
+	{ "varied", varied, .error_limit = 2, .width_limit = 6 },
 	{ "other frame rates", other_rates, .error_limit = 1.5, .width_limit = 5 },
-	{ "random masters", NULL, .error_limit = 2.5, .width_limit = 8 },
-	{ "random, varying", NULL, .spread = 0.5, .error_limit = 4, .width_limit = 12 },
-	{ "busy, varying", busy, .spread = 0.5, .error_limit = 4, .width_limit = 12 },
-	{ "camera, drifting", camera, .wander = 0.1, .error_limit = 6, .width_limit = 15 },
-	{ "busy, drifting", busy, .spread = 0.5, .wander = 0.1, .error_limit = 8,
-	  .width_limit = 15 },
+	{ "random masters", NULL, .error_limit = 1, .width_limit = 3 },
+	{ "random, varying", NULL, .spread = 0.5, .error_limit = 2.5, .width_limit = 8 },
+	{ "random, stretching", NULL, .spread = 0.5, .stretches = true, .error_limit = 2.5,
+	  .width_limit = 9 },
+	{ "varied, late wake-ups", varied, .late_share = 0.3, .error_limit = 3.5,
+	  .width_limit = 8 },
+	{ "busy, varying", busy, .spread = 0.5, .error_limit = 2.5, .width_limit = 8 },
+	{ "camera, drifting", camera, .wander = 0.1, .error_limit = 5, .width_limit = 12 },
+	{ "busy, drifting", busy, .spread = 0.5, .wander = 0.1, .error_limit = 6,
+	  .width_limit = 13 },
 	{ "slow masters", slow, .error_limit = 3, .width_limit = 6 },
 	{ "waking masters", waking, .error_limit = 6, .width_limit = 8 },
 	{ "busy, late wake-ups", busy, .late_share = 0.1, .error_limit = 2, .width_limit = 8 },
+	{ "varied, stalls", varied, .stall_share = 0.02, .error_limit = 4, .width_limit = 8 },
+	{ "varied, always late", varied, .late_share = 1, .error_limit = 9, .width_limit = 18 },
 	{ "varied, for 30 s", varied, .seconds = 30, .error_limit = 1, .width_limit = 4 },
-	{ "varied, every 1 s", varied, .interval_s = 1, .error_limit = 8, .width_limit = 20 },
-	{ "camera, every 0.1 s", camera, .interval_s = 0.1, .error_limit = 20, .width_limit = 30 },
+	{ "varied, every 1 s", varied, .interval_s = 1, .error_limit = 5, .width_limit = 13 },
+	{ "camera, every 0.1 s", camera, .interval_s = 0.1, .error_limit = 15, .width_limit = 10 },
 	{ "waking, every 0.5 s", waking, .interval_s = 0.5, .error_limit = 12, .width_limit = 30 },
 };
 
@@ -137,7 +145,8 @@ static double uniform(uint64_t *random, double low, double high)
 
 static struct traffic make_traffic(struct master master, double seconds, uint64_t *random)
 {
-	struct traffic traffic = { .duty = master.period_ms ? master.duty : 1 };
+	struct traffic traffic = { 0 };
+	double duty = master.period_ms ? master.duty : 1;
 	double period_ns = (master.period_ms ? master.period_ms : 10) * MS;
 	struct frame frame = { -uniform(random, 0, period_ns) };
 
@@ -145,13 +154,13 @@ static struct traffic make_traffic(struct master master, double seconds, uint64_
 		double at_s = frame.begin_ns / NS_PER_S;
 		bool off = (master.on_s && at_s < master.on_s) ||
 			   (master.off_s && at_s > master.off_s);
+		double length_ns = period_ns * (1 + master.wander * uniform(random, -1, 1));
+		double size = 1 + master.spread * uniform(random, -1, 1);
 
-		frame.length_ns = period_ns * (1 + master.wander * uniform(random, -1, 1));
-		frame.bytes = off ? 0
-				  : master.rate / 1e3 * period_ns *
-					      (1 + master.spread * uniform(random, -1, 1));
+		frame.burst_ns = length_ns * fmin(duty * (master.stretches ? size : 1), 1);
+		frame.bytes = off ? 0 : master.rate / 1e3 * period_ns * size;
 		arrput(traffic.frames, frame);
-		frame.begin_ns += frame.length_ns;
+		frame.begin_ns += length_ns;
 		frame.before += frame.bytes;
 	}
 	return traffic;
@@ -173,6 +182,7 @@ static void make_scenario(const struct scenario *scenario, double seconds, struc
 			master.spread += scenario->spread;
 		if (i % 2)
 			master.wander += scenario->wander;
+		master.stretches = scenario->stretches;
 		traffic[i] = make_traffic(master, seconds, random);
 	}
 }
@@ -187,8 +197,7 @@ static double moved_by(const struct traffic *traffic, double time_ns)
 		if (frame[count / 2].begin_ns <= time_ns)
 			frame += count / 2;
 	return frame->before +
-	       frame->bytes *
-		       fmin((time_ns - frame->begin_ns) / frame->length_ns / traffic->duty, 1);
+	       frame->bytes * fmin((time_ns - frame->begin_ns) / frame->burst_ns, 1);
 }
 
 static double moved(const struct traffic *traffic, size_t pass, double begin_ns, double end_ns)
@@ -229,7 +238,8 @@ static void simulate(const struct scenario *scenario, uint64_t seed, struct scor
 {
 	double seconds = scenario->seconds ? scenario->seconds : 5;
 	int64_t interval_ns = (scenario->interval_s ? scenario->interval_s : seconds) * NS_PER_S;
-	struct rotation *rotation = rotation_new(PASSES, TURN_NS, true, random_next(&seed));
+	struct rotation *rotation =
+		rotation_new(PASSES, TURN_NS, TURN_NS / 2, true, random_next(&seed));
 	struct traffic traffic[MASTERS] = { 0 };
 	struct estimator *estimators[PASSES];
 
@@ -239,8 +249,10 @@ static void simulate(const struct scenario *scenario, uint64_t seed, struct scor
 	for (int64_t now_ns = 0, period_ns = 0; period_ns < seconds * NS_PER_S;) {
 		struct turn turn = rotation_next(rotation);
 		bool late = uniform(&seed, 0, 1) < 0.005 + scenario->late_share;
+		bool stalls = uniform(&seed, 0, 1) < scenario->stall_share;
+		double most_ms = stalls ? 200 : late ? 20 : 0.3;
 		int64_t begin_ns = now_ns + uniform(&seed, 0.05, 0.3) * MS;
-		int64_t end_ns = now_ns + turn.length_ns + uniform(&seed, 0, late ? 20 : 0.3) * MS;
+		int64_t end_ns = now_ns + turn.length_ns + uniform(&seed, 0, most_ms) * MS;
 		/* Counts and times are not read at quite the same moment. */
 		double amount =
 			floor(moved(traffic, turn.pass, begin_ns + uniform(&seed, 0, 0.04) * MS,
@@ -261,6 +273,34 @@ static void simulate(const struct scenario *scenario, uint64_t seed, struct scor
 	for (size_t i = 0; i < MASTERS; i++)
 		arrfree(traffic[i].frames);
 	rotation_free(rotation);
+}
+
+/* Bursts of 2 to 14 ms every 40 ms often end before the rhythm expects it. */
+static void test_short_bursts_are_not_taken_for_sleep(void **state)
+{
+	struct master master = { 100, 40, 0.2, 0.75, .stretches = true };
+	double estimated = 0, truth = 0;
+
+	for (uint64_t run = 0; run < 40; run++) {
+		uint64_t random = run;
+		struct traffic traffic = make_traffic(master, 5, &random);
+		struct estimator *estimator = estimator_new(1);
+		struct estimate estimate;
+
+		for (int64_t at_ns = 0; at_ns < 4990 * MS; at_ns += uniform(&random, 10, 30) * MS) {
+			double rate =
+				(moved_by(&traffic, at_ns + 2 * MS) - moved_by(&traffic, at_ns)) /
+				(2 * MS);
+
+			estimator_add(estimator, at_ns, at_ns + 2 * MS, &rate);
+		}
+		estimator_take(estimator, 5 * NS_PER_S, &estimate);
+		estimated += estimate.total;
+		truth += moved_by(&traffic, 5 * NS_PER_S) - moved_by(&traffic, 0);
+		estimator_free(estimator);
+		arrfree(traffic.frames);
+	}
+	assert_true(fabs(estimated / truth - 1) < 0.02);
 }
 
 static int compare_doubles(const void *a, const void *b)
@@ -294,10 +334,11 @@ static void test_scenario(void **state)
 
 int main(void)
 {
-	struct CMUnitTest tests[ARRAY_SIZE(scenarios)];
+	struct CMUnitTest tests[1 + ARRAY_SIZE(scenarios)] = { cmocka_unit_test(
+		test_short_bursts_are_not_taken_for_sleep) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(scenarios); i++)
-		tests[i] = (struct CMUnitTest){ scenarios[i].name, test_scenario,
-						.initial_state = (void *)&scenarios[i] };
+		tests[1 + i] = (struct CMUnitTest){ scenarios[i].name, test_scenario,
+						    .initial_state = (void *)&scenarios[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

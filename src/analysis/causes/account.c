@@ -7,19 +7,12 @@
 
 enum { MIN_TICKS = 4 };
 
-static struct link link_with(enum link_kind kind, struct link link, const char *resource)
+static void set_kind(struct link *link, enum link_kind kind, const char *resource)
 {
-	link.kind = kind;
-	link.resource = resource;
+	link->kind = kind;
+	link->resource = resource;
 	if (link_blames_another(kind))
-		link.thread = NO_OWNER;
-	return link;
-}
-
-static struct link doubted(struct link link, enum doubt doubt)
-{
-	link.doubt = doubt;
-	return link;
+		link->thread = NO_OWNER;
 }
 
 static const char *name_if(const struct segment *sleep, enum completion_kind kind)
@@ -44,7 +37,7 @@ static enum doubt doubt_about(const struct segment *sleep)
 }
 
 /* For a sleep whose stack leaves it open, by what the kernel had just completed. */
-static struct link link_by_completion(const struct segment *sleep, struct link link)
+static void set_by_completion(struct link *link, const struct segment *sleep)
 {
 	static const enum link_kind kinds[] = {
 		[COMPLETED_TIMER] = LINK_SLEEP,	   [COMPLETED_REQUEST] = LINK_STORAGE,
@@ -52,55 +45,68 @@ static struct link link_by_completion(const struct segment *sleep, struct link l
 		[COMPLETED_VBLANK] = LINK_DISPLAY, [COMPLETED_INTERRUPT] = LINK_DEVICE,
 	};
 
-	if (sleep->completion.kind == COMPLETED_TIMER && link.detail)
-		link.doubt = DOUBT_TIMEOUT;
+	if (sleep->completion.kind == COMPLETED_TIMER && link->detail)
+		link->doubt = DOUBT_TIMEOUT;
 	else
-		link.detail = sleep->completion.kind == COMPLETED_FRAME ? "a frame" : NULL;
-	return link_with(kinds[sleep->completion.kind], link, sleep->completion.name);
+		link->detail = sleep->completion.kind == COMPLETED_FRAME ? "a frame" : NULL;
+	set_kind(link, kinds[sleep->completion.kind], sleep->completion.name);
+}
+
+static void set_by_waker(struct link *link, const struct lookback *lookback, int64_t tid)
+{
+	const struct past *waker = lookback_find(lookback, PAST_THREAD, tid);
+
+	link->kind = LINK_WAIT;
+	link->pooled = waker && is_pooled(waker, link->thread);
+	link->thread = waker ? waker->identity : (struct owner){ PID_UNKNOWN, tid };
+}
+
+static void set_by_request(struct link *link, const struct lookback *lookback,
+			   const struct segment *sleep)
+{
+	const char *disk = disk_asked_by(lookback, link->thread.tid, sleep->time.begin_ns);
+
+	if (disk)
+		set_kind(link, LINK_STORAGE, disk);
+	else
+		link->detail = "something in the kernel, uninterruptibly";
 }
 
 /* The stack speaks first, then what was completed, then who did the waking. */
-static struct link link_of_sleep(const struct scene *scene, const struct past *thread,
-				 const struct segment *sleep)
+static void link_for_sleep(const struct scene *scene, const struct past *thread,
+			   const struct segment *sleep, struct link *link)
 {
 	struct stack_meaning meaning = stack_meaning(scene->rules, sleep->stack);
 	enum completion_kind completed = sleep->completion.kind;
-	struct link link = link_of(LINK_UNKNOWN, thread->identity);
 
-	link.stack = sleep->stack;
-	link.detail = sleep->awaits_fence ? "a fence" : meaning.detail;
-	if (sleep->state == THREAD_STOPPED)
-		return link_with(LINK_STOPPED, link, NULL);
-	if (sleep->awaits_fence || meaning.kind == LINK_ENGINE)
-		return link_with(LINK_ENGINE, link, name_if(sleep, COMPLETED_JOB));
-	if (meaning.kind == LINK_DISPLAY)
-		return link_with(LINK_DISPLAY, link, name_if(sleep, COMPLETED_VBLANK));
-	if (meaning.kind != LINK_UNKNOWN && meaning.kind != LINK_WAIT &&
-	    meaning.kind != LINK_DEVICE)
-		return link_with(meaning.kind, link, name_if(sleep, COMPLETED_REQUEST));
-	if (completed && meaning.kind != LINK_WAIT &&
-	    !(completed == COMPLETED_TIMER && meaning.kind == LINK_DEVICE))
-		return link_by_completion(sleep, link);
-	if (is_woken_by_thread(sleep, meaning.kind)) {
-		const struct past *waker = lookback_find(scene->lookback, PAST_THREAD, sleep->tid);
-
-		link.thread = lookback_thread(scene->lookback, sleep->tid);
-		link.pooled = waker && is_pooled(waker, thread->identity);
-		return link_with(LINK_WAIT, link, NULL);
+	*link = link_of(LINK_UNKNOWN, thread->identity);
+	link->stack = sleep->stack;
+	link->detail = sleep->awaits_fence ? "a fence" : meaning.detail;
+	if (sleep->state == THREAD_STOPPED) {
+		set_kind(link, LINK_STOPPED, NULL);
+	} else if (sleep->awaits_fence || meaning.kind == LINK_ENGINE) {
+		set_kind(link, LINK_ENGINE, name_if(sleep, COMPLETED_JOB));
+	} else if (meaning.kind == LINK_DISPLAY) {
+		set_kind(link, LINK_DISPLAY, name_if(sleep, COMPLETED_VBLANK));
+	} else if (meaning.kind != LINK_UNKNOWN && meaning.kind != LINK_WAIT &&
+		   meaning.kind != LINK_DEVICE) {
+		set_kind(link, meaning.kind, name_if(sleep, COMPLETED_REQUEST));
+	} else if (completed && meaning.kind != LINK_WAIT &&
+		   !(completed == COMPLETED_TIMER && meaning.kind == LINK_DEVICE)) {
+		set_by_completion(link, sleep);
+	} else if (is_woken_by_thread(sleep, meaning.kind)) {
+		set_by_waker(link, scene->lookback, sleep->tid);
+	} else if (meaning.kind == LINK_DEVICE) {
+		set_kind(link, LINK_DEVICE, NULL);
+	} else if (meaning.kind == LINK_WAIT && doubt_about(sleep) == DOUBT_INTERRUPT) {
+		/* No device ends a wait for a lock. */
+		set_kind(link, LINK_SLEEP, NULL);
+		link->doubt = DOUBT_TIMEOUT;
+	} else {
+		if (!link->detail && sleep->state == THREAD_UNINTERRUPTIBLE)
+			set_by_request(link, scene->lookback, sleep);
+		link->doubt = link->kind == LINK_UNKNOWN ? doubt_about(sleep) : DOUBT_NONE;
 	}
-	if (meaning.kind == LINK_DEVICE)
-		return link_with(LINK_DEVICE, link, NULL);
-	/* No device ends a wait for a lock. */
-	if (meaning.kind == LINK_WAIT && doubt_about(sleep) == DOUBT_INTERRUPT)
-		return doubted(link_with(LINK_SLEEP, link, NULL), DOUBT_TIMEOUT);
-	if (!link.detail && sleep->state == THREAD_UNINTERRUPTIBLE) {
-		link.resource =
-			disk_asked_by(scene->lookback, thread->identity.tid, sleep->time.begin_ns);
-		if (link.resource)
-			return link_with(LINK_STORAGE, link, link.resource);
-		link.detail = "something in the kernel, uninterruptibly";
-	}
-	return doubted(link, doubt_about(sleep));
 }
 
 /* A camera has no name until its first frame. */
@@ -129,7 +135,7 @@ static int64_t idle_time(struct scene *scene, int64_t tid, struct range range, s
 		scene->steps_left--;
 		if (!thread_state_is_asleep(segment->state))
 			continue;
-		link = link_of_sleep(scene, thread, segment);
+		link_for_sleep(scene, thread, segment, &link);
 		if (awaits_own_frame(scene, segment, &link))
 			idle_ns += range_length(part);
 		else if (link.kind == LINK_WAIT && depth < CHAIN_MAX_LINKS)
@@ -141,10 +147,11 @@ static int64_t idle_time(struct scene *scene, int64_t tid, struct range range, s
 static void account_for_sleep(struct scene *scene, const struct past *thread,
 			      const struct segment *sleep, struct range part, struct shares *shares)
 {
-	struct link link = link_of_sleep(scene, thread, sleep);
 	const struct ended_task *task = NULL;
 	int64_t idle_ns = 0;
+	struct link link;
 
+	link_for_sleep(scene, thread, sleep, &link);
 	if (awaits_own_frame(scene, sleep, &link))
 		idle_ns = range_length(part);
 	else if (link.kind == LINK_WAIT)
@@ -153,12 +160,13 @@ static void account_for_sleep(struct scene *scene, const struct past *thread,
 		task = awaited_task(scene->tasks, thread->identity, sleep,
 				    link.kind == LINK_ENGINE);
 	shares->idle_ns += idle_ns;
-	if (task)
-		awaited_task_share_out(scene->tasks, scene->lookback, task,
-				       doubted(link_with(LINK_ENGINE, link, NULL), DOUBT_NONE),
-				       part, shares);
-	else
+	if (!task) {
 		shares_add(shares, &link, part, range_length(part) - idle_ns);
+		return;
+	}
+	set_kind(&link, LINK_ENGINE, NULL);
+	link.doubt = DOUBT_NONE;
+	awaited_task_share_out(scene->tasks, scene->lookback, task, link, part, shares);
 }
 
 static bool same_waker(const struct segment *a, const struct segment *b)
@@ -234,6 +242,7 @@ void account_for(struct scene *scene, int64_t tid, struct range range, struct sh
 					  shares);
 		}
 	}
-	link = doubted(link_of(LINK_UNKNOWN, link.thread), DOUBT_UNSEEN);
+	link = link_of(LINK_UNKNOWN, link.thread);
+	link.doubt = DOUBT_UNSEEN;
 	shares_add(shares, &link, range, unseen_ns);
 }

@@ -1,11 +1,12 @@
 #include <math.h>
 
 #include "analysis/causes/causes.h"
+#include "analysis/causes/handover.h"
+#include "analysis/causes/marked_spans.h"
 #include "analysis/causes/walk.h"
+#include "analysis/upstream.h"
 #include "track/tasks.h"
 
-/* A backlog that has built up slowly is looked for this far back. */
-#define MAX_BUILD_UP_NS (2 * NS_PER_S)
 /* Of the time that was lost: an overrun that explains it, and one that is better than none. */
 #define CLEAR_OVERRUN 0.25
 #define SLIGHT_OVERRUN 0.06
@@ -16,6 +17,7 @@ enum { RESTART_FRAMES = 3 };
 struct timeline_past {
 	struct lookback lookback;
 	struct recent_tasks tasks;
+	struct marked_spans spans;
 };
 
 struct stream_past {
@@ -23,6 +25,12 @@ struct stream_past {
 	struct baseline baseline;
 	int64_t explained_ns; /* the end of the latest gap's window */
 	struct chain latest;  /* that had a clear cause; its count is 0 if none has */
+	struct build_up {
+		int64_t tid;
+		int64_t troubled_since_ns;
+		int64_t least_ns; /* of the walk's overrun */
+		struct chain chain;
+	} build_up; /* the latest that was walked */
 };
 
 struct causes {
@@ -30,6 +38,7 @@ struct causes {
 	struct stack_rules rules;
 	struct timeline_past *timelines; /* by index */
 	struct stream_past **streams;	 /* by id */
+	struct upstream upstream;
 	struct event event;
 	struct explanation explanation;
 	struct chain chain, late_chain;
@@ -86,6 +95,25 @@ static bool is_real_work(const struct frame_stream *stream, const struct chain *
 }
 
 /*
+ * A backlog makes every frame late, and nearly the same long time would be walked for each. So for
+ * a late frame, an earlier walk will do if it covered three quarters of that time.
+ */
+static const struct build_up *walk_build_up(struct stream_past *past, struct walker *walker,
+					    struct owner thread, struct range time, bool for_late)
+{
+	struct build_up *last = &past->build_up;
+
+	if (!for_late || last->tid != thread.tid ||
+	    last->troubled_since_ns != past->pace.troubled_since_ns ||
+	    time.end_ns - last->chain.end_ns > range_length(time) / 4) {
+		last->tid = thread.tid;
+		last->troubled_since_ns = past->pace.troubled_since_ns;
+		last->least_ns = walk(walker, thread, time, &last->chain).least_ns;
+	}
+	return last;
+}
+
+/*
  * If the window itself does not account for the lost time, a backlog has built up before it, or is
  * left over from the fault before.
  */
@@ -96,7 +124,7 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 	struct walker walker = walker_for(causes, stream);
 	struct range longer = window;
 	struct overrun overrun;
-	struct chain other;
+	const struct build_up *build_up = NULL;
 	bool clear;
 
 	if (thread.tid <= 0 || time_between(window.begin_ns, window.end_ns) == TIME_UNKNOWN) {
@@ -105,22 +133,23 @@ static void explain(struct causes *causes, const struct frame_stream *stream, st
 		return;
 	}
 	overrun = walk(&walker, thread, window, chain);
-	longer.begin_ns = pace_frame_before(
-		&past->pace, MAX(past->pace.troubled_since_ns, window.end_ns - MAX_BUILD_UP_NS));
+	longer.begin_ns =
+		pace_frame_before(&past->pace, pace_trouble_begin(&past->pace, window.end_ns));
 	clear = overrun.least_ns >= CLEAR_OVERRUN * lost_ns;
-	/* Frames that a fault has bunched up wait for their flips, which the display cannot help.
-	 */
+	/* Frames that a fault bunched up wait for their flips, through no fault of the display. */
 	if (longer.begin_ns < window.begin_ns &&
-	    (!clear || chain_cause(chain)->kind == LINK_DISPLAY) &&
-	    walk(&walker, thread, longer, &other).least_ns >=
-		    (clear ? 1 : CLEAR_OVERRUN) * lost_ns &&
-	    (!clear || chain_cause(&other)->kind != LINK_DISPLAY))
-		past->latest = *chain = other;
+	    (!clear || chain_cause(chain)->kind == LINK_DISPLAY))
+		build_up =
+			walk_build_up(past, &walker, thread, longer, chain == &causes->late_chain);
+	if (build_up && build_up->least_ns >= (clear ? 1 : CLEAR_OVERRUN) * lost_ns &&
+	    (!clear || chain_cause(&build_up->chain)->kind != LINK_DISPLAY))
+		past->latest = *chain = build_up->chain;
 	else if (clear)
 		past->latest = *chain;
 	else if (past->latest.count && past->latest.end_ns > past->pace.troubled_since_ns)
 		*chain = past->latest;
 	else if (overrun.first_ns < SLIGHT_OVERRUN * lost_ns &&
+		 chain->evidence & EVIDENCE_SWITCHES &&
 		 !(overrun.saturated && is_real_work(stream, chain)))
 		set_unknown(chain, DOUBT_NOTHING_UNUSUAL, chain->links->thread, window);
 }
@@ -193,15 +222,17 @@ static void explain_holdup(struct causes *causes, const struct frame_stream *str
 	job.resource = holdup.engine->name;
 	job.duration_ns = wait.duration_ns = holdup.job_ns;
 	job.usual_ns = holdup.usual_job_ns;
-	*chain = (struct chain){ 2,
-				 { wait, job },
-				 window.begin_ns,
-				 window.end_ns,
-				 1,
-				 .overloaded =
-					 pace_is_overloaded(&stream_past_of(causes, stream)->pace),
-				 .against_healthy = true,
-				 .evidence = chain->evidence };
+	*chain = (struct chain){
+		2,
+		{ wait, job },
+		window.begin_ns,
+		window.end_ns,
+		1,
+		.overloaded = pace_is_overloaded(&stream_past_of(causes, stream)->pace),
+		.against_healthy = true,
+		.evidence = chain->evidence,
+		.healthy_ns = pace_healthy_frame(&stream_past_of(causes, stream)->pace)
+	};
 	chain->rival = rival_for_engine(&past_of(causes, stream->subject.timeline)->tasks,
 					job.resource, holdup.thread, window);
 }
@@ -248,6 +279,7 @@ static void explain_silence(struct causes *causes, const struct frame_stream *st
 			    NO_OWNER, window);
 	else
 		explain_holdup(causes, stream, holdup, lost_ns);
+	marked_spans_find(&past_of(causes, stream->subject.timeline)->spans, &causes->chain);
 }
 
 static void explain_frame(struct causes *causes, const struct event *event)
@@ -271,6 +303,8 @@ static void explain_frame(struct causes *causes, const struct event *event)
 	};
 	if (!frame->gap.missing)
 		return;
+	if (frame->continuity == CONTINUITY_COUNTED)
+		causes->explanation.dropped_upstream = upstream_share(&causes->upstream, event);
 	explain_silence(causes, frame->stream, &supply, frame->holdup,
 			fmin(frame->gap.missing * past->pace.period_ns, TIME_LIMIT / 2.0));
 	if (supply.state == SUPPLY_SHORT)
@@ -302,6 +336,30 @@ static bool is_aftermath(const struct stream_past *past, const struct chain *fau
 	       cause->usual_ns > cause->duration_ns / 3;
 }
 
+/* Whoever had the frame for longer is asked. A thread that has done its part merely idles. */
+static void explain_missed_deadline(struct causes *causes, const struct event *event,
+				    struct chain *chain)
+{
+	struct range window = { event->frame->ready_ns, event->time_ns };
+	struct handover handover =
+		handover_in(&past_of(causes, event->timeline)->lookback, event->owner, window);
+	bool handed_over = handover.renderer.tid != PID_UNKNOWN;
+	bool of_renderer = handed_over &&
+			   window.end_ns - handover.time_ns > handover.time_ns - window.begin_ns;
+	struct owner thread = of_renderer ? handover.renderer : event->owner;
+	enum link_kind kind;
+
+	/* An earlier frame's cause says nothing of this one, since none waits in a queue. */
+	stream_past_of(causes, event->frame->stream)->latest.count = 0;
+	stream_past_of(causes, event->frame->stream)->build_up.tid = 0;
+	*(of_renderer ? &window.begin_ns : &window.end_ns) = handover.time_ns;
+	explain(causes, event->frame->stream, thread, window, range_length(window), chain);
+	kind = chain_cause(chain)->kind;
+	if ((of_renderer && chain_has_thread(chain, event->owner.tid)) ||
+	    ((of_renderer || !handed_over) && (kind == LINK_SLEEP || kind == LINK_DISPLAY)))
+		set_unknown(chain, DOUBT_HANDED_OVER, thread, window);
+}
+
 const struct chain *explain_lateness(const struct event *event)
 {
 	struct causes *causes = container_of(event->explanation, struct causes, explanation);
@@ -309,23 +367,36 @@ const struct chain *explain_lateness(const struct event *event)
 	struct range window = { event->frame->ready_ns, event->time_ns };
 	struct chain before = past->latest;
 
-	explain(causes, event->frame->stream, event->owner, window, range_length(window),
-		&causes->late_chain);
-	if (is_aftermath(past, &before, &causes->late_chain))
+	if (event->frame->outcome == OUTCOME_SHOWN_LATE)
+		set_lone_link(&causes->late_chain, link_of(LINK_DISPLAY, NO_OWNER), window);
+	else if (event->frame->outcome)
+		explain_missed_deadline(causes, event, &causes->late_chain);
+	else
+		explain(causes, event->frame->stream, event->owner, window, range_length(window),
+			&causes->late_chain);
+	if (is_aftermath(past, &before, &causes->late_chain) && !event->frame->outcome)
 		causes->late_chain = past->latest = before;
+	marked_spans_find(&past_of(causes, event->timeline)->spans, &causes->late_chain);
 	return &causes->late_chain;
+}
+
+static void observe(struct annotator *annotator, const struct event *event)
+{
+	struct timeline_past *past =
+		past_of(container_of(annotator, struct causes, annotator), event->timeline);
+
+	if (event->kind == EVENT_SPAN)
+		marked_spans_add(&past->spans, event);
+	if (event->kind == EVENT_TASK)
+		recent_tasks_add(&past->tasks, event->task);
+	else
+		lookback_add(&past->lookback, event);
 }
 
 static const struct event *annotate(struct annotator *annotator, const struct event *event)
 {
 	struct causes *causes = container_of(annotator, struct causes, annotator);
 
-	if (event->kind == EVENT_TASK)
-		recent_tasks_add(&past_of(causes, event->timeline)->tasks, event->task);
-	else if (event->kind & annotator->needs)
-		lookback_add(&past_of(causes, event->timeline)->lookback, event);
-	if (event->kind & annotator->needs)
-		return event;
 	causes->event = *event;
 	if (event->kind == EVENT_STALL)
 		explain_stall(causes, event);
@@ -342,6 +413,7 @@ static void close_causes(struct annotator *annotator)
 	array_each(past, causes->timelines) {
 		lookback_free(&past->lookback);
 		recent_tasks_free(&past->tasks);
+		marked_spans_free(&past->spans);
 	}
 	array_each(past, causes->streams) {
 		if (*past)
@@ -361,7 +433,7 @@ struct annotator *causes_new(const struct context *context)
 	causes->annotator = (struct annotator){ EVENT_FRAME | EVENT_STALL,
 						EVENT_THREAD | EVENT_STACK | EVENT_TRANSFER |
 							EVENT_TASK | EVENT_SPAN,
-						annotate, close_causes };
+						observe, annotate, close_causes };
 	causes->rules.catalog = context->catalog;
 	return &causes->annotator;
 }

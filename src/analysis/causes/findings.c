@@ -169,6 +169,13 @@ static void add_chain(struct report *report, struct finding *finding, const stru
 	finding->chain_begin_ns = chain->begin_ns;
 	finding->chain_end_ns = chain->end_ns;
 	finding->advice = advice_for(chain);
+	if (chain->marked.name) {
+		buffer_puts(&text, "At the worst, ");
+		put_thread(&text, chain->marked.thread);
+		buffer_printf(&text, " spent %s in its span %s.",
+			      format_duration(chain->marked.duration_ns).text, chain->marked.name);
+	}
+	remark(report, finding, &text);
 	put_rival(&text, chain);
 	remark(report, finding, &text);
 	put_runner_up(&text, chain);
@@ -203,8 +210,11 @@ static struct finding *add_finding(struct report *report, const char *kind,
 	finding = report_add_finding(report, kind, group_worst(group)->time_ns, "%s",
 				     buffer_string(text));
 	finding->chain_timeline = group->incidents->stream->stream->subject.timeline;
-	array_each(incident, group->incidents)
+	array_each(incident, group->incidents) {
 		arrput(finding->harms, harm_of(group, incident));
+		arrput(finding->instances,
+		       ((struct instance){ incident->stream, incident->time_ns, incident->blame }));
+	}
 	text->size = 0;
 	return finding;
 }
@@ -300,6 +310,27 @@ static void add_stalls_finding(struct report *report, const struct group *group,
 	add_evidence(finding, group, "silence");
 }
 
+static void add_missed_finding(struct report *report, const struct group *group,
+			       struct buffer *text)
+{
+	uint64_t frames = group_frames(group, NULL);
+	struct finding *finding;
+
+	buffer_printf(text, "%s missed the deadline of %s frame%s",
+		      group->incidents->stream->stream->name, format_count(frames).text,
+		      plural(frames));
+	finding = add_finding(report, "late_frames", group, text);
+	buffer_printf(text, "So says the compositor. %s took ", frames == 1 ? "It" : "They");
+	put_lengths(text, group);
+	buffer_puts(text, ", ");
+	put_times(text, group);
+	buffer_putc(text, '.');
+	remark(report, finding, text);
+	add_chain(report, finding, &group->worst->chain);
+	finding_add_evidence(finding, "late", frames, "frames");
+	add_evidence(finding, group, "latency");
+}
+
 static void add_late_finding(struct report *report, const struct group *group, struct buffer *text)
 {
 	const struct report_frame_stream *stream = group->incidents->stream;
@@ -341,6 +372,8 @@ void findings_of_causes(struct report *report)
 	add_findings(report, groups_of_gaps(report), add_gaps_finding);
 	array_each(stream, report->frame_streams) {
 		add_findings(report, groups_of_stalls(stream), add_stalls_finding);
-		add_findings(report, groups_of_late_frames(report, stream), add_late_finding);
+		add_findings(report, groups_of_late_frames(report, stream),
+			     stream->stream->judged && !report->deadline_ns ? add_missed_finding
+									    : add_late_finding);
 	}
 }

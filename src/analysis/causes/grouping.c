@@ -72,12 +72,22 @@ static int rank_of(const struct chain *chain)
 	       4 * (cause->kind == LINK_MEMORY);
 }
 
-struct blame blame_on(struct worst_chain **chains, const struct chain *chain, double weight)
+struct blame blame_on(struct worst_chain **chains, struct link **links, const struct chain *chain,
+		      double weight)
 {
-	struct blame blame = { 0, chain->overloaded ? (float)chain->frames : 0,
-			       chain_cause(chain)->duration_ns };
+	struct blame blame = {
+		.frames = chain->overloaded ? (float)chain->frames : 0,
+		.duration_ns = chain_cause(chain)->duration_ns,
+		.begin_ns = chain->begin_ns,
+		.end_ns = chain->end_ns,
+		.healthy_ns = chain->against_healthy ? chain->healthy_ns : TIME_UNKNOWN,
+		.first_link = arrlenu(*links),
+		.link_count = arrlenu(*links) + chain->count <= MAX_LINKS ? chain->count : 0,
+	};
 	struct worst_chain *worst;
 
+	for (size_t i = 0; i < blame.link_count; i++)
+		arrput(*links, chain->links[i]);
 	/* Among equals, the clearest. */
 	if (blame.duration_ns > 0 && chain->end_ns > chain->begin_ns)
 		weight += (double)blame.duration_ns / (chain->end_ns - chain->begin_ns) / 2;

@@ -3,22 +3,27 @@
 /* A thread's transfers that follow each other this closely are kept as one. */
 #define ONE_TRANSFER_NS (5 * NS_PER_MS)
 
-enum { TIDY_EVERY = LOOKBACK_MAX_SEGMENTS / 8, FEW_SEGMENTS = 64, MAX_NESTED = 256 };
-
-struct past_entry {
-	uint64_t key;
-	struct past *value;
-};
+/* Tidying moves every segment that stays, so it is done seldom. */
+enum { TIDY_EVERY = LOOKBACK_MAX_SEGMENTS / 4, FEW_SEGMENTS = 64, MAX_NESTED = 256 };
+enum { NEARBY = 8 };
 
 static uint64_t key_of(enum past_kind kind, int64_t id)
 {
 	return (uint64_t)kind << 32 | (uint32_t)id;
 }
 
+static size_t recent_slot(enum past_kind kind, int64_t id)
+{
+	return ((uint32_t)id + 51 * kind) % RECENT_PASTS;
+}
+
 const struct past *lookback_find(const struct lookback *lookback, enum past_kind kind, int64_t id)
 {
 	struct past_entry *pasts = lookback->pasts; /* a lookup writes to the variable */
+	struct past_entry recent = lookback->recent[recent_slot(kind, id)];
 
+	if (recent.value && recent.key == key_of(kind, id))
+		return recent.value;
 	return pasts ? hmget(pasts, key_of(kind, id)) : NULL;
 }
 
@@ -42,8 +47,15 @@ const struct past *lookback_next_thread(const struct lookback *lookback, size_t 
 
 const struct segment *past_seek(const struct past *past, int64_t time_ns)
 {
-	size_t low = 0, high = arrlenu(past->segments);
+	size_t low = 0, high = arrlenu(past->segments), *sought = (size_t *)&past->sought;
 
+	/* A walk's searches lie close together, and a whole search misses the cache at each step.
+	 */
+	if (*sought >= NEARBY && *sought <= high &&
+	    past->segments[*sought - NEARBY].time.end_ns <= time_ns)
+		low = *sought - NEARBY + 1;
+	if (*sought + NEARBY < high && past->segments[*sought + NEARBY].time.end_ns > time_ns)
+		high = *sought + NEARBY;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -52,7 +64,7 @@ const struct segment *past_seek(const struct past *past, int64_t time_ns)
 		else
 			low = middle + 1;
 	}
-	return past->segments + low;
+	return past->segments + (*sought = low);
 }
 
 static struct past *past_of(struct lookback *lookback, enum past_kind kind, int64_t id)
@@ -63,6 +75,7 @@ static struct past *past_of(struct lookback *lookback, enum past_kind kind, int6
 		past = xcalloc(1, sizeof(*past));
 		hmput(lookback->pasts, key_of(kind, id), past);
 	}
+	lookback->recent[recent_slot(kind, id)] = (struct past_entry){ key_of(kind, id), past };
 	return past;
 }
 
@@ -81,16 +94,17 @@ static size_t total_kept(const struct lookback *lookback, int64_t since_ns, size
 	return count;
 }
 
-/* Into a new array, since one that was once long would keep its memory. */
 static void keep_last(struct past *past, size_t count)
 {
 	struct segment *kept = NULL;
 
-	if (count == arrlenu(past->segments))
+	if (count && count < arrlenu(past->segments))
+		arrdeln(past->segments, 0, arrlenu(past->segments) - count);
+	if (count && arrcap(past->segments) <= 3 * count)
 		return;
+	/* An array that was once long would keep its memory. */
 	if (count)
-		memcpy(arraddnptr(kept, count), past->segments + arrlen(past->segments) - count,
-		       count * sizeof(*kept));
+		memcpy(arraddnptr(kept, count), past->segments, count * sizeof(*kept));
 	arrfree(past->segments);
 	past->segments = kept;
 }
@@ -116,6 +130,7 @@ static void tidy(struct lookback *lookback)
 			(void)hmdel(lookback->pasts, entry.key);
 		}
 	}
+	memset(lookback->recent, 0, sizeof(lookback->recent));
 	arrfree(lookback->by_thread_id);
 	arrfree(lookback->by_cpu_id);
 	lookback->added_count = 0;
@@ -263,13 +278,8 @@ static void add_element(struct lookback *lookback, const struct event *event)
 	add_own_time(lookback, past, span->element, span->begin_ns, event->time_ns);
 }
 
-void lookback_add(struct lookback *lookback, const struct event *event)
+OUT_OF_LINE static void add_event(struct lookback *lookback, const struct event *event)
 {
-	if (event->kind == EVENT_THREAD && event->interval->thread)
-		lookback->on |= event->interval->thread->handles_frames;
-	lookback->on |= event->kind == EVENT_SPAN && event->span.element;
-	if (!lookback->on)
-		return;
 	if (event->kind == EVENT_THREAD) {
 		add_interval(lookback, event->interval, event->time_ns);
 	} else if (event->kind == EVENT_TRANSFER) {
@@ -277,7 +287,7 @@ void lookback_add(struct lookback *lookback, const struct event *event)
 	} else if (event->kind == EVENT_SPAN) {
 		if (event->span.element && event->span.begin_ns < event->time_ns)
 			add_element(lookback, event);
-	} else if (event->stack.stack) {
+	} else if (event->stack.event->is_main && event->stack.event->follows_time) {
 		append(lookback, past_of(lookback, PAST_SAMPLES, event->owner.tid),
 		       (struct segment){ { event->time_ns, event->time_ns },
 					 .stack = event->stack.stack });
@@ -285,6 +295,16 @@ void lookback_add(struct lookback *lookback, const struct event *event)
 	}
 	if (lookback->added_count >= TIDY_EVERY)
 		tidy(lookback);
+}
+
+void lookback_add(struct lookback *lookback, const struct event *event)
+{
+	if (event->kind == EVENT_THREAD)
+		lookback->on |= event->interval->thread && event->interval->thread->handles_frames;
+	else
+		lookback->on |= event->kind == EVENT_SPAN && event->span.element;
+	if (lookback->on)
+		add_event(lookback, event);
 }
 
 static int64_t *part_for(struct thread_time *time, const struct segment *segment)

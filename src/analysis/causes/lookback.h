@@ -6,7 +6,8 @@
 #define LOOKBACK_MAX_AGE_NS (20 * NS_PER_S)
 
 /* With more, the longest records are cut first, so that a busy bystander costs only its own. */
-enum { LOOKBACK_MAX_SEGMENTS = 98304 };
+enum { LOOKBACK_MAX_SEGMENTS = 114688 };
+enum { RECENT_PASTS = 256 };
 
 struct range {
 	int64_t begin_ns;
@@ -58,12 +59,19 @@ struct past {
 	struct range life; /* as far as it was seen */
 	bool ended;
 	struct segment *segments; /* stb_ds array */
+	size_t sought; /* where the last search ended: only a hint, which readers change */
+};
+
+struct past_entry {
+	uint64_t key;
+	struct past *value;
 };
 
 struct lookback {
 	bool on; /* from the first frame, as it has no other use */
 	unsigned evidence;
 	struct past_entry *pasts;
+	struct past_entry recent[RECENT_PASTS]; /* in front of that map, which is slower */
 	struct past **by_thread_id, **by_cpu_id;
 	size_t added_count; /* since old ones were last dropped */
 	int64_t now_ns;

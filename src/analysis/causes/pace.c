@@ -23,6 +23,8 @@ static bool is_healthy(const struct pace *pace, const struct frame *frame, int64
 {
 	int64_t latency_ns = time_between(frame->ready_ns, time_ns);
 
+	if (frame->outcome)
+		return frame->outcome == OUTCOME_ON_TIME;
 	return frame->continuity == CONTINUITY_COUNTED && !frame->gap.missing &&
 	       (latency_ns == TIME_UNKNOWN || latency_ns - pace->transit_ns < pace->period_ns);
 }
@@ -135,6 +137,12 @@ int64_t pace_frame_before(const struct pace *pace, int64_t time_ns)
 			return time_ns - frame_ns < 2 * pace->period_ns ? frame_ns : time_ns;
 	}
 	return time_ns;
+}
+
+int64_t pace_healthy_frame(const struct pace *pace)
+{
+	return pace->healthy.block_frames ? healthy_block(&pace->healthy, 1).begin_ns
+					  : TIME_UNKNOWN;
 }
 
 bool pace_is_overloaded(const struct pace *pace)

@@ -3,6 +3,9 @@
 
 #include "analysis/causes/lookback.h"
 
+/* A backlog that has built up slowly is looked for this far back. */
+#define MAX_BUILD_UP_NS (2 * NS_PER_S)
+
 enum { PACE_FRAMES = 1024, HEALTHY_BLOCKS = 5, MAX_BLOCK_FRAMES = 18 };
 
 /* Frames that came on time, with none missing, in blocks of equal number. Two are from the start of
@@ -29,6 +32,12 @@ struct pace {
 	struct healthy_stretch healthy;
 };
 
+/* When the trouble that lasts until `end_ns` may have begun to build up. */
+static inline int64_t pace_trouble_begin(const struct pace *pace, int64_t end_ns)
+{
+	return MAX(pace->troubled_since_ns, end_ns - MAX_BUILD_UP_NS);
+}
+
 /* Takes a frame, or ends the run of healthy ones. Each returns true if there is a new healthy
  * stretch. */
 bool pace_add(struct pace *pace, const struct frame *frame, int64_t time_ns);
@@ -37,5 +46,7 @@ bool pace_break(struct pace *pace, const struct frame_stream *stream);
 double pace_frames_in(const struct pace *pace, struct range range);
 /* The time of the last frame by then, if that is near; otherwise the time itself. */
 int64_t pace_frame_before(const struct pace *pace, int64_t time_ns);
+/* When a healthy frame came, after the start and before any queue filled; or TIME_UNKNOWN. */
+int64_t pace_healthy_frame(const struct pace *pace);
 /* Whether the stream falls behind frame after frame, and not in bursts. */
 bool pace_is_overloaded(const struct pace *pace);

@@ -68,10 +68,11 @@ const struct share *shares_find(const struct shares *shares, const struct link *
 static struct share *share_for(struct shares *shares, const struct link *link)
 {
 	struct share *found = find(shares, link);
-	struct share added = { *link };
+	struct share added;
 
 	if (found)
 		return found;
+	added = (struct share){ *link };
 	if (arrlen(shares->list) >= MAX_SHARES) {
 		array_each(share, shares->list)
 			if (same_party(&share->link, link))

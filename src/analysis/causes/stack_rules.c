@@ -34,7 +34,8 @@ static enum link_kind kind_named(const char *name)
 	return kind;
 }
 
-struct stack_meaning stack_meaning(struct stack_rules *rules, const struct stack *stack)
+OUT_OF_LINE static struct stack_meaning work_out_meaning(struct stack_rules *rules,
+							 const struct stack *stack)
 {
 	const struct wait_rule *first = NULL;
 	const struct function *function = NULL;
@@ -49,6 +50,18 @@ struct stack_meaning stack_meaning(struct stack_rules *rules, const struct stack
 	}
 	return first ? (struct stack_meaning){ kind_named(first->kind), first->detail, function }
 		     : (struct stack_meaning){ 0 };
+}
+
+struct stack_meaning stack_meaning(struct stack_rules *rules, const struct stack *stack)
+{
+	struct known_meaning *known;
+
+	if (!stack)
+		return (struct stack_meaning){ 0 };
+	known = &rules->meanings[stack->id % RECENT_MEANINGS];
+	if (known->stack != stack)
+		*known = (struct known_meaning){ stack, work_out_meaning(rules, stack) };
+	return known->meaning;
 }
 
 /* The innermost call from here on that is the program's own; NULL if there is none. */

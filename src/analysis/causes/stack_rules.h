@@ -4,17 +4,23 @@
 #include "catalog/catalog.h"
 #include "timeline/cause.h"
 
-/* Start from { catalog }, which may be NULL. */
-struct stack_rules {
-	struct catalog *catalog;
-	bool loaded;
-	struct function_facts *facts; /* by function id */
-};
+enum { RECENT_MEANINGS = 1024 };
 
 struct stack_meaning {
 	enum link_kind kind; /* unknown if it might be anything */
 	const char *detail;
 	const struct function *function; /* that matched, or NULL */
+};
+
+/* Start from { catalog }, which may be NULL. */
+struct stack_rules {
+	struct catalog *catalog;
+	bool loaded;
+	struct function_facts *facts; /* by function id */
+	struct known_meaning {
+		const struct stack *stack;
+		struct stack_meaning meaning;
+	} meanings[RECENT_MEANINGS]; /* by stack id */
 };
 
 /* The stack may be NULL. */

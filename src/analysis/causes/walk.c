@@ -15,6 +15,36 @@
 
 enum { MAX_STEPS = 100000, AMPLE_SAMPLES = 50, MANY_SLEEPS = 8 };
 
+static void join_nearest(struct link_stretch *stretches, size_t count)
+{
+	size_t nearest = 1;
+
+	for (size_t i = 2; i < count; i++)
+		if (stretches[i].begin_ns - stretches[i - 1].end_ns <
+		    stretches[nearest].begin_ns - stretches[nearest - 1].end_ns)
+			nearest = i;
+	stretches[nearest - 1].end_ns =
+		MAX(stretches[nearest - 1].end_ns, stretches[nearest].end_ns);
+	memmove(&stretches[nearest], &stretches[nearest + 1],
+		(count - nearest - 1) * sizeof(*stretches));
+}
+
+static void set_stretches(struct link *link, const struct stretch *stretches)
+{
+	struct link_stretch kept[LINK_MAX_STRETCHES + 1];
+	size_t count = 0;
+
+	array_each(stretch, stretches) {
+		kept[count++] =
+			(struct link_stretch){ stretch->time.begin_ns, stretch->time.end_ns };
+		if (count > LINK_MAX_STRETCHES ||
+		    (count > 1 && kept[count - 1].begin_ns <= kept[count - 2].end_ns))
+			join_nearest(kept, count--);
+	}
+	memcpy(link->stretches, kept, count * sizeof(*kept));
+	link->stretch_count = count;
+}
+
 /* A thread that does not work frame by frame, such as a lock's holder, has no usual time. */
 static struct step step_into(struct walker *walker, struct link wait,
 			     const struct stretch *stretches, const struct chain *chain)
@@ -40,8 +70,7 @@ static void find_code(const struct walker *walker, const struct step *step,
 		      struct link *cause)
 {
 	struct range window = { chain->begin_ns, chain->end_ns };
-	struct stretch trouble = { { MAX(walker->pace->troubled_since_ns,
-					 window.end_ns - 2 * NS_PER_S),
+	struct stretch trouble = { { pace_trouble_begin(walker->pace, window.end_ns),
 				     window.end_ns },
 				   cause->thread.tid };
 
@@ -69,6 +98,8 @@ static void add_wait(const struct walker *walker, const struct step *step, struc
 	wait->doubt = link.kind == LINK_WAIT ? link.doubt : DOUBT_NONE;
 	wait->stack = link.stack;
 	wait->element = link.element;
+	wait->stretch_count = link.stretch_count;
+	memcpy(wait->stretches, link.stretches, sizeof(link.stretches));
 	wait->place = place_of_sleep(walker->scene.rules, link.stack);
 }
 
@@ -188,6 +219,7 @@ static struct stretch *take_step(struct walker *walker, struct step *step, struc
 		verdict = verdict_on(step, LINK_KINDS);
 	}
 	stretches = verdict_stretches(step, &verdict.link);
+	set_stretches(&verdict.link, stretches);
 	verdict.link.element = culprit_element(walker->scene.lookback, step->thread.tid, stretches,
 					       chain, step->usual ? &walker->pace->healthy : NULL);
 	if (verdict.link.doubt == DOUBT_ASLEEP && step->usual)
@@ -221,7 +253,8 @@ struct overrun walk(struct walker *walker, struct owner thread, struct range win
 				 .end_ns = window.end_ns,
 				 .frames = pace_frames_in(walker->pace, window),
 				 .overloaded = pace_is_overloaded(walker->pace),
-				 .evidence = walker->scene.lookback->evidence };
+				 .evidence = walker->scene.lookback->evidence,
+				 .healthy_ns = pace_healthy_frame(walker->pace) };
 	walker->scene.steps_left = MAX_STEPS;
 	arrput(stretches, ((struct stretch){ window, thread.tid }));
 	while (stretches) {

@@ -87,6 +87,12 @@ static void put_awaited(struct buffer *text, const struct link *link)
 	}
 }
 
+/* "waited 5 ms for", not "waited for 5 ms for" */
+static const char *without_for(const char *length)
+{
+	return *length ? length + strlen(" for") : length;
+}
+
 static void put_unknown(struct buffer *text, const struct link *link, const char *length)
 {
 	switch (link->doubt) {
@@ -94,11 +100,13 @@ static void put_unknown(struct buffer *text, const struct link *link, const char
 	case DOUBT_WAKEUP:
 	case DOUBT_WAKER:
 	case DOUBT_INTERRUPT:
-	case DOUBT_TOO_DEEP:
 		buffer_printf(text, "slept%s", length);
 		if (link->detail)
 			buffer_printf(text, " on %s", link->detail);
 		put_place(text, &link->place);
+		break;
+	case DOUBT_TOO_DEEP:
+		buffer_printf(text, "waited%s for yet another thread", without_for(length));
 		break;
 	case DOUBT_IDLE_CPU:
 		buffer_printf(text, "had no CPU%s", length);
@@ -107,12 +115,6 @@ static void put_unknown(struct buffer *text, const struct link *link, const char
 		buffer_puts(text, "fell behind");
 		break;
 	}
-}
-
-/* "waited 5 ms for", not "waited for 5 ms for" */
-static const char *without_for(const char *length)
-{
-	return *length ? length + strlen(" for") : length;
 }
 
 /* Its subject is the thread that lost the time. */
@@ -154,14 +156,6 @@ static void put_predicate(struct buffer *text, const struct link *link, const ch
 		put_awaited(text, link);
 		break;
 	}
-}
-
-struct owner chain_loser(const struct chain *chain)
-{
-	const struct link *cause = chain_cause(chain);
-
-	return link_blames_another(cause->kind) && chain->count > 1 ? cause[-1].thread
-								    : cause->thread;
 }
 
 /* It is chance where a thread is when it loses its CPU. */
@@ -280,6 +274,8 @@ static unsigned evidence_for(enum doubt doubt)
 
 static const char *const doubts[] = {
 	[DOUBT_UNSEEN] = "What the thread was doing is unknown: the trace does not show that time.",
+	[DOUBT_HANDED_OVER] =
+		"The thread had done its part, so the time went to another, or to the GPU.",
 	[DOUBT_ASLEEP] = "What it waits for is unknown, as nothing has woken it.",
 	[DOUBT_WAKEUP] = "What it waited for is unknown: its wake-up is not in the trace.",
 	[DOUBT_WAKER] = "What it waited for is unknown: the trace does not say what woke it.",

@@ -5,8 +5,6 @@
 #include "timeline/cause.h"
 
 void put_thread(struct buffer *text, struct owner thread);
-/* The thread that lost the time to the cause; NO_OWNER if none is known. */
-struct owner chain_loser(const struct chain *chain);
 /* What the chain's last link did: "cam (12) slept". `length` is as " for 5 ms", or empty. */
 void put_cause(struct buffer *text, const struct chain *chain, const char *length);
 /* What a link of `links` did, without its subject. */

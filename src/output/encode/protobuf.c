@@ -1,44 +1,24 @@
 #include "output/encode/protobuf.h"
+#include "base/varint.h"
 #include "output/encode/writer.h"
 
 enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_SIZED };
-enum { VARINT_MAX_SIZE = 10 };
-
-static size_t store_varint(char *at, uint64_t value)
-{
-	size_t size = 0;
-
-	for (; value >= 0x80; value >>= 7)
-		at[size++] = (char)(value | 0x80);
-	at[size] = (char)value;
-	return size + 1;
-}
-
-static void put_varint(struct buffer *out, uint64_t value)
-{
-	char *at = buffer_reserve(out, VARINT_MAX_SIZE);
-
-	out->size += store_varint(at, value);
-}
 
 void protobuf_varint(struct buffer *out, unsigned field, uint64_t value)
 {
-	put_varint(out, field << 3 | WIRE_VARINT);
-	put_varint(out, value);
+	buffer_put_varint(out, field << 3 | WIRE_VARINT);
+	buffer_put_varint(out, value);
 }
 
 void protobuf_fixed64(struct buffer *out, unsigned field, uint64_t value)
 {
-	put_varint(out, field << 3 | WIRE_FIXED64);
+	buffer_put_varint(out, field << 3 | WIRE_FIXED64);
 	buffer_put_u64(out, value);
 }
 
 void protobuf_double(struct buffer *out, unsigned field, double value)
 {
-	uint64_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	protobuf_fixed64(out, field, bits);
+	protobuf_fixed64(out, field, bits_of_real(value));
 }
 
 void protobuf_text(struct buffer *out, unsigned field, struct text text)
@@ -58,7 +38,7 @@ void protobuf_string(struct buffer *out, unsigned field, const char *text)
 /* Leaves one byte for the length, which is enough for most messages. */
 size_t protobuf_open(struct buffer *out, unsigned field)
 {
-	put_varint(out, field << 3 | WIRE_SIZED);
+	buffer_put_varint(out, field << 3 | WIRE_SIZED);
 	buffer_putc(out, 0);
 	return out->size;
 }

@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/units.h"
 #include "output/encode/table.h"
 
 enum { GUTTER = 2, NARROWEST = 10 };
@@ -190,4 +191,11 @@ void table_finish(struct table *table, struct writer *writer, const char *title)
 	}
 	arrfree(table->cells);
 	arena_free(&table->arena);
+}
+
+void write_omitted(struct writer *writer, uint64_t rows)
+{
+	if (rows)
+		writer_line(writer, STYLE_DIM, "  ... and %s more; -f json lists them",
+			    format_count(rows).text);
 }

@@ -27,3 +27,5 @@ void table_cellf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
  * nothing. Empty columns are left out, and left-aligned cells are wrapped to fit the page.
  */
 void table_finish(struct table *table, struct writer *writer, const char *title);
+/* Under a table that left out so many rows, if any. */
+void write_omitted(struct writer *writer, uint64_t rows);

@@ -85,7 +85,7 @@ static bool copy_if_plain(char *to, struct text text)
 	}
 }
 
-static __attribute__((noinline)) void put_escaped(struct buffer *buffer, struct text text)
+OUT_OF_LINE static void put_escaped(struct buffer *buffer, struct text text)
 {
 	while (text.size) {
 		size_t length = printable_length(text);

@@ -13,7 +13,7 @@ enum {
 	PACKET_TRACK_DESCRIPTOR = 60,
 };
 enum { SEQUENCE_ID = 1, SEQUENCE_STATE_CLEARED = 1 };
-enum { DEFAULTS_CLOCK_ID = 58 };
+enum { DEFAULTS_CLOCK_ID = 58, DEFAULTS_SAMPLES = 12, SAMPLES_EVENT = 1, EVENT_NAME = 10 };
 enum { SNAPSHOT_CLOCKS = 1, SNAPSHOT_PRIMARY = 2, SNAPSHOT_CLOCK_ID = 1, SNAPSHOT_READING = 2 };
 enum { BUILTIN_MONOTONIC = 3, BUILTIN_BOOTTIME = 6 };
 enum { TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PARENT = 5, TRACK_COUNTER = 8, TRACK_HELP = 14 };
@@ -59,26 +59,51 @@ static void put_reading(struct buffer *out, unsigned clock_id, int64_t reading_n
 	protobuf_close(out, clock);
 }
 
-void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns)
+static void end_with_snapshot(struct perfetto_file *file, struct open_packet open, int64_t time_ns)
 {
-	/* A clock that Perfetto does not know passes as its default one. */
-	unsigned id =
-		clock && !strcmp(clock, CLOCK_NAME_MONO) ? BUILTIN_MONOTONIC : BUILTIN_BOOTTIME;
+	open.payload = protobuf_open(file->out, PACKET_CLOCK_SNAPSHOT);
+	put_reading(file->out, file->clock_id, file->start_ns + time_ns);
+	/* Perfetto takes the times of kernel events for its default clock's. */
+	if (file->clock_id != BUILTIN_BOOTTIME)
+		put_reading(file->out, BUILTIN_BOOTTIME, file->start_ns + time_ns);
+	protobuf_varint(file->out, SNAPSHOT_PRIMARY, file->clock_id);
+	close_packet(file->out, open);
+}
+
+void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns,
+			int64_t from_ns)
+{
 	struct buffer *out = file->out;
 	struct open_packet open = { open_envelope(out) };
-	size_t inner;
+	size_t defaults;
 
+	/* A clock that Perfetto does not know passes as its default one. */
+	file->clock_id = same_string(clock, CLOCK_NAME_MONO) ? BUILTIN_MONOTONIC : BUILTIN_BOOTTIME;
 	file->start_ns = start_ns;
 	protobuf_varint(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
-	inner = protobuf_open(out, PACKET_DEFAULTS);
-	protobuf_varint(out, DEFAULTS_CLOCK_ID, id);
-	protobuf_close(out, inner);
-	open.payload = protobuf_open(out, PACKET_CLOCK_SNAPSHOT);
-	put_reading(out, id, start_ns);
-	/* Perfetto takes the times of kernel events for its default clock's. */
-	if (id != BUILTIN_BOOTTIME)
-		put_reading(out, BUILTIN_BOOTTIME, start_ns);
-	protobuf_varint(out, SNAPSHOT_PRIMARY, id);
+	defaults = protobuf_open(out, PACKET_DEFAULTS);
+	protobuf_varint(out, DEFAULTS_CLOCK_ID, file->clock_id);
+	protobuf_close(out, defaults);
+	end_with_snapshot(file, open, from_ns);
+}
+
+void perfetto_put_end(struct perfetto_file *file, int64_t time_ns)
+{
+	end_with_snapshot(file, (struct open_packet){ open_envelope(file->out) }, time_ns);
+}
+
+/* Defaults replace the earlier ones, so the clock comes again. */
+void perfetto_put_sampled_event(struct perfetto_file *file, const char *name)
+{
+	struct buffer *out = file->out;
+	struct open_packet open = { open_envelope(out) }, samples;
+
+	open.payload = protobuf_open(out, PACKET_DEFAULTS);
+	protobuf_varint(out, DEFAULTS_CLOCK_ID, file->clock_id);
+	samples.packet = protobuf_open(out, DEFAULTS_SAMPLES);
+	samples.payload = protobuf_open(out, SAMPLES_EVENT);
+	protobuf_string(out, EVENT_NAME, name);
+	close_packet(out, samples);
 	close_packet(out, open);
 }
 
@@ -158,11 +183,19 @@ void perfetto_put_value(struct perfetto_file *file, uint64_t track, int64_t time
 	close_packet(file->out, open);
 }
 
-void perfetto_put_packet(struct perfetto_file *file, unsigned field, struct text payload)
+void perfetto_put_timed_packet(struct perfetto_file *file, int64_t time_ns, unsigned field,
+			       struct text payload)
 {
 	struct open_packet open = { open_envelope(file->out) };
 
+	if (time_ns != TIME_UNKNOWN)
+		protobuf_varint(file->out, PACKET_TIMESTAMP, MAX(file->start_ns + time_ns, 0));
 	open.payload = protobuf_open(file->out, field);
 	buffer_put_text(file->out, payload);
 	close_packet(file->out, open);
+}
+
+void perfetto_put_packet(struct perfetto_file *file, unsigned field, struct text payload)
+{
+	perfetto_put_timed_packet(file, TIME_UNKNOWN, field, payload);
 }

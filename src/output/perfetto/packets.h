@@ -7,6 +7,7 @@
 struct perfetto_file {
 	struct buffer *out;
 	int64_t start_ns; /* the clock's reading at time 0 */
+	unsigned clock_id;
 	uint64_t last_uuid;
 };
 
@@ -32,7 +33,12 @@ struct perfetto_slice {
 };
 
 /* Before all else. `clock` may be NULL. */
-void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns);
+void perfetto_put_clock(struct perfetto_file *file, const char *clock, int64_t start_ns,
+			int64_t from_ns);
+/* Its clock snapshots lie at `from_ns` and here, so a reader knows how long was measured. */
+void perfetto_put_end(struct perfetto_file *file, int64_t time_ns);
+/* Before the first stack sample. */
+void perfetto_put_sampled_event(struct perfetto_file *file, const char *name);
 /* Returns the track's id. */
 uint64_t perfetto_put_track(struct perfetto_file *file, struct perfetto_track track);
 void perfetto_put_slice(struct perfetto_file *file, const struct perfetto_slice *slice);
@@ -40,3 +46,5 @@ void perfetto_put_value(struct perfetto_file *file, uint64_t track, int64_t time
 
 /* A packet whose one payload is that field of a TracePacket, already encoded. */
 void perfetto_put_packet(struct perfetto_file *file, unsigned field, struct text payload);
+void perfetto_put_timed_packet(struct perfetto_file *file, int64_t time_ns, unsigned field,
+			       struct text payload);

@@ -6,6 +6,7 @@
 #include "output/perfetto/lanes.h"
 #include "output/perfetto/packets.h"
 #include "output/perfetto/perfetto.h"
+#include "output/perfetto/samples.h"
 #include "output/perfetto/sched.h"
 #include "output/tracks.h"
 #include "timeline/timeline.h"
@@ -43,11 +44,18 @@ struct perfetto {
 	struct perfetto_sched sched;
 	const struct timeline *sched_timeline;
 	bool sched_left_out;
+	bool cpus_unknown;
+	struct perfetto_samples samples;
 	struct field_writer fields;
 	struct field *arguments;
 	struct buffer name;
 	struct buffer owner;
 };
+
+static int64_t period_start(const struct perfetto *self)
+{
+	return time_offset(MAX(pipeline_filter(self->pipeline)->from_ns, 0));
+}
 
 static void start(struct perfetto *self)
 {
@@ -55,7 +63,7 @@ static void start(struct perfetto *self)
 
 	if (!self->started)
 		perfetto_put_clock(&self->file, main ? main->clock : NULL,
-				   main ? main->start_ns : 0);
+				   main ? main->start_ns : 0, period_start(self));
 	self->started = true;
 }
 
@@ -258,6 +266,7 @@ static void write_interval(struct perfetto *self, const struct event *event)
 {
 	const struct thread_interval *interval = event->interval;
 	struct mark unknown = { MARK_LOSS, "state unknown", interval->begin_ns, event->time_ns };
+	enum thread_state next = interval->next_state;
 
 	if (!self->sched_timeline)
 		self->sched_timeline = event->timeline;
@@ -265,10 +274,16 @@ static void write_interval(struct perfetto *self, const struct event *event)
 		self->sched_left_out = true;
 		return;
 	}
+	self->cpus_unknown |= interval->state == THREAD_RUNNING && !interval->cpu;
 	perfetto_sched_add(&self->sched, event);
-	if (interval->state == THREAD_UNKNOWN && interval->begin_ns < event->time_ns &&
-	    self->sched.cpus)
-		write_mark(self, event, &unknown, (struct perfetto_slice){ 0 });
+	if (interval->state == THREAD_UNKNOWN && self->sched.cpus) {
+		/* No switch or wake-up will say what a thread did that left a CPU unseen. */
+		if (next != THREAD_UNKNOWN && next != THREAD_RUNNING && !interval->waker.cpu)
+			arrput(self->arguments,
+			       field_text("next_state", text_of(thread_state_name(next))));
+		if (interval->begin_ns < event->time_ns || arrlen(self->arguments))
+			write_mark(self, event, &unknown, (struct perfetto_slice){ 0 });
+	}
 	writer_drain(self->writer);
 }
 
@@ -286,6 +301,9 @@ static void consume(struct consumer *consumer, const struct event *event)
 		write_tasks(self, false);
 	} else if (event->kind == EVENT_THREAD) {
 		write_interval(self, event);
+	} else if (event->kind == EVENT_STACK) {
+		perfetto_samples_add(&self->samples, event);
+		writer_drain(self->writer);
 	} else if (event->kind == EVENT_SAMPLE) {
 		write_sample(self, event);
 	} else if (event->kind & (EVENT_SPAN | EVENT_INSTANT)) {
@@ -298,8 +316,7 @@ static void consume(struct consumer *consumer, const struct event *event)
 static void write_untimed(struct perfetto *self, uint64_t *track, const char *category,
 			  const char *text, uint64_t records)
 {
-	int64_t from_ns = MAX(pipeline_filter(self->pipeline)->from_ns, 0);
-	struct perfetto_slice slice = { 0, category, text, from_ns, TIME_UNKNOWN };
+	struct perfetto_slice slice = { 0, category, text, period_start(self), TIME_UNKNOWN };
 
 	if (!*track)
 		*track = perfetto_put_track(
@@ -316,12 +333,13 @@ struct perfetto *perfetto_begin(struct pipeline *pipeline, struct writer *writer
 {
 	struct perfetto *self = xcalloc(1, sizeof(*self));
 
-	self->consumer = (struct consumer){ MARK_EVENTS | EVENT_THREAD | EVENT_SAMPLE | EVENT_NOTE,
-					    consume };
+	self->consumer = (struct consumer){
+		MARK_EVENTS | EVENT_THREAD | EVENT_STACK | EVENT_SAMPLE | EVENT_NOTE, consume
+	};
 	self->pipeline = pipeline;
 	self->writer = writer;
 	self->file.out = &writer->buffer;
-	self->sched.file = &self->file;
+	self->sched.file = self->samples.file = &self->file;
 	self->fields = (struct field_writer){ VIEW_DETAILS, add_argument };
 	pipeline_subscribe(pipeline, &self->consumer);
 	return self;
@@ -329,6 +347,7 @@ struct perfetto *perfetto_begin(struct pipeline *pipeline, struct writer *writer
 
 void perfetto_end(struct perfetto *self)
 {
+	const struct timeline *main = pipeline_timeline(self->pipeline);
 	uint64_t track = 0;
 
 	start(self);
@@ -347,6 +366,19 @@ void perfetto_end(struct perfetto *self)
 		write_untimed(
 			self, &track, "note",
 			"scheduling is that of the first kernel trace; export the others apart", 0);
+	if (self->cpus_unknown)
+		write_untimed(
+			self, &track, "note",
+			"threads' states were left out where their CPU is unknown; record with -a",
+			0);
+	if (self->samples.left_out)
+		write_untimed(
+			self, &track, "note",
+			"stack samples are those of the main event, on the first input's clock", 0);
+	perfetto_samples_free(&self->samples);
+	if (main)
+		perfetto_put_end(&self->file,
+				 MIN(main->end_ns, pipeline_filter(self->pipeline)->to_ns));
 	forget_rows(self);
 	arrfree(self->arguments);
 	arrfree(self->counters);

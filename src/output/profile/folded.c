@@ -32,7 +32,7 @@ static void put_call(struct buffer *out, const struct function *function)
 	buffer_free(&name);
 }
 
-static void put_line(struct buffer *out, const struct stack_count *count)
+static void put_line(struct buffer *out, const struct stack_count *count, enum weight_unit unit)
 {
 	const char *thread = count->key.thread;
 	const struct function **calls = NULL;
@@ -49,7 +49,8 @@ static void put_line(struct buffer *out, const struct stack_count *count)
 		put_call(out, arrpop(calls));
 	arrfree(calls);
 	buffer_putc(out, ' ');
-	buffer_put_decimal(out, count->samples);
+	/* A timer's samples weigh the same, but a counter's period varies a thousandfold. */
+	buffer_put_decimal(out, unit == WEIGHT_EVENTS ? count->weight : count->samples);
 	buffer_putc(out, '\n');
 }
 
@@ -58,14 +59,15 @@ static void write_batch(struct stack_counts *counts, const struct stack_count *b
 	struct writer *writer = container_of(counts, struct folded, counts)->writer;
 
 	for (size_t i = 0; i < size; i++) {
-		put_line(&writer->buffer, &batch[i]);
+		put_line(&writer->buffer, &batch[i], counts->event->unit);
 		writer_drain(writer);
 	}
 }
 
-void folded_begin(struct folded *folded, struct pipeline *pipeline, struct writer *writer)
+void folded_begin(struct folded *folded, struct pipeline *pipeline, const char *event,
+		  struct writer *writer)
 {
-	*folded = (struct folded){ { write_batch }, writer };
+	*folded = (struct folded){ { write_batch, .wanted = event }, writer };
 	stack_counts_begin(&folded->counts, pipeline);
 }
 

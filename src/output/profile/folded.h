@@ -9,5 +9,7 @@ struct folded {
 	struct writer *writer;
 };
 
-void folded_begin(struct folded *folded, struct pipeline *pipeline, struct writer *writer);
+/* `event` is NULL for the main one. */
+void folded_begin(struct folded *folded, struct pipeline *pipeline, const char *event,
+		  struct writer *writer);
 void folded_end(struct folded *folded);

@@ -131,10 +131,8 @@ static void write_sample(struct pprof *self, const struct stack_count *count)
 	for (const struct stack *call = key->stack; call; call = call->caller)
 		protobuf_varint(&sample, SAMPLE_LOCATION, location_id(self, call->function));
 	protobuf_varint(&sample, SAMPLE_VALUE, count->samples);
-	if (self->has_times) {
-		protobuf_varint(&sample, SAMPLE_VALUE, MAX(count->weight_ns, 0));
-		self->lacks_times |= count->weight_ns == TIME_UNKNOWN;
-	}
+	if (self->counts.event->unit != WEIGHT_SAMPLES)
+		protobuf_varint(&sample, SAMPLE_VALUE, MIN(count->weight, INT64_MAX));
 	if (key->thread)
 		put_label(self, &sample, "thread", LABEL_STRING, string_number(self, key->thread));
 	if (key->pid != PID_UNKNOWN)
@@ -157,18 +155,16 @@ static void write_sample_type(struct pprof *self, const char *name, const char *
 	protobuf_close(&self->message, type);
 }
 
-/* A value cannot be unknown, so the first batch decides whether there are times at all. */
-static void write_head(struct pprof *self, const struct stack_count *batch, size_t size)
+static void write_head(struct pprof *self, const struct sampled_event *event)
 {
 	add_text(self, text_of(""));
 	/* The first mapping would be taken for the one program that was profiled. */
 	mapping_id(self, NULL);
-	self->has_times = true;
-	for (size_t i = 0; i < size; i++)
-		self->has_times &= batch[i].weight_ns != TIME_UNKNOWN;
 	write_sample_type(self, "samples", "count");
-	if (self->has_times)
+	if (event->unit == WEIGHT_NS)
 		write_sample_type(self, "cpu", "nanoseconds");
+	else if (event->unit == WEIGHT_EVENTS)
+		write_sample_type(self, event->name, "count");
 }
 
 static void write_batch(struct stack_counts *counts, const struct stack_count *batch, size_t size)
@@ -176,7 +172,7 @@ static void write_batch(struct stack_counts *counts, const struct stack_count *b
 	struct pprof *self = container_of(counts, struct pprof, counts);
 
 	if (!self->string_count)
-		write_head(self, batch, size);
+		write_head(self, counts->event);
 	for (size_t i = 0; i < size; i++) {
 		write_sample(self, &batch[i]);
 		if (self->message.size >= PACK_SIZE)
@@ -200,15 +196,13 @@ static void write_tail(struct pprof *self)
 				MIN(timeline->end_ns, filter->to_ns) - from_ns);
 	if (pipeline_loss_count(self->pipeline))
 		write_comment(self, "Some data was lost; 'socscope report' says which.");
-	if (self->lacks_times)
-		write_comment(self,
-			      "Some samples have no time; -sample_index=samples has them all.");
 	pack(self, Z_FINISH);
 }
 
-void pprof_begin(struct pprof *self, struct pipeline *pipeline, struct writer *writer)
+void pprof_begin(struct pprof *self, struct pipeline *pipeline, const char *event,
+		 struct writer *writer)
 {
-	*self = (struct pprof){ { write_batch, .by_id = true }, pipeline, writer };
+	*self = (struct pprof){ { write_batch, .by_id = true, .wanted = event }, pipeline, writer };
 	if (deflateInit2(&self->packer, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 			 MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 		out_of_memory();

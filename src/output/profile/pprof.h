@@ -12,8 +12,6 @@ struct pprof {
 	struct writer *writer;
 	struct buffer message; /* not yet packed */
 	z_stream packer;
-	bool has_times;
-	bool lacks_times; /* of some samples, though it has the column */
 	uint64_t string_count;
 	/* What has been written, by address, with its number in the profile; stb_ds maps. */
 	struct pprof_entry {
@@ -22,6 +20,8 @@ struct pprof {
 	} * strings, *mappings, *functions;
 };
 
-void pprof_begin(struct pprof *self, struct pipeline *pipeline, struct writer *writer);
+/* `event` is NULL for the main one. */
+void pprof_begin(struct pprof *self, struct pipeline *pipeline, const char *event,
+		 struct writer *writer);
 /* Writes nothing if there was no sample. */
 void pprof_end(struct pprof *self);

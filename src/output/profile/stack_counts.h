@@ -1,6 +1,6 @@
 /*
- * Sums up the samples that have one stack and one thread. The sums are handed on in batches, so
- * that memory is bounded: readers of profiles add up a stack that comes again.
+ * Sums up the samples of one event that have one stack and one thread. The sums are handed on in
+ * batches, so that memory is bounded: readers of profiles add up a stack that comes again.
  */
 #pragma once
 
@@ -14,19 +14,23 @@ struct stack_count {
 		int64_t tid;
 	} key;
 	uint64_t samples;
-	int64_t weight_ns; /* TIME_UNKNOWN if any sample's is */
+	uint64_t weight;
 };
 
-/* Set the first two members. */
+/* Set the first three members. */
 struct stack_counts {
 	void (*write)(struct stack_counts *counts, const struct stack_count *batch, size_t size);
-	bool by_id; /* keeps threads of one name apart */
+	bool by_id;	    /* keeps threads of one name apart */
+	const char *wanted; /* the event's name, or NULL for the main one */
 
 	struct consumer consumer;
 	struct stack_count *batch; /* stb_ds map */
 	uint64_t samples;
+	const struct sampled_event *event; /* of those */
+	const char **left_out;		   /* the names of some other events */
 };
 
 void stack_counts_begin(struct stack_counts *counts, struct pipeline *pipeline);
 /* Writes the last batch. */
 void stack_counts_end(struct stack_counts *counts);
+void stack_counts_free(struct stack_counts *counts);

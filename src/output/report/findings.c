@@ -21,14 +21,19 @@ char *finding_whole_text(const struct finding *finding)
 	return text.data;
 }
 
+void put_link_subject(struct buffer *text, const struct link *link)
+{
+	if (link->thread.tid != PID_UNKNOWN)
+		put_thread(text, link->thread);
+	else
+		buffer_puts(text, link->resource ?: link_kind_name(link->kind));
+}
+
 static void put_subject(struct buffer *subject, const struct link *link)
 {
 	struct buffer plain = { 0 };
 
-	if (link->thread.tid != PID_UNKNOWN)
-		put_thread(&plain, link->thread);
-	else
-		buffer_puts(&plain, link->resource ?: link_kind_name(link->kind));
+	put_link_subject(&plain, link);
 	put_visible(subject, buffer_text(&plain));
 	buffer_free(&plain);
 }
@@ -46,7 +51,7 @@ static void put_figures(struct buffer *text, const struct finding *finding, cons
 			      link->usual_ns ? format_duration(link->usual_ns).text : "none");
 }
 
-static void put_calls(struct buffer *text, const struct code_place *place)
+void put_calls(struct buffer *text, const struct code_place *place)
 {
 	for (size_t i = 0; i < LINK_MAX_CALLS && place->calls[i]; i++) {
 		buffer_puts(text, i ? " > " : "in ");

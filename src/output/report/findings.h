@@ -10,6 +10,9 @@ void findings_put_json(struct json_out *json, const struct report *report);
 void bounds_put_json(struct json_out *json, const struct report *report);
 /* Its first sentence and its remarks, for the caller to free. */
 char *finding_whole_text(const struct finding *finding);
+/* Who is answerable at a link; and its place in the code, as "in main > write". */
+void put_link_subject(struct buffer *text, const struct link *link);
+void put_calls(struct buffer *text, const struct code_place *place);
 
 /* A process or thread id: null where it is unknown. */
 void put_id(struct json_out *json, const char *key, int64_t id);

@@ -2,6 +2,7 @@
 
 #include "output/report/findings.h"
 #include "output/report/json.h"
+#include "output/report/profile.h"
 
 enum { REPORT_VERSION = 1 };
 
@@ -24,6 +25,20 @@ static void put_inputs(struct json_out *json, const struct report *report)
 		put_string(json, "name", input->name);
 		put_string(json, "source", input->source);
 		put_bool(json, "aligned", input->aligned);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_kinds(struct json_out *json, const struct report *report)
+{
+	put_array(json, "event_kinds");
+	array_each(kind, report->kinds) {
+		put_object(json, NULL);
+		put_string(json, "input", kind->input);
+		put_string(json, "name", kind->name);
+		put_unsigned(json, "count", kind->count);
+		put_bool(json, "used", kind->used);
 		end_object(json);
 	}
 	end_array(json);
@@ -118,6 +133,8 @@ static void put_engines(struct json_out *json, const struct report *report)
 		put_real(json, "busy_percent", engine->busy_percent);
 		put_unsigned(json, "capacity", engine->engine->capacity);
 		put_stats(json, "wait_ns", &engine->wait);
+		put_stats(json, "fence_wait_ns", &engine->fence_wait);
+		put_stats(json, "engine_wait_ns", &engine->engine_wait);
 		put_stats(json, "run_ns", &engine->run);
 		put_engine_lists(json, engine);
 		end_object(json);
@@ -158,8 +175,10 @@ static void put_spans(struct json_out *json, const struct report *report)
 		put_string(json, "source", span->source);
 		put_id(json, "pid", span->pid);
 		put_string(json, "process", span->process);
+		put_bool(json, "asynchronous", span->on_track);
 		put_unsigned(json, "count", span->count);
 		put_unsigned(json, "truncated", span->truncated);
+		put_real(json, "total_ns", span->run.count ? span->total_ns : NAN);
 		put_stats(json, "run_ns", &span->run);
 		end_object(json);
 	}
@@ -188,7 +207,7 @@ static void put_counter_figures(struct json_out *json, const struct report_count
 	put_real(json, "max", counter->max);
 }
 
-static void put_labels(struct json_out *json, const struct series *series)
+void put_series_labels(struct json_out *json, const struct series *series)
 {
 	put_object(json, "labels");
 	for (size_t i = 0; i < SERIES_MAX_LABELS && series->labels[i].key; i++)
@@ -204,7 +223,7 @@ static void put_counters(struct json_out *json, const struct report *report)
 
 		put_object(json, NULL);
 		put_string(json, "name", series->name);
-		put_labels(json, series);
+		put_series_labels(json, series);
 		put_string(json, "source", series->subject.source);
 		put_string(json, "engine", series->engine);
 		put_string(json, "quantity", series->quantity);
@@ -216,6 +235,24 @@ static void put_counters(struct json_out *json, const struct report *report)
 		put_real(json, "peak", series->peak ? series->peak : NAN);
 		put_string(json, "reason", counter->reason);
 		put_counter_figures(json, counter);
+		end_object(json);
+	}
+	end_array(json);
+}
+
+static void put_masters(struct json_out *json, const struct report *report)
+{
+	put_array(json, "masters");
+	array_each(master, report->masters) {
+		put_object(json, NULL);
+		put_string(json, "name", master->name);
+		put_bool(json, "aggregate", master->all);
+		put_real(json, "read", master->read);
+		put_real(json, "written", master->written);
+		put_real(json, "total", master->total);
+		put_real(json, "ci95", master->estimated ? master->ci95 : NAN);
+		put_bool(json, "estimated", master->estimated);
+		put_bool(json, "whole", master_is_whole(master));
 		end_object(json);
 	}
 	end_array(json);
@@ -273,6 +310,7 @@ static void put_frame_streams(struct json_out *json, const struct report *report
 			put_unsigned(json, "dropped", stream->dropped);
 		put_unsigned(json, "dropped_upstream", stream->dropped_upstream);
 		put_unsigned(json, "damaged", stream_damaged(stream));
+		put_unsigned(json, "late_count", stream->late_count);
 		put_real(json, "fps", stream->fps);
 		put_real(json, "period_ns", stream->period_ns);
 		put_real(json, "refresh_hz", stream_refresh_rate(stream->stream));
@@ -311,27 +349,6 @@ static void put_threads(struct json_out *json, const struct report *report)
 	end_array(json);
 }
 
-static void put_profile(struct json_out *json, const struct report_profile *profile)
-{
-	if (!profile->samples) {
-		put_null(json, "profile");
-		return;
-	}
-	put_object(json, "profile");
-	put_unsigned(json, "samples", profile->samples);
-	put_array(json, "functions");
-	array_each(row, profile->functions) {
-		put_object(json, NULL);
-		put_string(json, "name", row->function->name);
-		put_string(json, "object", row->function->object);
-		put_unsigned(json, "self_samples", row->self_samples);
-		put_unsigned(json, "total_samples", row->total_samples);
-		end_object(json);
-	}
-	end_array(json);
-	end_object(json);
-}
-
 static void put_remarks(struct json_out *json, const struct report *report)
 {
 	put_array(json, "losses");
@@ -368,14 +385,16 @@ void report_write_json(const struct report *report, struct json_out *json, const
 	put_time(json, "duration_ns",
 		 report->duration_ns || !report->counters ? report->duration_ns : TIME_UNKNOWN);
 	put_inputs(json, report);
+	put_kinds(json, report);
 	put_loads(json, report);
 	put_engines(json, report);
 	put_paths(json, report);
 	put_spans(json, report);
 	put_counters(json, report);
+	put_masters(json, report);
 	put_frame_streams(json, report);
 	put_threads(json, report);
-	put_profile(json, &report->profile);
+	profiles_put_json(json, report);
 	findings_put_json(json, report);
 	bounds_put_json(json, report);
 	put_remarks(json, report);

@@ -6,3 +6,5 @@
 
 /* One object, with no newline after it. */
 void report_write_json(const struct report *report, struct json_out *json, const char *key);
+/* The member "labels". */
+void put_series_labels(struct json_out *json, const struct series *series);

@@ -94,6 +94,8 @@ static void write_methods(const struct report_load *load, struct writer *writer)
 	if (clock && clock->min < clock->max)
 		buffer_printf(&text, ", %s to %s", format_quantity(clock->min, "Hz").text,
 			      format_quantity(clock->max, "Hz").text);
+	if (clock && clock->min < clock->max && series_label(clock->series, "core"))
+		buffer_printf(&text, " on core %s", series_label(clock->series, "core"));
 	if (load->memory_estimated)
 		put_source(&text, "buffers that processes share count once", NULL);
 	line = xasprintf("%s: %s.", load->name, buffer_string(&text));

@@ -3,13 +3,12 @@
 
 #include "base/units.h"
 #include "output/encode/table.h"
-#include "output/function_name.h"
+#include "output/report/profile.h"
 #include "output/report/tables.h"
 #include "timeline/timeline.h"
 
 /* Longer lists are for -f json. */
-enum { MAX_GAP_ROWS = 20, MAX_SPAN_ROWS = 40, MAX_THREAD_ROWS = 10 };
-enum { MAX_FUNCTION_ROWS = 15 };
+enum { MAX_GAP_ROWS = 20, MAX_SPAN_ROWS = 25, MAX_TRACK_SPAN_ROWS = 10, MAX_THREAD_ROWS = 10 };
 
 static void count_cell(struct table *table, uint64_t count)
 {
@@ -41,13 +40,6 @@ static void process_cell(struct table *table, int64_t pid, const char *name)
 		table_cellf(table, "%s (%" PRId64 ")", name, pid);
 	else
 		table_cellf(table, "%" PRId64, pid);
-}
-
-static void write_omitted(struct writer *writer, uint64_t rows)
-{
-	if (rows)
-		writer_line(writer, STYLE_DIM, "  ... and %s more; -f json lists them",
-			    format_count(rows).text);
 }
 
 static void write_streams(const struct report *report, struct writer *writer)
@@ -214,25 +206,47 @@ static void write_phases(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "Phases");
 }
 
-static void write_spans(const struct report *report, struct writer *writer)
+static int longest_first(const void *left, const void *right)
 {
-	struct table table = table_new("Process|Span|>Count|>Cut|>Mean|>p95|>max");
-	size_t rows = MIN(arrlenu(report->spans), MAX_SPAN_ROWS);
+	const struct report_span *a = *(const void *const *)left, *b = *(const void *const *)right;
 
+	return ORDER(b->total_ns, a->total_ns) ?: ORDER(a, b);
+}
+
+static void write_spans(const struct report *report, bool on_track, struct writer *writer)
+{
+	struct table table = table_new("Process|Span|>Count|>Cut|>Total|>Mean|?>p95|>max");
+	const struct report_span **spans = NULL;
+	bool recursive = false;
+	size_t rows;
+
+	array_each(span, report->spans)
+		if (span->on_track == on_track)
+			arrput(spans, span);
+	array_sort(spans, longest_first);
+	rows = MIN(arrlenu(spans), on_track ? MAX_TRACK_SPAN_ROWS : MAX_SPAN_ROWS);
 	for (size_t i = 0; i < rows; i++) {
-		const struct report_span *span = &report->spans[i];
+		const struct report_span *span = spans[i];
 
-		if (i && span->pid == span[-1].pid)
+		if (i && span->pid == spans[i - 1]->pid)
 			table_cell(&table, "");
 		else
 			process_cell(&table, span->pid, span->process);
 		table_cell(&table, span->name);
 		count_cell(&table, span->count);
 		table_cell(&table, span->truncated ? format_count(span->truncated).text : "");
+		table_cellf(&table, "%s%s", span->recursive ? "*" : "",
+			    format_duration(span->run.count ? span->total_ns : NAN).text);
+		recursive |= span->recursive;
 		stats_cells(&table, &span->run);
 	}
-	table_finish(&table, writer, "Time on the CPU side");
-	write_omitted(writer, arrlenu(report->spans) - rows);
+	table_finish(&table, writer, on_track ? "Spans of no one thread" : "Time on the CPU side");
+	write_omitted(writer, arrlenu(spans) - rows);
+	if (recursive)
+		writer_line(
+			writer, STYLE_DIM,
+			"  * These lie inside each other, so their total counts some time again.");
+	arrfree(spans);
 }
 
 void write_engine_tables(const struct report *report, struct writer *writer)
@@ -243,7 +257,8 @@ void write_engine_tables(const struct report *report, struct writer *writer)
 		if (!path->internal || report->deadline_ns)
 			write_path(path, writer);
 	write_phases(report, writer);
-	write_spans(report, writer);
+	write_spans(report, false, writer);
+	write_spans(report, true, writer);
 }
 
 static void write_threads(const struct report *report, struct writer *writer)
@@ -288,35 +303,9 @@ static void write_cpus(const struct report *report, struct writer *writer)
 	table_finish(&table, writer, "CPUs");
 }
 
-static void write_functions(const struct report_profile *profile, struct writer *writer)
-{
-	struct table table = table_new(">Self|>Total|>Samples|Object|Function");
-	char *title = xasprintf("Hottest functions, in %s sample%s",
-				format_count(profile->samples).text, plural(profile->samples));
-	struct buffer name = { 0 };
-	size_t rows = 0;
-
-	array_each(row, profile->functions) {
-		if (!row->self_samples || rows == MAX_FUNCTION_ROWS)
-			break;
-		quantity_cell(&table, 100.0 * row->self_samples / profile->samples, "%");
-		quantity_cell(&table, 100.0 * row->total_samples / profile->samples, "%");
-		count_cell(&table, row->self_samples);
-		table_cell(&table, row->function->object);
-		name.size = 0;
-		put_function_name(&name, row->function);
-		table_cell(&table, buffer_string(&name));
-		rows++;
-	}
-	table_finish(&table, writer, title);
-	write_omitted(writer, arrlenu(profile->functions) - rows);
-	buffer_free(&name);
-	free(title);
-}
-
 void write_thread_tables(const struct report *report, struct writer *writer)
 {
 	write_threads(report, writer);
-	write_functions(&report->profile, writer);
+	profiles_write_tables(report, writer);
 	write_cpus(report, writer);
 }

@@ -12,6 +12,7 @@ enum panel {
 	PANEL_POWER,
 	PANEL_MEMORY,
 	PANEL_THREADS,
+	PANEL_SPANS,
 	PANEL_PROCESSES,
 	PANEL_OTHERS,
 	PANEL_COUNT,
@@ -55,6 +56,9 @@ struct row {
 	bool uncounted; /* more may have been dropped */
 	uint64_t late;
 	double latency_ns;
+	/* Spans. */
+	double mean_ns;
+	double max_ns;
 	/* Threads and processes. */
 	int64_t pid;
 	double runnable_percent;

@@ -10,7 +10,7 @@
 #include "timeline/series_copy.h"
 #include "timeline/timeline.h"
 
-enum { MAX_THREAD_ROWS = 10 };
+enum { MAX_THREAD_ROWS = 10, MAX_SPAN_ROWS = 10 };
 
 static bool measures(const struct series *series, const char *quantity, const char *unit)
 {
@@ -205,6 +205,37 @@ static void add_thread(struct dashboard *dashboard, const struct report_thread *
 	find_or_add(&dashboard->rows[PANEL_THREADS], row);
 }
 
+static int by_falling_value(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return a->value != b->value ? ORDER(b->value, a->value) : strcmp(a->key, b->key);
+}
+
+static void add_spans(struct dashboard *dashboard, const struct report *report)
+{
+	struct row **rows = &dashboard->rows[PANEL_SPANS];
+
+	array_each(span, report->spans) {
+		uint64_t finished = span->count - span->truncated;
+		const char *name =
+			arena_printf(&dashboard->arena, "%" PRId64 " %s", span->pid, span->name);
+		struct row row =
+			blank_row(arena_printf(&dashboard->arena, "span %s %s", span->source, name),
+				  span->pid == PID_UNKNOWN ? span->name : name, "%");
+
+		if (!finished || report->duration_ns <= 0)
+			continue;
+		row.value = 100.0 * span->run.mean * finished / report->duration_ns;
+		row.mean_ns = span->run.mean;
+		row.max_ns = span->run.max;
+		arrput(*rows, row);
+	}
+	array_sort(*rows, by_falling_value);
+	if (arrlen(*rows) > MAX_SPAN_ROWS)
+		arrsetlen(*rows, MAX_SPAN_ROWS);
+}
+
 /* A limit is news only while it holds a clock back, and the cores of a cluster share theirs. */
 static void add_limit(struct dashboard *dashboard, struct row row, double limit_hz)
 {
@@ -243,6 +274,7 @@ void dashboard_arrange(struct dashboard *dashboard, const struct report *report)
 		add_stream(dashboard, stream);
 	for (size_t i = 0; i < MIN(arrlenu(report->threads), MAX_THREAD_ROWS); i++)
 		add_thread(dashboard, &report->threads[i]);
+	add_spans(dashboard, report);
 	for (size_t panel = 0; panel < PANEL_COUNT; panel++)
 		make_row_names_distinct(dashboard->rows[panel], &dashboard->arena);
 }

@@ -49,7 +49,7 @@ bool is_listed(const struct row *row, enum panel panel)
 struct ranked *choose_rows(const struct row *rows, size_t count, enum panel panel,
 			   enum top_sort sort)
 {
-	bool by_load = panel == PANEL_TRAFFIC || panel == PANEL_THREADS ||
+	bool by_load = panel == PANEL_TRAFFIC || panel == PANEL_THREADS || panel == PANEL_SPANS ||
 		       panel == PANEL_PROCESSES || sort == SORT_LOAD;
 	bool by_memory = sort == SORT_MEMORY && panel == PANEL_PROCESSES;
 	struct ranked *chosen = NULL;

@@ -150,6 +150,14 @@ static void draw_thread(const struct layout *layout, const struct row *row)
 	end_with_history(layout->screen, row, 0);
 }
 
+static void draw_span(const struct layout *layout, const struct row *row)
+{
+	begin_row(layout, row, INK_ACCENT, row->value / 100);
+	screen_cell(layout->screen, INK_PLAIN, CLOCK_WIDTH, format_duration(row->mean_ns).text);
+	screen_cell(layout->screen, INK_PLAIN, DETAIL_WIDTH, format_duration(row->max_ns).text);
+	end_with_history(layout->screen, row, 0);
+}
+
 static void draw_process(const struct layout *layout, const struct row *row)
 {
 	char name[256];
@@ -189,6 +197,7 @@ static const struct panel_kind {
 	[PANEL_POWER] = { "POWER" },
 	[PANEL_MEMORY] = { "MEMORY" },
 	[PANEL_THREADS] = { "THREAD", { "RUNNING", "RUNNABLE", "PID" }, draw_thread },
+	[PANEL_SPANS] = { "SPAN", { "TIME", "MEAN", "MAX" }, draw_span },
 	[PANEL_PROCESSES] = { "PROCESS", { "LOAD", "MEMORY", "ENGINE" }, draw_process },
 	[PANEL_OTHERS] = { "COUNTER", { "", "", "VALUE" }, draw_other },
 };

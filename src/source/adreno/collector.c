@@ -167,7 +167,7 @@ static void set_pace(struct adreno_collector *self, int64_t period_ns)
 	self->collector.period_ns = period_ns;
 	self->sample_ns = period_ns / ((period_ns + LONGEST_SAMPLE_NS - 1) / LONGEST_SAMPLE_NS);
 	if (passes > 1) {
-		self->rotation = rotation_new(passes, TURN_NS, false, monotonic_now());
+		self->rotation = rotation_new(passes, TURN_NS, TURN_NS, false, monotonic_now());
 		self->collector.period_ns = 0;
 		self->sample_ns = ROTATING_SAMPLE_NS;
 	} else if (self->gpu->driver->streams && self->sample_ns == period_ns) {

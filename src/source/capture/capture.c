@@ -26,7 +26,7 @@ static void close_importer(struct importer *importer)
 static struct importer *import(const struct context *context, struct input *input,
 			       struct error *error)
 {
-	struct capture_reader *reader = capture_reader_new(input, error);
+	struct capture_reader *reader = capture_reader_new(input, context->excerpt, error);
 	struct capture_importer *self;
 
 	if (!reader)

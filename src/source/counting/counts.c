@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "source/counting/counts.h"
-#include "source/counting/evaluator.h"
+#include "source/counting/slicer.h"
 
 /* How far a device's clock may run ahead of the packets' times between two readings. */
 #define CLOCK_SLACK_NS NS_PER_S
@@ -25,6 +25,7 @@ struct counts_decoder {
 	struct counts_layout layout;
 	struct group_state *groups;
 	struct evaluator *evaluators;
+	struct slicer *slicer; /* if slices are wanted */
 	/* By counter. */
 	uint64_t *counts;
 	double *rates;
@@ -100,6 +101,9 @@ static void take_difference(struct counts_decoder *self, const struct counts_rea
 	if (state->estimator)
 		estimator_add(state->estimator, self->now_ns - running_ns, self->now_ns,
 			      &self->rates[group->first]);
+	if (group->rotates && self->slicer)
+		slicer_add(self->slicer, reading->group, self->now_ns - running_ns, self->now_ns,
+			   &self->rates[group->first]);
 }
 
 static bool take_reading(struct counts_decoder *self, struct cursor *cursor)
@@ -145,6 +149,8 @@ static void start(struct counts_decoder *self)
 	for (size_t i = 0; i < arrlenu(self->layout.groups); i++)
 		if (self->groups[i].estimator)
 			estimator_start(self->groups[i].estimator, self->now_ns);
+	if (self->slicer)
+		slicer_start(self->slicer, self->now_ns);
 }
 
 static void decode_readings(struct counts_decoder *self, int64_t time_ns, struct text data)
@@ -191,6 +197,7 @@ static void end_period(struct counts_decoder *self)
 	}
 	for (size_t i = 0; i < arrlenu(self->layout.series); i++)
 		if (!self->evaluators[i].direct &&
+		    !(self->slicer && self->evaluators[i].additive) &&
 		    evaluator_has_inputs(&self->evaluators[i], period))
 			evaluator_emit(&self->evaluators[i], period, false, self->outlet);
 	memset(period->stretches, 0, arrlenu(self->layout.groups) * sizeof(*period->stretches));
@@ -204,11 +211,20 @@ static void flush(struct decoder *decoder, int64_t time_ns)
 	end_period(container_of(decoder, struct counts_decoder, decoder));
 }
 
+static void finish(struct decoder *decoder)
+{
+	struct counts_decoder *self = container_of(decoder, struct counts_decoder, decoder);
+
+	if (self->slicer && self->started)
+		slicer_end_block(self->slicer, self->now_ns);
+}
+
 static void interrupt(struct decoder *decoder)
 {
 	struct counts_decoder *self = container_of(decoder, struct counts_decoder, decoder);
 
 	end_period(self);
+	finish(decoder);
 	self->started = false;
 	for (size_t i = 0; i < arrlenu(self->layout.groups); i++)
 		self->groups[i].has_baseline = false;
@@ -248,17 +264,10 @@ static void close_decoder(struct decoder *decoder)
 		estimator_free(self->groups[i].estimator);
 		arrfree(self->groups[i].evaluators);
 	}
+	slicer_free(self->slicer);
 	arrfree(self->read);
 	counts_layout_free(&self->layout);
 	free(self);
-}
-
-static struct tally new_tally(struct counts_layout *layout)
-{
-	return (struct tally){
-		arena_alloc(&layout->arena, arrlenu(layout->groups) * sizeof(struct stretch)),
-		arena_alloc(&layout->arena, arrlenu(layout->counters) * sizeof(struct estimate)),
-	};
 }
 
 static int set_up(struct counts_decoder *self, struct error *error)
@@ -271,8 +280,8 @@ static int set_up(struct counts_decoder *self, struct error *error)
 	self->evaluators = arena_alloc(arena, arrlenu(layout->series) * sizeof(*self->evaluators));
 	self->counts = arena_alloc(arena, counters * sizeof(*self->counts));
 	self->rates = arena_alloc(arena, counters * sizeof(*self->rates));
-	self->latest = new_tally(layout);
-	self->period = new_tally(layout);
+	self->latest = tally_new(layout);
+	self->period = tally_new(layout);
 	for (size_t i = 0; i < groups; i++)
 		if (layout->groups[i].rotates)
 			self->groups[i].estimator = estimator_new(layout->groups[i].count);
@@ -298,13 +307,18 @@ struct decoder *counts_decode(const struct context *context, const struct stream
 		.decode = decode_packet,
 		.interrupt = interrupt,
 		.flush = flush,
+		.finish = finish,
 		.close = close_decoder,
+		.needs_edges = true,
 	};
 	self->outlet = outlet;
 	self->now_ns = BEFORE_ALL_NS;
 	if (counts_layout_read(&self->layout, stream->layout, error) == 0 &&
-	    set_up(self, error) == 0)
+	    set_up(self, error) == 0) {
+		if (context->slices)
+			self->slicer = slicer_new(&self->layout, self->evaluators, outlet);
 		return &self->decoder;
+	}
 	close_decoder(&self->decoder);
 	return NULL;
 }

@@ -5,17 +5,7 @@
 #pragma once
 
 #include "base/util.h"
-
-enum { ESTIMATE_PARTS = 32 };
-
-struct estimate {
-	double total;
-	/*
-	 * Independent parts of the total's error, each as large as one deviation. A pass's counters
-	 * err together in each part, so the parts also give the error of a sum or ratio of totals.
-	 */
-	double errors[ESTIMATE_PARTS];
-};
+#include "source/counting/estimate.h"
 
 struct estimator;
 
@@ -32,6 +22,15 @@ void estimator_add(struct estimator *estimator, int64_t begin_ns, int64_t end_ns
  * they were observed. If that is 0, the estimates mean nothing.
  */
 int64_t estimator_take(struct estimator *estimator, int64_t time_ns, struct estimate *estimates);
+
+/* Whether a turn that ends then would make it sum up those before, which ends their block. */
+bool estimator_is_full(const struct estimator *estimator, int64_t end_ns);
+/*
+ * Like estimator_take(), for a part of the block that ends at `until_ns`, with all of the block to
+ * go by. The parts' totals add up to the block's. After the last part, the next block begins.
+ */
+int64_t estimator_take_slice(struct estimator *estimator, int64_t begin_ns, int64_t end_ns,
+			     int64_t until_ns, struct estimate *estimates);
 
 /* Half the width of the 95 % interval around a total with these parts of error; or NAN. */
 double estimate_ci95(double total, const double errors[ESTIMATE_PARTS]);

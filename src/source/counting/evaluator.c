@@ -20,6 +20,14 @@ static bool find_source(const struct counts_layout *layout, const struct operand
 	return source->group != NO_GROUP;
 }
 
+struct tally tally_new(struct counts_layout *layout)
+{
+	return (struct tally){
+		arena_alloc(&layout->arena, arrlenu(layout->groups) * sizeof(struct stretch)),
+		arena_alloc(&layout->arena, arrlenu(layout->counters) * sizeof(struct estimate)),
+	};
+}
+
 int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 		   const struct counts_series *definition, const struct outlet *outlet,
 		   struct error *error)
@@ -27,7 +35,7 @@ int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 	struct series template = definition->series;
 	const struct expression *expression =
 		expression_compile(&layout->arena, definition->formula, error);
-	bool rotates = false;
+	bool rotates = false, all_rotate = true;
 
 	if (!expression)
 		return -1;
@@ -45,6 +53,7 @@ int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 		if (!find_source(layout, &expression->operands[i], source))
 			return error_set(error, "there is no counter '%s'",
 					 expression->operands[i].name);
+		all_rotate &= source->group == NO_GROUP || layout->groups[source->group].rotates;
 		if (source->group != NO_GROUP && !rotates) {
 			evaluator->lead = source->group;
 			rotates = layout->groups[source->group].rotates;
@@ -58,6 +67,7 @@ int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 		rotates = layout->groups[0].rotates;
 	}
 	evaluator->direct = !rotates && template.kind == SERIES_AMOUNT;
+	evaluator->additive = rotates && all_rotate && template.kind == SERIES_AMOUNT;
 	if (rotates && template.method)
 		template.method = arena_printf(&layout->arena, "%s, rotated", template.method);
 	evaluator->series = outlet_series(outlet, template);
@@ -74,7 +84,8 @@ bool evaluator_has_inputs(const struct evaluator *evaluator, const struct tally 
 }
 
 /* With that part of each total's error added, or none if it is negative. */
-static double evaluate(const struct evaluator *evaluator, const struct tally *tally, int part)
+static double evaluate(const struct evaluator *evaluator, const struct tally *tally, int part,
+		       double *divisor)
 {
 	double length_ns = (double)tally->stretches[evaluator->lead].length_ns;
 
@@ -98,15 +109,16 @@ static double evaluate(const struct evaluator *evaluator, const struct tally *ta
 		evaluator->values[i] = (total->total + (part < 0 ? 0 : total->errors[part])) *
 				       (wanted_ns / counted_ns);
 	}
-	return evaluator->scale * expression_evaluate(evaluator->expression, evaluator->values);
+	return evaluator->scale *
+	       expression_evaluate_ratio(evaluator->expression, evaluator->values, divisor);
 }
 
 static double interval(const struct evaluator *evaluator, const struct tally *tally, double value)
 {
-	double errors[ESTIMATE_PARTS];
+	double errors[ESTIMATE_PARTS], divisor;
 
 	for (int part = 0; part < ESTIMATE_PARTS; part++)
-		errors[part] = evaluate(evaluator, tally, part) - value;
+		errors[part] = evaluate(evaluator, tally, part, &divisor) - value;
 	return estimate_ci95(value, errors);
 }
 
@@ -150,6 +162,7 @@ void evaluator_emit(const struct evaluator *evaluator, const struct tally *tally
 		.estimated = inputs.rotated || inputs.scaled,
 		.observed_ns = (int64_t)(inputs.observed * (double)stretch->length_ns),
 		.ci95 = NAN,
+		.slice = tally->slice,
 	};
 	char unseen[48];
 
@@ -158,16 +171,17 @@ void evaluator_emit(const struct evaluator *evaluator, const struct tally *tally
 	} else if (!inputs.observed) {
 		sample.reason = "never got the hardware's counters; another profiler or the NMI "
 				"watchdog may hold them";
-	} else if (!inputs.seen && sample.estimated) {
+	} else if (!inputs.seen && sample.estimated && !sample.slice) {
 		snprintf(unseen, sizeof(unseen), "not seen in %.*f ms",
 			 sample.observed_ns < NS_PER_MS ? 2 : 0,
 			 (double)sample.observed_ns / NS_PER_MS);
 		sample.reason = unseen;
-	} else if (!isfinite(sample.value = evaluate(evaluator, tally, -1))) {
+	} else if (!isfinite(sample.value = evaluate(evaluator, tally, -1, &sample.divisor))) {
 		sample.value = NAN;
 		sample.reason = "its formula divides by zero";
 	} else if (inputs.rotated && !inputs.scaled) {
 		sample.ci95 = interval(evaluator, tally, sample.value);
+		sample.bias95 = sample.slice ? SYSTEMATIC_ERROR * sample.value : 0;
 	}
 	if (evaluator->series && !(partial && sample.reason))
 		outlet_sample(outlet, stretch->end_ns, sample);

@@ -16,6 +16,7 @@ struct stretch {
 struct tally {
 	struct stretch *stretches; /* by group */
 	struct estimate *totals;   /* by counter */
+	bool slice;		   /* see struct sample */
 };
 
 struct operand_source {
@@ -31,11 +32,13 @@ struct evaluator {
 	double *values;			/* room for the operands */
 	uint32_t lead; /* the group whose stretch it takes: one that rotates, if any */
 	bool direct;   /* each reading gives a final sample */
+	bool additive; /* it is an amount whose inputs all rotate, so it can be given in slices */
 };
 
 #define NO_GROUP UINT32_MAX
 
-/* Its memory is in the layout's arena. */
+/* The memory of both is in the layout's arena. */
+struct tally tally_new(struct counts_layout *layout);
 int evaluator_init(struct evaluator *evaluator, struct counts_layout *layout,
 		   const struct counts_series *definition, const struct outlet *outlet,
 		   struct error *error);

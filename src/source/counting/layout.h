@@ -1,6 +1,6 @@
 /*
  * What a stream of counts holds: groups of counters that are read together, and the series that
- * formulas make of them. docs/perf-events.md describes the stored form.
+ * formulas make of them. docs/capture-format.md describes the stored form.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
 core_sources += files(
-	'counts.c', 'estimator.c', 'evaluator.c', 'formula.c', 'layout.c', 'rhythm.c',
-	'rotation.c',
+	'cells.c', 'counts.c', 'estimator.c', 'evaluator.c', 'formula.c', 'layout.c',
+	'rhythm.c', 'rotation.c', 'slicer.c',
 )

@@ -5,7 +5,7 @@
 /* The number of turns that a pass's mean and variance are averaged over. */
 #define MEMORY 48
 /* After this many turns with a count of 0, an active pass becomes idle. */
-#define PATIENCE 24
+#define PATIENCE 64
 /* Idle passes share this much of the time, so that one which wakes is found. */
 #define IDLE_SHARE 0.15
 /* Their turns are short, since many short turns find a burst sooner than a few long ones. */
@@ -13,7 +13,13 @@
 /* A pass that has never counted anything keeps this much of its share with each further turn. */
 #define FADING 0.85
 /* This much of the active passes' time is shared evenly, whatever their variance. */
-#define EVEN_SHARE 0.7
+#define EVEN_SHARE 0.5
+/*
+ * The error of frames that differ in size falls with the number of them that are seen, not with the
+ * time. So turns shrink until all active passes fit in this many whole turns, which is about a
+ * frame.
+ */
+#define ROUND_LENGTH 4.0
 /* When no pass varies by more than this, turns are longer, which is cheaper. */
 #define STEADY_VARIATION 0.1
 #define STEADY_LENGTH 4.0
@@ -31,6 +37,7 @@ struct pass {
 
 struct rotation {
 	int64_t turn_ns;
+	double shortest; /* in turns */
 	bool comparable;
 	uint64_t random;
 	double now;
@@ -45,11 +52,13 @@ static double draw(struct rotation *rotation)
 	return (double)(rotation->random >> 11) * 0x1p-53;
 }
 
-struct rotation *rotation_new(size_t passes, int64_t turn_ns, bool comparable, uint64_t seed)
+struct rotation *rotation_new(size_t passes, int64_t turn_ns, int64_t shortest_ns, bool comparable,
+			      uint64_t seed)
 {
 	struct rotation *rotation = xcalloc(1, sizeof(*rotation) + passes * sizeof(struct pass));
 
-	*rotation = (struct rotation){ turn_ns, comparable, seed, .count = passes };
+	*rotation = (struct rotation){ turn_ns, (double)shortest_ns / (double)turn_ns, comparable,
+				       seed, .count = passes };
 	for (size_t i = 0; i < passes; i++)
 		rotation->passes[i] = (struct pass){ .due = draw(rotation) - 1, .novelty = 1 };
 	return rotation;
@@ -100,6 +109,16 @@ static double weight(const struct rotation *rotation, const struct census *censu
 	return EVEN_SHARE + (1 - EVEN_SHARE) * census->active * pass->need / census->need;
 }
 
+static double turn_length(const struct rotation *rotation, const struct census *census,
+			  const struct pass *pass)
+{
+	if (!pass->active)
+		return census->active ? IDLE_LENGTH : 1;
+	if (census->steady)
+		return STEADY_LENGTH;
+	return fmax(rotation->shortest, fmin(ROUND_LENGTH / census->active, 1));
+}
+
 struct turn rotation_next(struct rotation *rotation)
 {
 	struct census census = take_census(rotation);
@@ -110,10 +129,7 @@ struct turn rotation_next(struct rotation *rotation)
 		if (rotation->passes[i].due < next->due)
 			next = &rotation->passes[i];
 	rotation->now = next->due;
-	if (next->active)
-		length = census.steady ? STEADY_LENGTH : 1;
-	else
-		length = census.active ? IDLE_LENGTH : 1;
+	length = turn_length(rotation, &census, next);
 	/*
 	 * The wait is random, so that no frame rate can resonate with it. It is settled before the
 	 * turn's outcome is known, which would otherwise bias the estimate.

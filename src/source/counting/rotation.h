@@ -14,11 +14,12 @@ struct turn {
 };
 
 /*
- * Turns last about `turn_ns`. If the passes are `comparable`, which means that they count the same
- * unit, those whose amounts vary most get most turns. Otherwise all that count anything get equal
- * shares.
+ * Turns last about `turn_ns`, or down to `shortest_ns` when many passes are active. If the passes
+ * are `comparable`, which means that they count the same unit, those whose amounts vary most get
+ * most turns. Otherwise all that count anything get equal shares.
  */
-struct rotation *rotation_new(size_t passes, int64_t turn_ns, bool comparable, uint64_t seed);
+struct rotation *rotation_new(size_t passes, int64_t turn_ns, int64_t shortest_ns, bool comparable,
+			      uint64_t seed);
 void rotation_free(struct rotation *rotation);
 
 struct turn rotation_next(struct rotation *rotation);

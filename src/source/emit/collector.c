@@ -12,7 +12,8 @@
 
 #define SCAN_PERIOD_NS NS_PER_S
 #define MIN_WATERMARK_PERIOD_NS (10 * NS_PER_MS)
-#define MAX_WATERMARK_PERIOD_NS (100 * NS_PER_MS)
+/* The default period of other sources. Keeping step with them saves wake-ups. */
+#define BEAT_NS (100 * NS_PER_MS)
 /* A message has its time a moment before it can be read. */
 #define COMMIT_DELAY_NS (2 * NS_PER_MS)
 
@@ -31,6 +32,7 @@ struct applications {
 	DIR *directory;
 	int watch; /* inotify; without it, new rings wait for the next scan */
 	int64_t start_ns;
+	int64_t first_beat_ns;
 	int64_t scan_ns;
 	int64_t earliest_scan_ns;
 	struct application_ring **rings; /* by number, with NULL in gaps */
@@ -203,6 +205,20 @@ static bool drain_all(struct applications *self, struct packet_sink *sink)
 	return any;
 }
 
+/* The tracer writes at the pace of a pipeline's buffers, but an application at any. */
+static int64_t longest_pause(const struct applications *self)
+{
+	array_each(ring, self->rings)
+		if (*ring && (*ring)->mapping.base && (*ring)->destination.stream != self->traced)
+			return DRAIN_ALERT_PAUSE_NS;
+	return BEAT_NS;
+}
+
+static int64_t beat_before(const struct applications *self, int64_t time_ns)
+{
+	return time_ns - (time_ns - self->first_beat_ns) % BEAT_NS;
+}
+
 static void scan(struct applications *self, struct packet_sink *sink)
 {
 	int64_t began_ns;
@@ -211,7 +227,7 @@ static void scan(struct applications *self, struct packet_sink *sink)
 	began_ns = self->found_ns = monotonic_now();
 	adopt_new(self, sink);
 	self->earliest_scan_ns = began_ns + SCAN_SHARE * (monotonic_now() - began_ns);
-	self->scan_ns = MAX(began_ns + SCAN_PERIOD_NS, self->earliest_scan_ns);
+	self->scan_ns = MAX(beat_before(self, began_ns + SCAN_PERIOD_NS), self->earliest_scan_ns);
 }
 
 static void send_watermark(struct applications *self, int64_t time_ns, struct packet_sink *sink)
@@ -243,7 +259,7 @@ static void poll_rings(struct collector *collector, int64_t now_ns, struct packe
 	}
 	collector->deadline_ns = self->scan_ns;
 	if (drain_all(self, sink)) {
-		int64_t round_ns = drain_next_round(&self->drain, now_ns);
+		int64_t round_ns = drain_next_round(&self->drain, now_ns, longest_pause(self));
 
 		collector->deadline_ns = MIN(self->scan_ns, round_ns);
 	}
@@ -251,7 +267,7 @@ static void poll_rings(struct collector *collector, int64_t now_ns, struct packe
 		send_watermark(self, self->found_ns - COMMIT_DELAY_NS, sink);
 	if (self->traced)
 		collector->deadline_ns =
-			MIN(collector->deadline_ns, now_ns + MAX_WATERMARK_PERIOD_NS);
+			MIN(collector->deadline_ns, beat_before(self, now_ns + BEAT_NS));
 }
 
 static int start(struct collector *collector, int64_t now_ns, struct packet_sink *sink,
@@ -266,6 +282,7 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 	/* If this fails, we only miss programs that end before their ring is found. */
 	fcntl(dirfd(self->directory), F_OFD_SETLK, &presence);
 	self->start_ns = now_ns;
+	self->first_beat_ns = collector->deadline_ns;
 	return 0;
 }
 

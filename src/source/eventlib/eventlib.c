@@ -11,5 +11,6 @@ const struct source eventlib_source = {
 	.collect = providers_collect,
 	.magic = REGION_MAGIC,
 	.import = image_import,
+	.joinable_encoding = EVENTLIB_MESSAGES,
 	.decode = message_decoder_new,
 };

@@ -198,7 +198,8 @@ static void poll_rings(struct collector *collector, int64_t now_ns, struct packe
 		attach_new(providers, false, sink);
 		providers->scan_ns = now_ns + SCAN_PERIOD_NS;
 	}
-	collector->deadline_ns = providers->devices ? drain_next_round(&providers->drain, now_ns)
+	collector->deadline_ns = providers->devices ? drain_next_round(&providers->drain, now_ns,
+								       DRAIN_ALERT_PAUSE_NS)
 						    : providers->scan_ns;
 }
 

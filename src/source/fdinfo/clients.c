@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -44,6 +45,8 @@ struct clients {
 	struct root root;
 	char *prefix;
 	atomic_bool excess;
+	atomic_bool has_files; /* among `found` or `files` */
+	bool absent;	       /* of the thread that starts the others */
 
 	/* The scanning thread's own. */
 	DIR *proc;
@@ -166,6 +169,7 @@ static size_t scan_process(struct clients *clients, struct process *process)
 		node_name_device(&clients->root, file.pid, file.fd, file.device,
 				 sizeof(file.device));
 		pthread_mutex_lock(&clients->lock);
+		clients->has_files = true;
 		if (arrlen(clients->found) < FDINFO_MAX_FILES)
 			arrput(clients->found, file);
 		else
@@ -269,6 +273,26 @@ static void scan_all(struct clients *clients, int64_t now_ns)
 	pthread_mutex_unlock(&clients->lock);
 }
 
+static bool scan_of_all_is_due(const struct clients *clients, int64_t now_ns)
+{
+	return now_ns - clients->scanned_ns >=
+	       (clients->opened || clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS);
+}
+
+bool clients_skip_scan(struct clients *clients)
+{
+	int waiting;
+
+	clients->absent = !clients->has_files && !scan_of_all_is_due(clients, monotonic_now()) &&
+			  ioctl(clients->opens, FIONREAD, &waiting) == 0 && !waiting;
+	return clients->absent;
+}
+
+bool clients_are_absent(const struct clients *clients)
+{
+	return clients->absent;
+}
+
 void clients_scan(struct clients *clients)
 {
 	int64_t now_ns = monotonic_now();
@@ -278,8 +302,7 @@ void clients_scan(struct clients *clients)
 		clients->opened = true;
 		scan_young(clients, now_ns);
 	}
-	if (now_ns - clients->scanned_ns >=
-	    (clients->opened || clients->behind ? ALERT_PERIOD_NS : QUIET_PERIOD_NS))
+	if (scan_of_all_is_due(clients, now_ns))
 		scan_all(clients, now_ns);
 }
 
@@ -387,6 +410,9 @@ void clients_read(struct clients *clients, struct buffer *packet)
 		clients->files[kept++] = *file;
 	}
 	arrsetlen(clients->files, kept);
+	pthread_mutex_lock(&clients->lock);
+	clients->has_files = kept || arrlen(clients->found);
+	pthread_mutex_unlock(&clients->lock);
 }
 
 size_t clients_file_count(const struct clients *clients)

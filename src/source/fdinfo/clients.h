@@ -17,6 +17,11 @@ void clients_scan(struct clients *clients);
 /* Appends what a packet holds after its age, and forgets files that were closed. */
 void clients_read(struct clients *clients, struct buffer *packet);
 
+/* In place of a scan: whether that would do nothing, and no file is known. */
+bool clients_skip_scan(struct clients *clients);
+/* Whether the last scan was skipped, so that a reading would open no file. */
+bool clients_are_absent(const struct clients *clients);
+
 /* As of the last reading. */
 size_t clients_file_count(const struct clients *clients);
 size_t clients_hidden_count(struct clients *clients);

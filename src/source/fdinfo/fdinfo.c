@@ -135,6 +135,14 @@ static int run_job(void *clients, size_t job, struct buffer *contents)
 	return 0;
 }
 
+/* On a board whose display is not in use, there is nothing to wake a thread for. */
+static bool run_empty_job(void *clients, size_t job, struct buffer *contents)
+{
+	if (job == JOB_SCAN)
+		return clients_skip_scan(clients);
+	return clients_are_absent(clients) && run_job(clients, job, contents) == 0;
+}
+
 static void release_clients(void *clients)
 {
 	clients_close(clients);
@@ -254,8 +262,8 @@ static int collect(const struct context *context, struct selection *selection,
 	for (size_t i = 0; i < ARRAY_SIZE(switches); i++)
 		handle_switch(self, &context->root, &switches[i], selection->enable);
 	self->clients = clients;
-	self->readers =
-		readers_new((struct read_jobs){ JOB_COUNT, run_job, release_clients, clients });
+	self->readers = readers_new(
+		(struct read_jobs){ JOB_COUNT, run_job, release_clients, clients, run_empty_job });
 	self->stream = (struct stream){ "fdinfo", FDINFO_ENCODING, "clients", CLOCK_NAME_MONO,
 					.layout = buffer_text(&self->layout) };
 	self->collector = (struct collector){

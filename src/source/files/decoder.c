@@ -44,6 +44,8 @@ static void decode_packet(struct decoder *decoder, int64_t time_ns, struct text 
 {
 	struct files_decoder *self = self_of(decoder);
 
+	if (!outlet_wants(self->outlet, EVENT_SAMPLE | EVENT_NOTE))
+		return;
 	for (struct cursor cursor = { data }; cursor.rest.size;) {
 		if (!take_reading(self, &cursor, time_ns)) {
 			outlet_loss(self->outlet, time_ns, 1,

@@ -1,18 +1,20 @@
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "source/files/lookout.h"
 #include "source/readers.h"
 
 #define LOOK_NS NS_PER_S
 
-/* Mounting debugfs sends no uevent, so the globs are tried now and then even without one. */
-enum { MAX_SKIPPED_LOOKS = 10 };
+/* Not every new file comes with a sign, so the globs are tried now and then even without one. */
+enum { MAX_SKIPPED_LOOKS = 60 };
 
 /* The reading thread's own. It may outlive the root, so it has a copy of the prefix. */
 struct search {
 	char *prefix;
 	char **globs;
 	char uevents[32];
+	dev_t debugfs;
 	unsigned skipped;
 	uint64_t digest;
 	bool unsettled;
@@ -38,15 +40,21 @@ static uint64_t digest_matches(const struct search *search)
 	return digest;
 }
 
-/* The kernel counts its uevents, and one read of that count costs far less than the globs. */
+/* The kernel counts its uevents, but mounting debugfs sends none. Both cost far less than globs. */
 static bool is_quiet(struct search *search)
 {
 	char uevents[sizeof(search->uevents)] = "";
+	char *path = root_locate(&(struct root){ search->prefix }, "/sys/kernel/debug");
+	struct stat debugfs = { 0 };
 	bool same;
 
+	stat(path, &debugfs);
+	free(path);
 	root_read_line(&(struct root){ search->prefix }, "/sys/kernel/uevent_seqnum", uevents,
 		       sizeof(uevents));
-	same = *uevents && strcmp(uevents, search->uevents) == 0;
+	same = *uevents && strcmp(uevents, search->uevents) == 0 &&
+	       debugfs.st_dev == search->debugfs;
+	search->debugfs = debugfs.st_dev;
 	memcpy(search->uevents, uevents, sizeof(uevents));
 	return same;
 }

@@ -13,6 +13,7 @@ struct read_job {
 	char *path;
 	char *status_path; /* of its device, or NULL */
 	atomic_bool resting;
+	int kept_fd; /* of a file that never sleeps; or -1 */
 };
 
 struct listed_file {
@@ -62,11 +63,34 @@ static int read_file(void *jobs, size_t number, struct buffer *contents)
 	return error;
 }
 
+/* No driver has a part in these, and each reading from the start makes them anew. */
+static int keep_open(const char *path)
+{
+	bool never_sleeps = strcmp(path, "/proc/stat") == 0 || strcmp(path, "/proc/meminfo") == 0;
+
+	return never_sleeps ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+}
+
+/* The kernel gives all of such a file in one piece, if there is room. */
+static bool read_kept_file(void *jobs, size_t number, struct buffer *contents)
+{
+	const struct read_job *job = (struct read_job *)jobs + number;
+	ssize_t size;
+
+	if (job->kept_fd < 0)
+		return false;
+	size = pread(job->kept_fd, buffer_reserve(contents, FILE_SIZE_LIMIT), FILE_SIZE_LIMIT, 0);
+	contents->size = MAX(size, 0);
+	return size > 0 && contents->size < FILE_SIZE_LIMIT;
+}
+
 static void free_jobs(void *state)
 {
 	struct read_job *jobs = state;
 
 	array_each(job, jobs) {
+		if (job->kept_fd >= 0)
+			close(job->kept_fd);
 		free(job->path);
 		free(job->status_path);
 	}
@@ -205,13 +229,14 @@ struct roster *roster_new(struct gauges *gauges, const struct root *root)
 			job->path = root_locate(root, path);
 		else
 			job->path = root_path(root, path);
+		job->kept_fd = keep_open(job->path);
 	}
 	buffer_put_text(&roster->layout, buffer_text(&described));
 	buffer_free(&described);
 	roster->stream = (struct stream){ "files", FILES_ENCODING, "files", CLOCK_NAME_MONO,
 					  .layout = buffer_text(&roster->layout) };
-	roster->readers = readers_new(
-		(struct read_jobs){ arrlenu(roster->jobs), read_file, free_jobs, roster->jobs });
+	roster->readers = readers_new((struct read_jobs){
+		arrlenu(roster->jobs), read_file, free_jobs, roster->jobs, read_kept_file });
 	return roster;
 }
 

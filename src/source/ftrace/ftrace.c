@@ -7,10 +7,11 @@
 #include "source/ftrace/pages/decoder.h"
 #include "source/ftrace/text/decoder.h"
 #include "source/ftrace/text/import.h"
+#include "source/ftrace/text/systrace.h"
 
 static bool recognise(struct text head, bool whole)
 {
-	return text_recognise(head);
+	return systrace_recognise(head) || text_recognise(head);
 }
 
 static struct importer *import(const struct context *context, struct input *input,
@@ -38,7 +39,11 @@ const struct source ftrace_source = {
 	.summary = "kernel tracepoints: cameras, codecs, fences, GPU jobs, clocks and heat",
 	.validation =
 		"real drivers (vivid, vim2m, vgem, virtio-gpu) under emulation, and trace-cmd",
-	.file_kinds = "kernel traces (trace.dat, tracefs text, trace-cmd report text)",
+	.file_kinds =
+		"kernel traces (trace.dat, tracefs text, trace-cmd report text, systrace pages)",
+	.what_to_record = "use 'socscope record', or trace sched:sched_switch and sched_waking for "
+			  "threads, vb2:* and v4l2:v4l2_dqbuf for cameras, drm:* for displays, and "
+			  "gpu_scheduler:* for GPUs",
 	.probe = ftrace_probe,
 	.probe_clues = ftrace_probe_clues,
 	.survey = ftrace_survey,
@@ -46,5 +51,6 @@ const struct source ftrace_source = {
 	.magic = DAT_MAGIC,
 	.recognise = recognise,
 	.import = import,
+	.joinable_encoding = FTRACE_TEXT,
 	.decode = decode,
 };

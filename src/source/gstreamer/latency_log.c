@@ -16,25 +16,11 @@ struct log_importer {
 	struct importer importer;
 	struct input *input;
 	struct stream stream;
-	struct text lines; /* that have been read, but not looked at */
-	struct buffer plain;
+	struct text lines;   /* that have been read, but not looked at */
+	struct buffer plain; /* even a file is coloured, unless GST_DEBUG_NO_COLOR is set */
 	struct buffer packet;
 	int64_t time_ns;
 };
-
-/* The log is coloured unless GST_DEBUG_NO_COLOR is set, even in a file. */
-static struct text without_colours(struct text line, struct buffer *plain)
-{
-	struct text part;
-
-	plain->size = 0;
-	while (text_take_until(&line, '\033', &part)) {
-		buffer_put_text(plain, part);
-		if (text_take(&line, "["))
-			text_take_past(&line, "m");
-	}
-	return buffer_text(plain);
-}
 
 /* H:MM:SS.NNNNNNNNN */
 static bool parse_stamp(struct text word, int64_t *time_ns)
@@ -86,7 +72,7 @@ bool latency_log_recognise(struct text head, bool whole)
 
 	while (!found && text_take_line(&head, &line))
 		found = text_find(line, "GST_TRACER") &&
-			split(without_colours(line, &plain), &heading, &message) &&
+			split(plain_line(line, &plain), &heading, &message) &&
 			parse_heading(heading, &time_ns, &pid);
 	buffer_free(&plain);
 	return found;
@@ -102,7 +88,7 @@ static int next_record(struct log_importer *importer, struct text *heading, stru
 	while (result > 0) {
 		if (!text_take_line(&importer->lines, &line))
 			result = input_take_lines(importer->input, &importer->lines, error);
-		else if (split(without_colours(line, &importer->plain), heading, message) &&
+		else if (split(plain_line(line, &importer->plain), heading, message) &&
 			 latency_record_starts(*message))
 			break;
 	}

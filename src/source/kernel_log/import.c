@@ -31,6 +31,17 @@ struct log_importer {
 	char *boots_note;
 };
 
+/* After its date, logcat has a pid, which is 0 for the kernel, then a tid and a level. */
+static bool is_of_an_app(struct text message)
+{
+	struct text pid, tid, level;
+	uint64_t number;
+
+	return text_take_word(&message, &pid) && text_take_word(&message, &tid) &&
+	       text_take_word(&message, &level) && level.size == 1 && text_to_u64(tid, &number) &&
+	       text_to_u64(pid, &number) && number;
+}
+
 bool kernel_log_recognise(struct text head, bool whole)
 {
 	struct buffer scratch = { 0 };
@@ -40,7 +51,7 @@ bool kernel_log_recognise(struct text head, bool whole)
 	for (struct text text; text_take_line(&head, &text);) {
 		struct log_line line = log_line_parse(text, &scratch);
 
-		stamped += line.stamp != STAMP_NONE;
+		stamped += line.stamp != STAMP_NONE && !is_of_an_app(line.message);
 		lines += line.message.size != 0;
 		banner |= text_starts(line.message, "Linux version ");
 	}

@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <time.h>
 
 #include "source/kernel_log/line.h"
@@ -16,24 +15,6 @@ static const struct {
 	{ "%m-%d %H:%M:%S", true },	   /* logcat -b kernel */
 	{ "%Y-%m-%dT%H:%M:%S" },	   { "%b %d %H:%M:%S" }, { "%a %Y-%m-%d %H:%M:%S" },
 };
-
-static struct text without_colours(struct text line, struct buffer *scratch)
-{
-	scratch->size = 0;
-	while (line.size) {
-		if (text_take(&line, "\033[")) {
-			while (line.size && !isalpha((uint8_t)*line.data))
-				line = text_after(line, 1);
-		} else if (text_take(&line, "\xc2\xa0")) {
-			buffer_putc(scratch, ' ');
-			continue;
-		} else if (*line.data) {
-			buffer_putc(scratch, *line.data);
-		}
-		line = text_after(line, 1);
-	}
-	return text_trim(buffer_text(scratch));
-}
 
 /* "12.345678". Other programs' logs have fewer digits. */
 static bool take_seconds(struct text *rest, int64_t *ns)
@@ -145,7 +126,7 @@ static bool take_member(struct text *rest, struct log_line *line)
 
 struct log_line log_line_parse(struct text text, struct buffer *scratch)
 {
-	struct text rest = without_colours(text, scratch), after;
+	struct text rest = text_trim(plain_line(text, scratch)), after;
 	struct log_line line = { 0 };
 
 	take_level(&rest);

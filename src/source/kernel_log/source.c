@@ -16,9 +16,8 @@ static void decode_line(struct decoder *base, int64_t time_ns, struct text messa
 		catalog_logged_fault(decoder->catalog, message) ?: &undescribed;
 	struct field field = field_text("message", message);
 	struct event record = { EVENT_RECORD, time_ns, .owner = NO_OWNER,
-				.record = { kind->name,
-					    decoder->outlet->timeline->start_ns + time_ns, -1,
-					    &field, 1 } };
+				.record = { kind->name, outlet_reading(decoder->outlet, time_ns),
+					    -1, &field, 1 } };
 
 	if (!message.size)
 		return;

@@ -1,4 +1,4 @@
-/* The firmware log of Arm's video drivers. docs/mali-video.md describes the stream's encoding. */
+/* The firmware log of Arm's video drivers. docs/capture-format.md has the stream's encoding. */
 #pragma once
 
 #include "source/source.h"

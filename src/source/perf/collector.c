@@ -12,6 +12,7 @@
  * longer.
  */
 #define TURN_NS (4 * NS_PER_MS)
+#define SHORTEST_TURN_NS (2 * NS_PER_MS)
 #define PER_CPU_TURN_NS (10 * NS_PER_MS)
 #define REVIVE_NS NS_PER_S
 #define READ_SLACK_NS (300 * NS_PER_US)
@@ -307,9 +308,12 @@ static void add_set(struct perf_collector *self, struct group_set *set)
 		return;
 	}
 	carousel.rotation = rotation_new(arrlenu(set->groups), per_cpu ? PER_CPU_TURN_NS : TURN_NS,
+					 per_cpu ? PER_CPU_TURN_NS : SHORTEST_TURN_NS,
 					 set->comparable, monotonic_now());
 	arrput(self->carousels, carousel);
 	self->collector.period_ns = 0;
+	/* With a very short period, reading the other groups could fill the CPU. */
+	self->collector.punctual |= !per_cpu && self->period_ns >= TURN_NS;
 }
 
 static int open_counters(struct perf_collector *self, struct selection *selection,

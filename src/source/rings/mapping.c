@@ -9,7 +9,6 @@
 #define MAX_REGION_SIZE (16 * MIB)
 #define PACKET_SIZE (64 * KIB)
 #define SHORTEST_PAUSE_NS (250 * NS_PER_US)
-#define LONGEST_PAUSE_NS (20 * NS_PER_MS)
 #define AIMED_FILL 0.125
 
 enum { TRIES = 3 };
@@ -300,14 +299,14 @@ bool mapping_drain(struct mapping *mapping, struct drain *drain,
 	return true;
 }
 
-int64_t drain_next_round(struct drain *drain, int64_t now_ns)
+int64_t drain_next_round(struct drain *drain, int64_t now_ns, int64_t longest_pause_ns)
 {
 	/* Shorten the pause quickly and lengthen it slowly, because writers send in bursts. */
 	double pause_ns = 1.25 * drain->pause_ns;
 
 	if (drain->fullest)
 		pause_ns = MIN(pause_ns, (now_ns - drain->round_ns) * AIMED_FILL / drain->fullest);
-	drain->pause_ns = MAX(MIN(pause_ns, LONGEST_PAUSE_NS), SHORTEST_PAUSE_NS);
+	drain->pause_ns = MAX(MIN(pause_ns, longest_pause_ns), SHORTEST_PAUSE_NS);
 	drain->round_ns = now_ns;
 	drain->fullest = 0;
 	return now_ns + drain->pause_ns;

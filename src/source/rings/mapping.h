@@ -55,8 +55,11 @@ bool mapping_drain(struct mapping *mapping, struct drain *drain,
 void destination_lose(const struct destination *destination, struct packet_sink *sink,
 		      uint64_t records, const char *reason);
 
+/* For writers that may burst at any time. */
+#define DRAIN_ALERT_PAUSE_NS (20 * NS_PER_MS)
+
 /* Ends the round that began at `now_ns`, and returns when the next is due. */
-int64_t drain_next_round(struct drain *drain, int64_t now_ns);
+int64_t drain_next_round(struct drain *drain, int64_t now_ns, int64_t longest_pause_ns);
 /* For a new ring, whose rate is not known yet. */
 void drain_hurry(struct drain *drain);
 void drain_free(struct drain *drain);

@@ -21,11 +21,13 @@ struct stacks_collector {
 	struct rings rings;
 	struct loader *loader;
 	struct kernel_symbols kernel;
+	struct symbol_finder finder;
 	struct converter converter;
 
 	struct stream stream;
 	struct buffer layout;
 	int64_t watermark_ns;
+	int64_t sent_ns; /* the watermark of the last packet */
 	int64_t period_ns;
 	unsigned remarks; /* that have been made */
 };
@@ -33,6 +35,13 @@ struct stacks_collector {
 static struct stacks_collector *self_of(struct collector *collector)
 {
 	return container_of(collector, struct stacks_collector, collector);
+}
+
+static struct text kernel_label(struct symbol_finder *finder, uint64_t address)
+{
+	struct stacks_collector *self = container_of(finder, struct stacks_collector, finder);
+
+	return text_of(empty_if_null(kallsyms_find(&self->kernel.kallsyms, address)));
 }
 
 static void remark_once(struct stacks_collector *self, enum remark remark, const char *text,
@@ -43,18 +52,27 @@ static void remark_once(struct stacks_collector *self, enum remark remark, const
 	self->remarks |= remark;
 }
 
-static void send_packet(struct stacks_collector *self, int64_t watermark_ns,
-			struct packet_sink *sink)
+/* Even an empty one has its use: from a stream's first packet on, the others wait for it. */
+static void send_packet(struct collector *collector, struct packet_sink *sink)
 {
-	const struct encoder *encoder = &self->converter.encoder;
-	struct packet packet;
+	struct stacks_collector *self = self_of(collector);
+	struct encoder *encoder = &self->converter.encoder;
+	struct packet packet =
+		packet_data(&self->stream, self->watermark_ns, buffer_text(&encoder->packet));
 
-	if (!encoder->packet.size && watermark_ns <= self->watermark_ns)
-		return;
-	self->watermark_ns = MAX(self->watermark_ns, watermark_ns);
-	packet = packet_data(&self->stream, self->watermark_ns, buffer_text(&encoder->packet));
 	packet.records = encoder->records;
 	packet_put(sink, packet);
+	encoder_restart(encoder);
+	self->sent_ns = self->watermark_ns;
+}
+
+/* Each packet names its functions anew, so it is filled for as long as the loop allows. */
+static void flush(struct collector *collector, struct packet_sink *sink)
+{
+	struct stacks_collector *self = self_of(collector);
+
+	if (self->converter.encoder.packet.size || self->watermark_ns > self->sent_ns)
+		send_packet(collector, sink);
 }
 
 static void read_rings(struct stacks_collector *self, int64_t until_ns, struct packet_sink *sink)
@@ -69,8 +87,10 @@ static void read_rings(struct stacks_collector *self, int64_t until_ns, struct p
 	kernel_symbols_refresh(&self->kernel, self->loader, now_ns);
 	do {
 		done_ns = converter_run(converter, until_ns, now_ns);
-		send_packet(self, done_ns, sink);
-	} while (done_ns < until_ns && !converter->waits);
+		self->watermark_ns = MAX(self->watermark_ns, done_ns);
+		if (converter->filled)
+			flush(&self->collector, sink);
+	} while (converter->filled);
 	if (converter->gave_up)
 		remark_once(self, REMARK_SLOW,
 			    "some functions or threads have no name, as it took too long to read",
@@ -103,8 +123,8 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 	if (!self->kernel.kallsyms.symbols)
 		packet_put(sink, packet_note(NULL, "kernel stacks have no names: " KALLSYMS_HIDDEN
 						   "; " KALLSYMS_REMEDY));
-	/* From its first packet on, other streams wait for this one. */
-	send_packet(self, now_ns, sink);
+	self->watermark_ns = now_ns;
+	send_packet(collector, sink);
 	rings_enable(&self->rings, true);
 	return 0;
 }
@@ -120,6 +140,7 @@ static void stop(struct collector *collector, int64_t now_ns, struct packet_sink
 		poll(&(struct pollfd){ loader_fd(self->loader), POLLIN }, 1, LAST_WAIT_MS);
 		read_rings(self, now_ns, sink);
 	}
+	flush(collector, sink);
 	rings_finish(&self->rings, sink);
 }
 
@@ -143,7 +164,8 @@ static int set_up(struct stacks_collector *self, struct rings_plan plan, struct 
 	bool has_switches = plan.blocked && !plan.switch_tracepoint;
 	struct probe probe = { 0 };
 
-	converter_init(converter, self->loader, &self->kernel.kallsyms);
+	self->finder.kernel_label = kernel_label;
+	converter_init(converter, self->loader, &self->finder);
 	if (!self->loader || self->collector.fd < 0)
 		return error_errno(error, "cannot set up the reading of stacks");
 	if (system_check(plan, &probe) < 0 || rings_open(&self->rings, plan, &probe) < 0)
@@ -180,9 +202,11 @@ int stacks_collect(const struct context *context, struct selection *selection,
 	self->collector = (struct collector){ .fd = epoll_create1(EPOLL_CLOEXEC),
 					      .start = start,
 					      .poll = poll_rings,
+					      .flush = flush,
+					      .restate = send_packet,
 					      .stop = stop,
 					      .close = close_collector };
-	self->loader = loader_new();
+	self->loader = loader_new(OBJECTS_MAX_MEMORY);
 	self->period_ns = selection_ring_period(selection);
 	if (set_up(self, plan, error) < 0) {
 		close_collector(&self->collector);

@@ -7,7 +7,7 @@
 #include "timeline/clock.h"
 
 #define CHECK_PERIOD_NS (2 * NS_PER_S)
-#define READ_SIZE (64 * KIB)
+#define FIRST_SIZE (64 * KIB)
 
 struct refresh_job {
 	struct job job;
@@ -32,26 +32,13 @@ static uint32_t sum_modules(void)
 	return sum;
 }
 
-/* In pieces, as the text is twice the size of what is kept of it. */
 static void read_kallsyms(struct kallsyms *kallsyms, size_t limit)
 {
 	int fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	struct buffer text = { 0 };
-	ssize_t got;
 
 	if (fd < 0)
 		return;
-	for (size_t total = 0;
-	     total < limit && (got = read(fd, buffer_reserve(&text, READ_SIZE), READ_SIZE)) > 0;
-	     total += got) {
-		const char *last = memrchr(text.data, '\n', text.size += got);
-		size_t whole = last ? last + 1 - text.data : 0;
-
-		kallsyms_add(kallsyms, (struct text){ text.data, whole });
-		memmove(text.data, text.data + whole, text.size -= whole);
-	}
-	kallsyms_sort(kallsyms);
-	buffer_free(&text);
+	kallsyms_read(kallsyms, fd, limit);
 	close(fd);
 }
 
@@ -67,7 +54,7 @@ bool kernel_symbols_are_shown(void)
 	struct kallsyms first = { 0 };
 	bool shown;
 
-	read_kallsyms(&first, READ_SIZE);
+	read_kallsyms(&first, FIRST_SIZE);
 	shown = first.symbols;
 	kallsyms_free(&first);
 	return shown;

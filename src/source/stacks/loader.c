@@ -21,9 +21,10 @@ struct loader {
 	unsigned idle;
 	int64_t progress_ns; /* when a thread was last started, or took a job */
 	bool closed;
+	struct elf_room room;
 };
 
-struct loader *loader_new(void)
+struct loader *loader_new(size_t room)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct loader *loader;
@@ -32,8 +33,13 @@ struct loader *loader_new(void)
 		return NULL;
 	loader = xcalloc(1, sizeof(*loader));
 	*loader = (struct loader){ fd, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
-				   .end = &loader->first };
+				   .end = &loader->first, .room.size = room };
 	return loader;
+}
+
+struct elf_room *loader_room(struct loader *loader)
+{
+	return &loader->room;
 }
 
 int loader_fd(const struct loader *loader)

@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "base/util.h"
+#include "symbols/elf_file.h"
 
 /* The first member of a job's own struct. `run` may touch nothing but that struct. */
 struct job {
@@ -22,7 +22,9 @@ struct job {
 struct loader;
 
 /* NULL, with errno set, if it has no descriptor. */
-struct loader *loader_new(void);
+struct loader *loader_new(size_t room);
+/* For the symbols that jobs read. It lasts as long as any job does. */
+struct elf_room *loader_room(struct loader *loader);
 /* Never waits: threads that are stuck are left behind. */
 void loader_free(struct loader *loader);
 /* Readable once a job has ended. */

@@ -35,10 +35,10 @@ static const struct elf_file *find_file(struct namer *namer, const struct stored
 	if (hmlen(namer->files) == MAX_FILES)
 		return NULL;
 	path = xasprintf("%.*s", TEXT_ARGS(object->path));
-	file = elf_file_find(namer->symfs, path, &object->build_id,
-			     MAX_MEMORY - MIN(namer->memory, MAX_MEMORY));
+	namer->room.size = MAX_MEMORY;
+	file = elf_file_find((const char *[]){ namer->symfs, NULL }, path, &object->build_id,
+			     &namer->room);
 	hmput(namer->files, object->build_id, file);
-	namer->memory += file ? file->memory : 0;
 	if ((file && file->too_large) || hmlen(namer->files) == MAX_FILES)
 		outlet_note(namer->outlet,
 			    "--symfs: some files or their symbols are past the limits");
@@ -92,6 +92,36 @@ const struct function *namer_function(struct namer *namer, const struct stored_o
 		name = look_up(namer, object, address);
 	return outlet_function(namer->outlet, readable(namer, name),
 			       object ? without_folder(object->path) : text_of(""), false);
+}
+
+const struct function *namer_function_at(struct namer *namer, const struct stored_object *object,
+					 uint64_t offset)
+{
+	const struct elf_file *file = namer->symfs ? find_file(namer, object) : NULL;
+
+	return namer_function(namer, object, file ? elf_file_address(file, offset) : 0,
+			      text_of(""));
+}
+
+const struct stack *namer_stack(const struct namer *namer, const struct function **functions,
+				size_t depth, size_t link_at)
+{
+	const struct stack *stack = NULL;
+
+	if (!functions[0])
+		return NULL;
+	for (size_t i = depth; i-- > 0;) {
+		const struct function *function = functions[i];
+
+		if (!function)
+			continue;
+		if (stack && stack->function == function && (!function->name || i + 1 == link_at))
+			continue;
+		stack = outlet_stack(namer->outlet, stack, function);
+		if (!stack)
+			return outlet_stack(namer->outlet, NULL, functions[0]);
+	}
+	return stack;
 }
 
 void namer_finish(struct namer *namer)

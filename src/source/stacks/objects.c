@@ -20,16 +20,15 @@ struct object_job {
 	struct object wanted; /* a copy, with no `elf` */
 	struct code_mapping mapping;
 	int32_t pid;
-	size_t room;
+	struct elf_room *room;
 
 	bool found;
 	struct stat status;
 	struct elf_file *elf; /* NULL if the file is as it was, or is no ELF file */
 };
 
-static void free_object(struct objects *objects, struct object *object)
+static void free_object(struct object *object)
 {
-	objects->memory -= object->elf ? object->elf->memory : 0;
 	elf_file_free(object->elf);
 	job_release(object->job);
 	free(object->path);
@@ -46,14 +45,14 @@ void objects_sweep(struct objects *objects)
 			continue;
 		}
 		(void)shdel(objects->by_identity, entry.key);
-		free_object(objects, entry.value);
+		free_object(entry.value);
 	}
 }
 
 void objects_free(struct objects *objects)
 {
 	for (ptrdiff_t i = 0; i < shlen(objects->by_identity); i++)
-		free_object(objects, objects->by_identity[i].value);
+		free_object(objects->by_identity[i].value);
 	shfree(objects->by_identity);
 	buffer_free(&objects->key);
 }
@@ -68,7 +67,9 @@ static struct object *object_for(struct objects *objects, const struct perf_mapp
 	if (!path.size || text_is(path, "//anon"))
 		path = text_of("[anonymous]");
 	objects->key.size = 0;
-	buffer_printf(&objects->key, "%x:%x %" PRIx64 " %.*s", told->major, told->minor,
+	for (size_t i = 0; i < told->build_id.size; i++)
+		buffer_printf(&objects->key, "%02x", (uint8_t)told->build_id.data[i]);
+	buffer_printf(&objects->key, " %x:%x %" PRIx64 " %.*s", told->major, told->minor,
 		      told->inode, TEXT_ARGS(path));
 	if (!objects->by_identity)
 		sh_new_strdup(objects->by_identity);
@@ -81,7 +82,8 @@ static struct object *object_for(struct objects *objects, const struct perf_mapp
 	}
 	object = xcalloc(1, sizeof(*object));
 	*object = (struct object){ xasprintf("%.*s", TEXT_ARGS(path)),
-				   makedev(told->major, told->minor), told->inode };
+				   makedev(told->major, told->minor), told->inode,
+				   build_id_of(told->build_id) };
 	shput(objects->by_identity, buffer_string(&objects->key), object);
 	return object;
 }
@@ -170,7 +172,9 @@ static void read_object(struct job *job)
 	close(fd);
 	if (!self->elf || !self->elf->stripped)
 		return;
-	debug = elf_file_find("", self->wanted.path, &self->elf->build_id, self->room);
+	debug = elf_file_find((const char *[]){ "", NULL }, self->wanted.path, &self->elf->build_id,
+			      self->room);
+	self->elf->too_large |= debug && debug->too_large;
 	if (debug && debug->functions)
 		elf_file_adopt(self->elf, debug);
 	else
@@ -196,7 +200,7 @@ static void ask(struct objects *objects, struct code_mapping *mapping, int32_t p
 		{ xstrdup(object->path), object->device, object->inode, .status = object->status },
 		*mapping,
 		pid,
-		OBJECTS_MAX_MEMORY - MIN(objects->memory, OBJECTS_MAX_MEMORY),
+		loader_room(objects->loader),
 	};
 	mapping->asked = true;
 	object->job = &self->job;
@@ -213,8 +217,6 @@ static void take_answer(struct objects *objects, struct object *object)
 		object->elf = self->elf;
 		object->status = self->status;
 		self->elf = former;
-		objects->memory -= former ? former->memory : 0;
-		objects->memory += object->elf ? object->elf->memory : 0;
 		objects->over_limit |= object->elf && object->elf->too_large;
 	}
 	if (self->found)

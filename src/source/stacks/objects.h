@@ -13,7 +13,8 @@ struct object {
 	char *path; /* as the process saw it; or a name in brackets, if it is no file */
 	dev_t device;
 	uint64_t inode;
-	struct elf_file *elf; /* NULL until it has been read */
+	struct build_id build_id; /* if it is known without reading the file */
+	struct elf_file *elf;	  /* NULL until it has been read */
 	/* A file can be rewritten, and an inode used again, so `elf` holds for earlier mappings
 	 * only. */
 	int64_t checked_ns;
@@ -37,7 +38,6 @@ struct objects {
 	struct loader *loader;
 	struct object_entry *by_identity;
 	struct buffer key;
-	size_t memory;
 	bool over_limit; /* some file's symbols were left out */
 };
 

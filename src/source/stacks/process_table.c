@@ -57,6 +57,7 @@ static void set_name(struct process_thread *thread, struct text name)
 {
 	text_copy(name, thread->name, sizeof(thread->name));
 	thread->named = name.size;
+	thread->announced = false;
 	job_release(thread->job);
 	thread->job = NULL;
 }
@@ -64,7 +65,9 @@ static void set_name(struct process_thread *thread, struct text name)
 struct process_thread *process_table_thread(struct process_table *table, int32_t pid, int32_t tid,
 					    int64_t time_ns)
 {
-	struct process_thread *thread = hmget(table->by_tid, tid);
+	struct process_thread **recent = &table->recent[(uint32_t)tid % PROCESS_TABLE_RECENT];
+	struct process_thread *thread =
+		*recent && (*recent)->tid == tid ? *recent : hmget(table->by_tid, tid);
 
 	if (!thread) {
 		thread = xcalloc(1, sizeof(*thread));
@@ -76,7 +79,7 @@ struct process_thread *process_table_thread(struct process_table *table, int32_t
 		join_process(table, thread, pid);
 	}
 	thread->seen_ns = time_ns;
-	return thread;
+	return *recent = thread;
 }
 
 /* The mappings from `*first` up to the result share addresses with this one. */
@@ -145,7 +148,7 @@ static void inherit(struct process_table *table, struct process_thread *child,
 		    const struct perf_record *fork)
 {
 	const struct process_thread *parent = hmget(table->by_tid, fork->other.tid);
-	const struct process *source = hmget(table->by_pid, fork->other.pid);
+	struct process *source = hmget(table->by_pid, fork->other.pid);
 	struct process *process = child->process;
 	/* A kernel thread is born with a name of its own, of which no record tells. */
 	bool takes_name = parent && parent != child && parent->named && source && source->mappings;
@@ -154,9 +157,15 @@ static void inherit(struct process_table *table, struct process_thread *child,
 	if (source == process)
 		return;
 	clear(table, process, source && source->complete);
-	if (source)
-		array_each(mapping, source->mappings)
-			insert(table, process, arrlenu(process->mappings), *mapping);
+	/* perf makes up a fork for each process that it finds, and then lists its mappings. */
+	if (!source || fork->misc & PERF_RECORD_MISC_FORK_EXEC)
+		return;
+	if (table->mapping_count + arrlenu(source->mappings) > PROCESS_TABLE_MAX_MAPPINGS) {
+		table->objects->over_limit = true;
+		return;
+	}
+	process->mappings = array_copy(source->mappings);
+	table->mapping_count += arrlenu(process->mappings);
 }
 
 void process_table_follow(struct process_table *table, const struct perf_record *record)
@@ -171,7 +180,7 @@ void process_table_follow(struct process_table *table, const struct perf_record 
 	join_process(table, thread, record->pid);
 	if (record->type == PERF_RECORD_FORK) {
 		inherit(table, thread, record);
-	} else if (record->type == PERF_RECORD_MMAP2) {
+	} else if (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) {
 		map(table, thread->process,
 		    objects_map(table->objects, &record->mapping, record->time_ns));
 	} else {
@@ -194,8 +203,14 @@ bool process_table_is_full(const struct process_table *table)
 	return hmlen(table->by_tid) >= PROCESS_TABLE_MAX_THREADS;
 }
 
+bool process_table_is_crowded(const struct process_table *table)
+{
+	return hmlen(table->by_tid) >= PROCESS_TABLE_MAX_THREADS / 8 * 7;
+}
+
 void process_table_sweep(struct process_table *table, int64_t alive_ns, int64_t exited_ns)
 {
+	memset(table->recent, 0, sizeof(table->recent));
 	for (ptrdiff_t i = hmlen(table->by_tid); i-- > 0;) {
 		struct process_thread *thread = table->by_tid[i].value;
 

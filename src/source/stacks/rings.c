@@ -16,11 +16,11 @@
 /* A ring with less room may have refused a record: a mapping's has a whole path. */
 #define LARGEST_RECORD (5 * KIB)
 
-/* Asleep or stopped. That leaves out preemptions, exits and idle kernel threads. */
-#define BLOCKED_FILTER "prev_state & 15"
+/* Asleep or stopped. That leaves out preemptions, exits and idle kernel threads; and ourselves. */
+#define BLOCKED_FILTER "prev_state & 15 && prev_comm != \"socscope\""
 
 #if defined(__aarch64__) || defined(__arm__)
-#define LINK_REGISTER (UINT64_C(1) << 30) /* arm64's, which a 32-bit kernel refuses */
+#define LINK_REGISTER PERF_ARM64_LINK_REGISTER /* which a 32-bit kernel refuses */
 #else
 #define LINK_REGISTER 0
 #endif

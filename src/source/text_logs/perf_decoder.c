@@ -69,7 +69,7 @@ static int64_t begin_of(const struct log_decoder *decoder, const struct history 
 {
 	double stretched;
 
-	if (!is_overlong(decoder))
+	if (!is_overlong(decoder) || isnan(row->running_ns))
 		return decoder->begin_ns;
 	stretched = (double)(decoder->end_ns - decoder->begin_ns) / (double)decoder->usual_ns;
 	if (history->running_ns > 0 && row->running_ns > history->running_ns * (1 + stretched) / 2)

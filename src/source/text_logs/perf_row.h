@@ -4,6 +4,11 @@
 #include "base/arena.h"
 #include "timeline/clock.h"
 
+#define PERF_STAT_DAMAGE "lines that are cut or damaged"
+#define PERF_STAT_SECOND_RUN                                                                       \
+	"the time starts again, so this is a second run; give each run a file of its own"
+#define PERF_STAT_NO_ROW "holds no row of perf stat with a count and its event"
+
 struct perf_row {
 	int64_t time_ns;       /* the interval's end; TIME_UNKNOWN for a whole run */
 	const char *place_key; /* "core", "thread" or "cpus"; NULL if the row covers everything */

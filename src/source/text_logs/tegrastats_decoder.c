@@ -275,9 +275,8 @@ static void emit_record(const struct log_decoder *decoder, struct text line)
 	struct field field = field_text("text", line);
 	struct event event = { EVENT_RECORD, decoder->time_ns, .owner = NO_OWNER };
 
-	event.record =
-		(struct record){ "sample", decoder->time_ns + decoder->outlet->timeline->start_ns,
-				 -1, &field, 1 };
+	event.record = (struct record){ "sample", outlet_reading(decoder->outlet, decoder->time_ns),
+					-1, &field, 1 };
 	outlet_emit(decoder->outlet, &event);
 }
 

@@ -23,6 +23,16 @@ struct hit {
 	struct text format; /* in binary only: the kernel's description of the event */
 };
 
+/* From the kernel's common_flags. */
+static inline enum irq_context irq_context_of_flags(uint64_t flags)
+{
+	enum { HARD_IRQ = 0x08, SOFT_IRQ = 0x10, NMI = 0x40 };
+
+	if (flags & (HARD_IRQ | NMI))
+		return IRQ_CONTEXT_HARD;
+	return flags & SOFT_IRQ ? IRQ_CONTEXT_SOFT : IRQ_CONTEXT_NONE;
+}
+
 static inline bool hit_has_number(const struct hit *hit, size_t field)
 {
 	enum field_type type = hit->fields[field].type;

@@ -44,19 +44,24 @@ const struct stack *stack_without_tracer(const struct stack *stack)
 	return stack;
 }
 
-void kernel_stack_push(const struct router *router, const struct hit *hit,
-		       const struct kernel_stack *stack)
+const struct stack *kernel_stack_intern(const struct outlet *outlet,
+					const struct kernel_stack *stack)
 {
 	const struct stack *interned = NULL;
 	bool named = false;
 
 	for (size_t i = stack->depth; i-- > 0;) {
 		named |= stack->frames[i].function->name != NULL;
-		interned = outlet_stack(router->outlet, interned, stack->frames[i].function);
+		interned = outlet_stack(outlet, interned, stack->frames[i].function);
 		if (!interned)
-			return;
+			return NULL;
 	}
-	if (named && hit->current.tid > 0)
-		router_push(router, SYSTEM_STACK, hit)->stack =
-			(struct seen_stack){ stack_without_tracer(interned), true, TIME_UNKNOWN };
+	return named ? stack_without_tracer(interned) : NULL;
+}
+
+void kernel_stack_push(const struct router *router, const struct hit *hit,
+		       const struct stack *stack)
+{
+	if (stack && hit->current.tid > 0)
+		router_push(router, SYSTEM_STACK, hit)->stack = (struct seen_stack){ stack, true };
 }

@@ -28,6 +28,9 @@ static inline void kernel_stack_add(struct kernel_stack *stack, struct kernel_fr
 struct field kernel_stack_field(const struct kernel_stack *stack, struct buffer *text);
 /* For a stack taken at a switch. Kernels differ in how much of the tracer they leave in it. */
 const struct stack *stack_without_tracer(const struct stack *stack);
-/* The stack followed a sched_switch, so it says where the hit's thread blocked. */
+/* For one taken at a switch. NULL if none of its functions has a name, or past the limit. */
+const struct stack *kernel_stack_intern(const struct outlet *outlet,
+					const struct kernel_stack *stack);
+/* The stack, if any, followed a sched_switch, so it says where the hit's thread blocked. */
 void kernel_stack_push(const struct router *router, const struct hit *hit,
-		       const struct kernel_stack *stack);
+		       const struct stack *stack);

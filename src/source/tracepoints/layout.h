@@ -13,11 +13,13 @@ enum layout_tag {
 	LAYOUT_HEADER_PAGE = 'h', /* events/header_page */
 	LAYOUT_FORMAT = 'f',	  /* an event's format file; the name is its system */
 	LAYOUT_THREADS = 't',	  /* saved_cmdlines */
+	LAYOUT_PROCESSES = 'n',	  /* a pid and its process's name on each line */
 	LAYOUT_PRINTK = 'p',	  /* printk_formats */
 	LAYOUT_COUNTED = 'c',	  /* empty: the user named the events, so each is a counter too */
 	LAYOUT_ROLE = 'r',	  /* a role from the user's board file, as JSON */
 	LAYOUT_GATOR = 'g',	  /* a counter from gator's XML: see roles_gator.c */
 	LAYOUT_VIDEO_NODES = 'v', /* see video_nodes.h */
+	LAYOUT_PARTIAL = 's',	  /* empty: only what some threads did was recorded */
 	LAYOUT_DISKS = 'd',	  /* see disks.h */
 };
 

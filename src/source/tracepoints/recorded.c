@@ -22,6 +22,7 @@ static const struct {
 	{ "sched:sched_waking", true },
 	{ "sched:sched_wakeup", true, "sched:sched_waking" },
 	{ "sched:sched_wakeup_new", true },
+	{ "task:task_rename", true }, /* tells the recorder when to read names again */
 
 	/* What woke a thread, and what took its CPU or its disk. */
 	{ "sched:sched_migrate_task", true },

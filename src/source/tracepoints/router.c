@@ -61,7 +61,13 @@ void router_lose(struct router *router, int32_t cpu, int64_t from_ns, int64_t to
 {
 	struct hit start = { .time_ns = MAX(from_ns, -TIME_LIMIT), .current = NO_OWNER };
 	struct system_event *event = router_push(router, SYSTEM_LOST, &start);
+	struct timeline *timeline = router->outlet->timeline;
 
+	if (cpu != EVERY_CPU && from_ns <= 0 && to_ns > timeline->whole_from_ns &&
+	    to_ns < TIME_LIMIT / 2) {
+		timeline->whole_from_ns = to_ns;
+		timeline->wrapped_source = router->outlet->source;
+	}
 	event->cpu = cpu;
 	event->lost = (struct lost_interval){ start.time_ns, to_ns };
 	array_each(translator, router->translators)

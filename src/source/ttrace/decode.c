@@ -79,7 +79,7 @@ static void emit_records(struct ttrace_decoder *self)
 /* How long before `time_ns` a live dump's newest item was written. */
 static int64_t live_age_ns(struct ttrace_decoder *self, int64_t time_ns, const struct entry *newest)
 {
-	int64_t jiffies_ns = self->outlet->timeline->start_ns + time_ns - JIFFIES_ZERO_NS;
+	int64_t jiffies_ns = outlet_reading(self->outlet, time_ns) - JIFFIES_ZERO_NS;
 	int64_t age_ns = (int32_t)(jiffies_ns / NS_PER_US - newest->item.stamp) * NS_PER_US;
 
 	if (age_ns >= -MAX_CLOCK_LEAD_NS && age_ns <= MAX_DUMP_AGE_NS)

@@ -1,4 +1,4 @@
-/* PowerVR SGX Timed Trace. docs/powervr.md describes the stream's encoding. */
+/* PowerVR SGX Timed Trace. docs/capture-format.md describes the stream's encoding. */
 #pragma once
 
 #include "source/source.h"

@@ -3,9 +3,10 @@
 
 #include "source/ftrace/dat/file.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 
 #define MAX_LAYOUT (64 * MIB)
+#define MAX_PROCESSES_SIZE (4 * MIB)
 #define MAX_WASTED (256 * MIB)
 
 void dat_note_damage(struct dat_file *file, const char *damage)
@@ -111,12 +112,38 @@ void dat_take_part(struct dat_file *file, enum dat_id id, struct cursor *cursor)
 		dat_note_damage(file, "the file is cut or damaged in its event formats");
 }
 
+/* The top instance's come first. */
+static void use_cpu_stats(struct dat_file *file, struct text stats)
+{
+	uint64_t cpu, count;
+
+	if (text_take(&stats, "CPU: ") && text_take_u64(&stats, 10, &cpu) &&
+	    cpu == arrlenu(file->read_counts) && cpu < FTRACE_MAX_CPUS &&
+	    text_take_past(&stats, "read events: ") && text_take_u64(&stats, 10, &count))
+		arrput(file->read_counts, count);
+}
+
 void dat_use_option(struct dat_file *file, enum dat_id id, struct text data)
 {
 	struct cursor cursor = { data };
+	struct text string = text_until_nul(data), system, host;
+	uint64_t epoch_us;
 
-	if (id == DAT_TRACE_CLOCK) {
+	if (id == DAT_DATE) {
+		if (text_to_u64(string, &epoch_us) && epoch_us < TIME_LIMIT / NS_PER_US)
+			file->epoch_ns = epoch_us * NS_PER_US;
+	} else if (id == DAT_CPU_STATS) {
+		use_cpu_stats(file, string);
+	} else if (id == DAT_UNAME) {
+		if (text_take_word(&string, &system) && text_take_word(&string, &host))
+			text_copy(host, file->host, sizeof(file->host));
+	} else if (id == DAT_TRACE_CLOCK) {
 		dat_copy_clock(data, file->clock, sizeof(file->clock));
+	} else if (id == DAT_CPU_COUNT &&
+		   (data.size != sizeof(uint32_t) || text_ends(data, "\n"))) {
+		/* gpuvis's trace-cmd took this number first, for saved_tgids. */
+		file->processes.size = 0;
+		buffer_put_text(&file->processes, text_head(string, MAX_PROCESSES_SIZE));
 	} else if (id == DAT_CPU_COUNT) {
 		file->cpu_count = cursor_u32(&cursor);
 	} else if (id == DAT_TSC_TO_NS) {
@@ -163,6 +190,8 @@ void dat_file_close(struct dat_file *file)
 		arrfree(instance->runs);
 	arrfree(file->instances);
 	buffer_free(&file->layout);
+	arrfree(file->read_counts);
+	buffer_free(&file->processes);
 	buffer_free(&file->packed);
 	ZSTD_freeDCtx(file->zstd);
 }

@@ -33,7 +33,11 @@ struct dat_file {
 	size_t long_size; /* the kernel's; 0 if no page can be read */
 	uint64_t tick_rate;
 	char clock[32];
+	char host[65];	       /* or empty */
+	int64_t epoch_ns;      /* see struct provenance */
+	uint64_t *read_counts; /* stb_ds array, by CPU: the events that the kernel had given out */
 	struct buffer layout;
+	struct buffer processes; /* as in saved_tgids */
 	struct dat_place {
 		uint64_t offset; /* 0 if there is no such part */
 		bool compressed;
@@ -57,8 +61,11 @@ enum { DAT_MAX_INSTANCES = 64 };
 
 enum dat_id {
 	DAT_OPTIONS = 0,
+	DAT_DATE = 1,
+	DAT_CPU_STATS = 2,
 	DAT_BUFFER = 3,
 	DAT_TRACE_CLOCK = 4,
+	DAT_UNAME = 5,
 	DAT_CPU_COUNT = 8,
 	DAT_TSC_TO_NS = 14,
 	DAT_HEADER_INFO = 16,

@@ -1,9 +1,11 @@
 /* Streams the pages of a trace.dat, always from the CPU that is furthest behind. */
+#include <stdio.h>
+
 #include "source/ftrace/dat/import.h"
 #include "source/ftrace/dat/open.h"
 #include "source/ftrace/dat/symbols.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 #include "source/tracepoints/tracepoints.h"
 
 #define MAX_BLOCK (16 * MIB)
@@ -12,7 +14,7 @@
 /* About 39 hours: a page that far from the one before is damaged. */
 #define MAX_TIME_STEP (UINT64_C(1) << 47)
 
-enum { MAX_PASSES = 4 };
+enum { MAX_PASSES = 4, MIN_EVENT_SIZE = 12 };
 
 struct reader {
 	const struct dat_instance *instance;
@@ -25,6 +27,7 @@ struct reader {
 	/* When to send it. News of a loss goes as early as it can, so that no gap is inferred. */
 	uint64_t due_time;
 	bool after_damage;
+	bool after_unmarked_loss;
 	bool damage_told;
 	bool callers_told;
 };
@@ -35,9 +38,12 @@ struct dat_importer {
 	struct dat_symbols symbols;
 	struct stream *streams;
 	struct reader *readers;
+	bool processes_told[DAT_MAX_INSTANCES];
 	uint64_t claimed; /* the sizes of their runs */
 	size_t block_limit;
 	const char *note;
+	char late_start_note[256];
+	bool late_start_told;
 	struct buffer packet;
 };
 
@@ -147,9 +153,24 @@ static bool take_remark(struct dat_importer *importer, struct packet *packet)
 	} else if (importer->note) {
 		*packet = packet_note(NULL, importer->note);
 		importer->note = NULL;
+	} else if (*importer->late_start_note && !importer->late_start_told) {
+		*packet = packet_note(NULL, importer->late_start_note);
+		importer->late_start_told = true;
 	} else {
 		return false;
 	}
+	return true;
+}
+
+static bool take_processes(struct dat_importer *importer, const struct reader *reader)
+{
+	bool *told = &importer->processes_told[reader->stream - importer->streams];
+
+	if (*told || !importer->file.processes.size)
+		return false;
+	*told = true;
+	page_packet_begin(&importer->packet, reader->run.cpu, PAGE_PROCESSES);
+	buffer_put_text(&importer->packet, buffer_text(&importer->file.processes));
 	return true;
 }
 
@@ -186,12 +207,15 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		*packet = packet_loss(reader->stream, TIME_UNKNOWN, 0, buffer_string(data));
 		return 1;
 	}
-	if (take_callers(importer, reader)) {
+	if (take_processes(importer, reader) || take_callers(importer, reader)) {
 		*packet =
 			packet_data(reader->stream, watermark(importer, reader), buffer_text(data));
 		return 1;
 	}
-	page_packet_begin(data, reader->run.cpu, reader->after_damage ? PAGE_AFTER_LOSS : 0);
+	page_packet_begin(data, reader->run.cpu,
+			  reader->after_damage || reader->after_unmarked_loss ? PAGE_AFTER_LOSS
+									      : 0);
+	reader->after_unmarked_loss = false;
 	buffer_put_text(data, reader->page);
 	*packet = packet_data(reader->stream, watermark(importer, reader), buffer_text(data));
 	read_page(importer, reader);
@@ -256,6 +280,45 @@ static void add_reader(struct dat_importer *importer, struct reader reader)
 		arrput(importer->readers, reader);
 }
 
+/* A snapshot of a full ring has no mark of loss, but the kernel counted more than its pages hold.
+ */
+static bool has_lost_its_start(const struct dat_file *file, const struct reader *reader)
+{
+	const struct dat_instance *instance = reader->instance;
+
+	if (*instance->name || instance->compressed ||
+	    reader->run.cpu >= arrlenu(file->read_counts))
+		return false;
+	return file->read_counts[reader->run.cpu] >
+	       (reader->run.end - reader->run.offset) / MIN_EVENT_SIZE;
+}
+
+static void read_first_pages(struct dat_importer *importer)
+{
+	int64_t first_ns = TIME_LIMIT, whole_ns = 0;
+
+	array_each(reader, importer->readers) {
+		bool late = has_lost_its_start(&importer->file, reader);
+		int64_t time_ns;
+
+		read_page(importer, reader);
+		if (!reader->page.size)
+			continue;
+		time_ns = time_clamp(ftrace_ns(reader->stream, reader->page_time));
+		first_ns = MIN(first_ns, time_ns);
+		if (late) {
+			reader->after_unmarked_loss = true;
+			reader->due_time = 0;
+			whole_ns = MAX(whole_ns, time_ns);
+		}
+	}
+	if (whole_ns > first_ns)
+		snprintf(importer->late_start_note, sizeof(importer->late_start_note),
+			 "the kernel's buffer had wrapped, so some CPUs' events start late; "
+			 "--time %.3f, keeps to the time that has them all",
+			 (double)(whole_ns - first_ns) / NS_PER_S + 0.0005);
+}
+
 bool dat_recognise(struct text head)
 {
 	return text_starts(head, DAT_MAGIC);
@@ -272,6 +335,8 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 		close_importer(&importer->importer);
 		return NULL;
 	}
+	importer->importer.provenance =
+		(struct provenance){ *file->host ? file->host : NULL, file->epoch_ns };
 	tracepoints_store_devices(context, &file->layout);
 	dat_symbols_open(&importer->symbols, file);
 	importer->streams = xcalloc(arrlenu(file->instances), sizeof(*importer->streams));
@@ -283,7 +348,6 @@ struct importer *dat_import(const struct context *context, struct input *input, 
 	}
 	importer->block_limit =
 		MIN(MAX_BLOCK, MAX_BLOCKS_IN_ALL / MAX(arrlenu(importer->readers), 1));
-	array_each(reader, importer->readers)
-		read_page(importer, reader);
+	read_first_pages(importer);
 	return &importer->importer;
 }

@@ -2,7 +2,7 @@
 
 #include "source/ftrace/dat/symbols.h"
 #include "source/ftrace/pages/callers.h"
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 
 struct told_caller {
 	struct told_key {
@@ -32,6 +32,7 @@ void dat_symbols_close(struct dat_symbols *symbols)
 	formats_free(&symbols->formats);
 	kallsyms_free(&symbols->kallsyms);
 	hmfree(symbols->told);
+	recent_stacks_free(&symbols->named);
 }
 
 /* The part is a u32 size and then the text, whether it is packed or not. */
@@ -94,10 +95,15 @@ void dat_symbols_name(struct dat_symbols *symbols, const struct dat_instance *in
 	if (!symbols->stack_format || !page_open(&page, bytes, symbols->file->long_size))
 		return;
 	for (struct text event; symbols->stack_format && page_next(&page, &event);) {
+		const void **named_for;
 		size_t depth;
 
 		if (event.size < sizeof(uint16_t) || load_u16(event.data) != symbols->stack_id)
 			continue;
+		named_for = recent_stacks_find(&symbols->named, event);
+		if (*named_for == instance)
+			continue;
+		*named_for = instance;
 		depth = callers_read(&symbols->formats, symbols->stack_format, event, addresses);
 		for (size_t i = 0; i < depth; i++)
 			name_caller(symbols, (struct told_key){ instance->offset, addresses[i] },

@@ -6,6 +6,7 @@
 
 #include "source/ftrace/dat/file.h"
 #include "source/ftrace/pages/formats.h"
+#include "source/ftrace/pages/recent_stacks.h"
 #include "symbols/kallsyms.h"
 
 struct dat_symbols {
@@ -15,6 +16,7 @@ struct dat_symbols {
 	uint16_t stack_id;
 	bool loaded;
 	struct kallsyms kallsyms;
+	struct recent_stacks named; /* for which instance */
 	struct told_caller *told;
 };
 

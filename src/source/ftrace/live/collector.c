@@ -1,50 +1,39 @@
 /* Rings are read on a timer: a reader that they woke would feed them with its own wake-ups. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "source/ftrace/encoding.h"
 #include "source/ftrace/live/cgroups.h"
 #include "source/ftrace/live/collector.h"
 #include "source/ftrace/live/events.h"
+#include "source/ftrace/live/marker_buffer.h"
 #include "source/ftrace/live/names.h"
-#include "source/ftrace/pages/page.h"
 #include "source/selection.h"
 #include "source/tracepoints/disks.h"
+#include "source/tracepoints/page.h"
 #include "source/tracepoints/roles.h"
 
 #define MAX_PERIOD_NS (250 * NS_PER_MS)
 /* An event has its time a moment before it can be read. */
 #define COMMIT_DELAY_NS NS_PER_MS
-#define NAMES_PERIOD_NS (50 * NS_PER_MS)
 
 #define QUIET_RING_SIZE (512 * KIB)
 #define BUSY_RING_SIZE (4 * MIB)
+#define MARKER_RING_SIZE MIB
 #define ALL_RINGS_SIZE (32 * MIB)
-
-struct ring {
-	uint32_t cpu;
-	int fd;
-	int stats_fd;
-	uint64_t lost; /* as reported so far */
-};
 
 struct ftrace_collector {
 	struct collector collector;
 	struct tracefs top;
 	struct tracefs instance;
-	struct ring *rings;
+	struct trace_rings rings;
 	size_t ring_size;
-	size_t page_size;
-	size_t long_size;
+	bool wants_markers;
+	struct marker_buffer markers;
+	bool has_markers; /* their stream begins only with the first */
 	struct live_names names;
-	int64_t names_due_ns;
+	bool lists_due;
 	struct cgroups cgroups;
-
-	struct stream stream;
-	struct buffer layout;
-	struct buffer packet;
-	int64_t watermark_ns;
+	struct buffer list;
 	int64_t period_ns;
 	int64_t period_end_ns;
 };
@@ -54,111 +43,59 @@ static struct ftrace_collector *ftrace_collector_of(struct collector *collector)
 	return container_of(collector, struct ftrace_collector, collector);
 }
 
-static void send_packet(struct ftrace_collector *self, struct packet_sink *sink)
-{
-	packet_put(sink,
-		   packet_data(&self->stream, self->watermark_ns, buffer_text(&self->packet)));
-}
-
-/* A page has room for the count only by chance, so the ring's statistics give it. */
-static void report_overrun(struct ring *ring, struct packet_sink *sink)
-{
-	char contents[512], reason[64];
-	ssize_t size = pread(ring->stats_fd, contents, sizeof(contents), 0);
-	struct text rest = { contents, MAX(size, 0) }, line;
-	uint64_t lost = 0, count;
-
-	while (text_take_line(&rest, &line))
-		if ((text_take(&line, "overrun: ") || text_take(&line, "commit overrun: ") ||
-		     text_take(&line, "dropped events: ")) &&
-		    text_to_u64(line, &count))
-			lost += count;
-	if (lost <= ring->lost)
-		return;
-	snprintf(reason, sizeof(reason), "CPU %u: the kernel's trace buffer overflowed", ring->cpu);
-	packet_put(sink, packet_loss(NULL, TIME_UNKNOWN, lost - ring->lost, reason));
-	ring->lost = lost;
-}
-
-/* Leaves the page in the packet, cut after its last event, and without the kernel's loss mark. */
-static bool read_page(struct ftrace_collector *self, const struct ring *ring, struct page *page)
-{
-	struct buffer *packet = &self->packet;
-	ssize_t size;
-	char *bytes;
-
-	page_packet_begin(packet, ring->cpu, 0);
-	bytes = buffer_reserve(packet, self->page_size);
-	size = read(ring->fd, bytes, self->page_size);
-	if (size <= 0 || !page_open(page, (struct text){ bytes, size }, self->long_size))
-		return false;
-	if (page->after_loss)
-		page_packet_begin(packet, ring->cpu, PAGE_AFTER_LOSS);
-	buffer_put_u64(packet, page->time);
-	store_u32(packet->data + packet->size, page->rest.size);
-	packet->size += self->long_size + page->rest.size;
-	return true;
-}
-
-/* Stops at the first page after `until_ns`, as a busy ring never runs dry. Returns the bytes. */
-static size_t drain(struct ftrace_collector *self, struct ring *ring, int64_t until_ns,
-		    struct packet_sink *sink)
-{
-	struct page page = { 0 };
-	size_t size = 0;
-
-	while (page.time <= (uint64_t)until_ns && read_page(self, ring, &page)) {
-		if (page.after_loss)
-			report_overrun(ring, sink);
-		send_packet(self, sink);
-		size += self->packet.size;
-	}
-	return size;
-}
-
-static void send_list(struct ftrace_collector *self, enum page_flag flag,
-		      void (*put)(struct live_names *names, struct buffer *packet),
+static void send_list(struct ftrace_collector *self, enum page_flag flag, const struct buffer *list,
 		      struct packet_sink *sink)
 {
-	size_t heading_size;
+	if (!list->size)
+		return;
+	trace_rings_send_list(&self->rings, flag, buffer_text(list), sink);
+	if (self->has_markers && flag != PAGE_VIDEO_NODES)
+		trace_rings_send_list(&self->markers.rings, flag, buffer_text(list), sink);
+}
 
-	page_packet_begin(&self->packet, 0, flag);
-	heading_size = self->packet.size;
-	put(&self->names, &self->packet);
-	if (self->packet.size > heading_size)
-		send_packet(self, sink);
+static void send_names(struct ftrace_collector *self, int64_t now_ns, struct packet_sink *sink)
+{
+	if (!names_refresh(&self->names, now_ns) && !self->lists_due)
+		return;
+	send_list(self, PAGE_THREADS, &self->names.threads, sink);
+	send_list(self, PAGE_PROCESSES, &self->names.processes, sink);
+	send_list(self, PAGE_VIDEO_NODES, &self->names.video_nodes, sink);
+	self->lists_due = false;
+}
+
+static void restate(struct collector *collector, struct packet_sink *sink)
+{
+	ftrace_collector_of(collector)->lists_due = true;
 }
 
 /* Returns the most bytes that one ring held. */
 static size_t read_rings(struct ftrace_collector *self, int64_t now_ns, int64_t watermark_ns,
 			 struct packet_sink *sink)
 {
-	size_t most = 0;
+	struct trace_rings *markers = &self->markers.rings;
+	size_t most, most_of_events;
 
-	array_each(ring, self->rings) {
-		size_t size = drain(self, ring, now_ns, sink);
-
-		most = MAX(most, size);
-	}
-	if (most && now_ns >= self->names_due_ns) {
-		send_list(self, PAGE_THREADS, names_put_threads, sink);
-		send_list(self, PAGE_PROCESSES, names_put_processes, sink);
-		send_list(self, PAGE_VIDEO_NODES, names_put_video_nodes, sink);
-		self->names_due_ns = now_ns + NAMES_PERIOD_NS;
-	}
-	page_packet_begin(&self->packet, 0, PAGE_QUOTAS);
-	if (most && cgroups_put_spent(&self->cgroups, now_ns, &self->packet))
-		send_packet(self, sink);
-	self->watermark_ns = MAX(self->watermark_ns, watermark_ns);
-	page_packet_begin(&self->packet, 0, 0);
-	send_packet(self, sink);
+	markers->watermark_ns = self->rings.watermark_ns;
+	most = trace_rings_drain(markers, now_ns, &self->names, sink);
+	if (most && !self->has_markers)
+		self->has_markers = self->lists_due = true;
+	most_of_events = trace_rings_drain(&self->rings, now_ns, &self->names, sink);
+	most = MAX(most, most_of_events);
+	if (most)
+		send_names(self, now_ns, sink);
+	self->list.size = 0;
+	if (most && cgroups_put_spent(&self->cgroups, now_ns, &self->list))
+		trace_rings_send_list(&self->rings, PAGE_QUOTAS, buffer_text(&self->list), sink);
+	if (self->has_markers)
+		trace_rings_advance(markers, watermark_ns, sink);
+	trace_rings_advance(&self->rings, watermark_ns, sink);
 	return most;
 }
 
 static void poll_rings(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
 {
 	struct ftrace_collector *self = ftrace_collector_of(collector);
-	int64_t elapsed_ns = MIN(now_ns - self->watermark_ns, MAX_PERIOD_NS);
+	int64_t elapsed_ns = MIN(now_ns - self->rings.watermark_ns, MAX_PERIOD_NS);
 	size_t most = read_rings(self, now_ns, now_ns - COMMIT_DELAY_NS, sink);
 
 	if (now_ns >= self->period_end_ns)
@@ -177,9 +114,11 @@ static int start(struct collector *collector, int64_t now_ns, struct packet_sink
 {
 	struct ftrace_collector *self = ftrace_collector_of(collector);
 
-	self->watermark_ns = now_ns;
+	self->rings.watermark_ns = now_ns;
 	self->period_end_ns = collector->deadline_ns;
-	return tracefs_write(&self->instance, "tracing_on", "1", error);
+	if (tracefs_write(&self->instance, "tracing_on", "1", error) < 0)
+		return -1;
+	return self->wants_markers ? marker_buffer_start(&self->markers, error) : 0;
 }
 
 static void stop(struct collector *collector, int64_t now_ns, struct packet_sink *sink)
@@ -188,104 +127,73 @@ static void stop(struct collector *collector, int64_t now_ns, struct packet_sink
 	struct error ignored; /* the time limit below ends the reading in any case */
 
 	tracefs_write(&self->instance, "tracing_on", "0", &ignored);
+	if (self->wants_markers)
+		marker_buffer_stop(&self->markers, sink);
 	now_ns = monotonic_now();
-	self->names_due_ns = 0;
+	names_doubt(&self->names);
 	read_rings(self, now_ns, now_ns, sink);
-	array_each(ring, self->rings)
-		report_overrun(ring, sink);
+	trace_rings_report_overruns(&self->rings, sink);
+	trace_rings_report_overruns(&self->markers.rings, sink);
 }
 
 static void close_collector(struct collector *collector)
 {
 	struct ftrace_collector *self = ftrace_collector_of(collector);
 
-	array_each(ring, self->rings) {
-		close(ring->fd);
-		close(ring->stats_fd);
-	}
+	marker_buffer_close(&self->markers);
+	trace_rings_close(&self->rings);
 	names_close(&self->names);
 	cgroups_close(&self->cgroups);
 	tracefs_remove_instance(&self->instance);
 	tracefs_close(&self->top);
-	arrfree(self->rings);
-	buffer_free(&self->layout);
-	buffer_free(&self->packet);
+	buffer_free(&self->list);
 	free(self);
 }
 
-/* CPUs that are offline have rings too, and may come back. */
-static int open_rings(struct ftrace_collector *self, struct error *error)
-{
-	char **folders = tracefs_glob(&self->instance, "per_cpu/cpu*"), path[64];
-	int result = folders ? 0 : error_set(error, "tracefs has no per_cpu files");
-
-	for (ptrdiff_t i = 0; result == 0 && i < arrlen(folders); i++) {
-		struct ring ring = { strtoul(folders[i] + strlen("per_cpu/cpu"), NULL, 10) };
-
-		snprintf(path, sizeof(path), "%s/stats", folders[i]);
-		ring.stats_fd = tracefs_open_file(&self->instance, path, O_RDONLY);
-		snprintf(path, sizeof(path), "%s/trace_pipe_raw", folders[i]);
-		ring.fd = tracefs_open_file(&self->instance, path, O_RDONLY | O_NONBLOCK);
-		if (ring.fd < 0 || ring.stats_fd < 0)
-			result = error_errno(error, "cannot open tracefs's %s", folders[i]);
-		arrput(self->rings, ring);
-	}
-	paths_free(folders);
-	return result;
-}
-
-static int size_rings(struct ftrace_collector *self, bool frequent, struct error *error)
+static size_t ring_size_for(const struct chosen_events *chosen)
 {
 	size_t share = ALL_RINGS_SIZE / MAX(sysconf(_SC_NPROCESSORS_CONF), 1);
-	char kib[24];
 
-	self->ring_size = MAX(QUIET_RING_SIZE, frequent ? MIN(BUSY_RING_SIZE, share) : 0);
-	snprintf(kib, sizeof(kib), "%zu", self->ring_size / KIB);
-	return tracefs_write(&self->instance, "buffer_size_kb", kib, error);
-}
-
-static int describe_pages(struct ftrace_collector *self, struct error *error)
-{
-	struct buffer *header = &self->packet;
-
-	if (tracefs_read(&self->top, "events/header_page", header) < 0)
-		return error_errno(error, "cannot read tracefs's events/header_page");
-	layout_put(&self->layout, LAYOUT_HEADER_PAGE, text_of(""), buffer_text(header));
-	self->long_size = page_long_size(buffer_text(header));
-	self->page_size = sysconf(_SC_PAGESIZE);
-	return self->long_size ? 0
-			       : error_set(error, "this kernel's trace pages are of no known form");
+	return MAX(QUIET_RING_SIZE, chosen->frequent ? MIN(BUSY_RING_SIZE, share) : 0);
 }
 
 static int set_up(struct ftrace_collector *self, const struct context *context,
-		  const struct chosen_events *chosen, struct error *error)
+		  const struct selection *selection, const struct chosen_events *chosen,
+		  struct error *error)
 {
+	struct buffer *layout = &self->rings.layout;
+
 	if (!tracefs_is_live(&self->top))
 		return error_set(error, "the tracefs under --root is a copy, which cannot trace");
-	if (describe_pages(self, error) < 0 ||
-	    tracefs_make_instance(&self->top, &self->instance, error) < 0 ||
-	    tracefs_write(&self->instance, "trace_clock", CLOCK_NAME_MONO, error) < 0 ||
-	    size_rings(self, chosen->frequent, error) < 0 || open_rings(self, error) < 0 ||
-	    events_enable(chosen, &self->instance, &self->layout, error) < 0)
+	self->ring_size = ring_size_for(chosen);
+	if (tracefs_make_instance(&self->top, &self->instance, self->ring_size, error) < 0 ||
+	    trace_rings_open(&self->rings, &self->instance, error) < 0 ||
+	    events_enable(chosen, &self->instance, layout, error) < 0)
 		return -1;
-	roles_store(context->catalog, &self->layout);
+	if (self->wants_markers && marker_buffer_open(&self->markers, selection->markers.asked,
+						      MARKER_RING_SIZE, error) < 0)
+		return -1;
+	roles_store(context->catalog, layout);
 	names_open(&self->names, &context->root, &self->top);
 	if (chosen->frequent && self->names.has_proc)
 		cgroups_open(&self->cgroups, &context->root);
-	disks_store(&context->root, &self->layout);
-	self->stream = (struct stream){ "ftrace", FTRACE_PAGES, "kernel", CLOCK_NAME_MONO,
-					.layout = buffer_text(&self->layout) };
+	disks_store(&context->root, layout);
+	trace_rings_name(&self->rings, "kernel");
 	return 0;
 }
 
-static uint64_t switch_tracepoint(struct ftrace_collector *self, const struct chosen_events *chosen)
+/* 0 unless it is among the chosen. */
+static uint64_t id_of(struct ftrace_collector *self, const struct chosen_events *chosen,
+		      const char *system, const char *event)
 {
+	char wanted[64], path[64];
 	uint64_t id = 0;
 
+	snprintf(wanted, sizeof(wanted), "%s:%s", system, event);
+	snprintf(path, sizeof(path), "events/%s/%s/id", system, event);
 	array_each(name, chosen->names)
-		if (text_is(*name, "sched:sched_switch") &&
-		    tracefs_read(&self->top, "events/sched/sched_switch/id", &self->packet) == 0)
-			text_to_u64(text_trim(buffer_text(&self->packet)), &id);
+		if (text_is(*name, wanted) && tracefs_read(&self->top, path, &self->list) == 0)
+			text_to_u64(text_trim(buffer_text(&self->list)), &id);
 	return id;
 }
 
@@ -297,16 +205,22 @@ static int open_collector(struct ftrace_collector *self, const struct context *c
 	struct probe probe;
 	int result;
 
+	selection->markers.claimed = selection->markers.asked;
 	if (tracefs_open(&self->top, &context->root, &probe) < 0) {
-		if (probe.state == PROBE_ABSENT && selection_is_default(selection))
+		if (probe.state == PROBE_ABSENT && selection_is_default(selection) &&
+		    !selection->markers.asked)
 			return 0;
 		return error_set(error, "%s; %s", probe.detail, probe.remedy);
 	}
 	result = events_choose(&chosen, context, &self->top, selection, error);
-	if (result == 0 && arrlen(chosen.names))
-		result = set_up(self, context, &chosen, error) < 0 ? -1 : 1;
-	if (result > 0)
-		selection->switch_tracepoint = switch_tracepoint(self, &chosen);
+	self->wants_markers = selection->markers.asked ||
+			      (selection_is_default(selection) && tracefs_is_live(&self->top));
+	if (result == 0 && (arrlen(chosen.names) || self->wants_markers))
+		result = set_up(self, context, selection, &chosen, error) < 0 ? -1 : 1;
+	if (result > 0) {
+		selection->switch_tracepoint = id_of(self, &chosen, "sched", "sched_switch");
+		self->names.rename_type = id_of(self, &chosen, "task", "task_rename");
+	}
 	events_free(&chosen);
 	return result;
 }
@@ -317,13 +231,19 @@ int ftrace_collect(const struct context *context, struct selection *selection,
 	struct ftrace_collector *self;
 	int result;
 
-	if (!events_may_be_selected(selection))
+	if (!events_may_be_selected(selection) && !selection->markers.asked)
 		return 0;
 	self = xcalloc(1, sizeof(*self));
 	self->collector = (struct collector){
-		.fd = -1, .start = start, .poll = poll_rings, .stop = stop, .close = close_collector
+		.fd = -1,
+		.start = start,
+		.poll = poll_rings,
+		.restate = restate,
+		.stop = stop,
+		.close = close_collector,
 	};
 	self->instance.fd = -1;
+	self->markers.top = &self->top;
 	self->period_ns = selection_ring_period(selection);
 	result = open_collector(self, context, selection, error);
 	if (result > 0)

@@ -6,6 +6,8 @@
 #include "dialect/dialect.h"
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/live/events.h"
+#include "source/ftrace/live/marker_buffer.h"
+#include "source/ftrace/live/savings.h"
 #include "source/selection.h"
 #include "source/tracepoints/recorded.h"
 
@@ -134,11 +136,25 @@ static bool set_filter(const struct tracefs *instance, struct text name)
 	return !filter || tracefs_write(instance, path, filter, &ignored) == 0;
 }
 
+/* The kernel notes threads' names only while some event is on. This one then never passes. */
+static void keep_names(const struct tracefs *instance)
+{
+	struct error ignored; /* markers then have only their threads' ids */
+
+	if (tracefs_write(instance, "events/task/task_rename/filter", "common_pid < 0", &ignored) ==
+	    0)
+		tracefs_write(instance, "events/task/task_rename/enable", "1", &ignored);
+}
+
 int events_enable(const struct chosen_events *chosen, const struct tracefs *instance,
 		  struct buffer *layout, struct error *error)
 {
+	if (!arrlen(chosen->names))
+		keep_names(instance);
 	if (chosen->named)
 		layout_put(layout, LAYOUT_COUNTED, text_of(""), text_of(""));
+	else if (chosen->frequent)
+		savings_apply(instance);
 	array_each(name, chosen->names)
 		if ((chosen->named || set_filter(instance, *name)) &&
 		    enable(instance, *name, layout, error) < 0)
@@ -200,10 +216,13 @@ static void probe_events(const struct context *context, const struct tracefs *to
 	    choose_default(&chosen, context, &error) < 0) {
 		probe_set(probe, PROBE_BLOCKED, "%s", error.text);
 	} else {
-		probe_set(
-			probe, PROBE_WORKS,
-			"%td tracepoints are traced by default, and any other with -e system:event",
-			arrlen(chosen.names));
+		probe_set(probe, PROBE_WORKS,
+			  "%td tracepoints are traced by default, and any other with -e "
+			  "system:event; %s",
+			  arrlen(chosen.names),
+			  markers_can_be_copied(top) ? "applications' markers are too"
+						     : "applications' markers only with --markers, "
+						       "which empties the top buffer");
 	}
 	events_free(&chosen);
 }

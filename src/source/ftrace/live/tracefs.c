@@ -144,13 +144,55 @@ static void remove_directory(const struct root *root, const char *path)
 	free(real);
 }
 
+/* The lock tells other recorders that the instance is not stale. */
+int tracefs_start_copying(const struct tracefs *instance, struct error *error)
+{
+	int fd = tracefs_open_file(instance, TRACEFS_COPY_OPTION, O_WRONLY);
+
+	if (fd >= 0 && flock(fd, LOCK_SH) == 0 && write_all(fd, text_of("1")) == 0)
+		return fd;
+	error_format_errno(error, "cannot set tracefs's " TRACEFS_COPY_OPTION);
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+/*
+ * In the first kernels that have the option, a writer that is in the instance as the option is
+ * cleared goes on copying to it until that fails. Stopping the instance lets it out.
+ */
+void tracefs_stop_copying(const struct tracefs *instance)
+{
+	struct error ignored; /* removing the instance ends it too */
+
+	tracefs_write(instance, TRACEFS_COPY_OPTION, "0", &ignored);
+	tracefs_write(instance, "tracing_on", "0", &ignored);
+}
+
+static void stop_stale_copying(const struct tracefs *top, const char *name)
+{
+	struct tracefs instance = { top->root };
+	char set = '0';
+	int fd;
+
+	text_copy(text_of(path_in(top, name).text), instance.path, sizeof(instance.path));
+	fd = tracefs_open_file(&instance, TRACEFS_COPY_OPTION, O_RDONLY);
+	if (fd < 0)
+		return;
+	if (read(fd, &set, 1) == 1 && set == '1' && flock(fd, LOCK_EX | LOCK_NB) == 0)
+		tracefs_stop_copying(&instance);
+	close(fd);
+}
+
 /* The kernel refuses to remove an instance with an open file, which is any that is in use. */
 static void remove_stale_instances(const struct tracefs *top)
 {
 	char **names = tracefs_glob(top, INSTANCE_PREFIX "??????");
 
-	array_each(name, names)
+	array_each(name, names) {
+		stop_stale_copying(top, *name);
 		remove_directory(&top->root, path_in(top, *name).text);
+	}
 	paths_free(names);
 }
 
@@ -168,9 +210,11 @@ static int make_directory(const struct tracefs *top, struct tracefs *instance)
 	return instance->fd;
 }
 
-int tracefs_make_instance(const struct tracefs *top, struct tracefs *instance, struct error *error)
+int tracefs_make_instance(const struct tracefs *top, struct tracefs *instance, size_t ring_size,
+			  struct error *error)
 {
 	int lock = tracefs_open_file(top, "instances", O_RDONLY | O_DIRECTORY);
+	char kib[24];
 
 	*instance = (struct tracefs){ top->root, .fd = -1 };
 	/* Until it is open, a new instance would look stale to another recorder. */
@@ -183,7 +227,10 @@ int tracefs_make_instance(const struct tracefs *top, struct tracefs *instance, s
 			     errno == EACCES ? "; " TRACEFS_PERMISSION_REMEDY : "");
 	if (lock >= 0)
 		close(lock);
-	if (instance->fd < 0 || tracefs_write(instance, "tracing_on", "0", error) < 0)
+	snprintf(kib, sizeof(kib), "%zu", ring_size / KIB);
+	if (instance->fd < 0 || tracefs_write(instance, "tracing_on", "0", error) < 0 ||
+	    tracefs_write(instance, "trace_clock", CLOCK_NAME_MONO, error) < 0 ||
+	    tracefs_write(instance, "buffer_size_kb", kib, error) < 0)
 		return -1;
 	return tracefs_write(instance, "options/disable_on_free", "1", error);
 }
@@ -193,4 +240,14 @@ void tracefs_remove_instance(struct tracefs *instance)
 	tracefs_close(instance);
 	if (instance->path[0])
 		remove_directory(&instance->root, instance->path);
+}
+
+uint64_t tracefs_statistic(struct text stats, const char *name)
+{
+	uint64_t count;
+
+	for (struct text line; text_take_line(&stats, &line);)
+		if (text_take(&line, name) && text_take(&line, ": ") && text_to_u64(line, &count))
+			return count;
+	return 0;
 }

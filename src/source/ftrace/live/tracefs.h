@@ -4,6 +4,7 @@
 #include "source/source.h"
 
 #define TRACEFS_PERMISSION_REMEDY "run as root, or with CAP_DAC_OVERRIDE"
+#define TRACEFS_COPY_OPTION "options/copy_trace_marker"
 
 /* A directory of tracefs: the top, or an instance. */
 struct tracefs {
@@ -20,8 +21,15 @@ int tracefs_check_access(const struct tracefs *top, struct probe *probe);
 /* False for a copy under --root, which can be listed but not traced with. */
 bool tracefs_is_live(const struct tracefs *top);
 
-/* Makes a stopped instance, and removes those that killed recorders left behind. */
-int tracefs_make_instance(const struct tracefs *top, struct tracefs *instance, struct error *error);
+/* Makes a stopped instance on the monotonic clock, and removes those that killed recorders left. */
+int tracefs_make_instance(const struct tracefs *top, struct tracefs *instance, size_t ring_size,
+			  struct error *error);
+/*
+ * Has the instance get copies of the top buffer's markers. Returns a descriptor to keep open until
+ * tracefs_stop_copying(), or -1.
+ */
+int tracefs_start_copying(const struct tracefs *instance, struct error *error);
+void tracefs_stop_copying(const struct tracefs *instance);
 /* Close its files first. */
 void tracefs_remove_instance(struct tracefs *instance);
 
@@ -31,3 +39,6 @@ int tracefs_read(const struct tracefs *directory, const char *name, struct buffe
 int tracefs_write(const struct tracefs *directory, const char *name, const char *value,
 		  struct error *error);
 char **tracefs_glob(const struct tracefs *directory, const char *pattern);
+
+/* One figure from the text of a per_cpu stats file, or 0. */
+uint64_t tracefs_statistic(struct text stats, const char *name);

@@ -2,19 +2,17 @@
 
 #include "source/ftrace/pages/binary_event.h"
 
-/* Bits of common_flags. */
-enum { FLAG_HARD_IRQ = 0x08, FLAG_SOFT_IRQ = 0x10, FLAG_NMI = 0x40 };
-
 /* A subscription, with its fields found in this trace's format. */
 struct binding {
 	const struct subscription *subscription;
 	size_t field_count;
-	const struct format_field *fields[HIT_MAX_FIELDS];
+	struct format_field fields[HIT_MAX_FIELDS];
 };
 
 struct event_type {
 	struct format *format; /* NULL if it is unknown or damaged */
 	struct binding *bindings;
+	uint64_t count;
 	bool is_switch;
 	bool is_stack;
 };
@@ -49,11 +47,13 @@ void binary_events_close(struct binary_events *events)
 
 static struct binding bind(const struct subscription *subscription, const struct format *format)
 {
+	static const struct format_field absent = { .offset = UINT32_MAX };
 	struct binding binding = { subscription };
 
 	for (const struct wanted_field *wanted = subscription->fields;
 	     wanted->name && binding.field_count < HIT_MAX_FIELDS; wanted++)
-		binding.fields[binding.field_count++] = format_field_named(format, wanted->name);
+		binding.fields[binding.field_count++] =
+			*(format_field_named(format, wanted->name) ?: &absent);
 	return binding;
 }
 
@@ -77,27 +77,24 @@ static struct event_type *resolve(struct binary_events *events, uint16_t id)
 	return type;
 }
 
-static struct owner thread_of(struct binary_events *events, const struct format *format,
-			      struct text event)
+static inline struct owner thread_of(struct binary_events *events, const struct format *format,
+				     struct text event)
 {
 	struct field pid;
 
-	format_field_read(&format->pid, event, &pid);
+	format_field_read_value(&format->pid, event, &pid);
 	if (pid.type != FIELD_SIGNED)
 		return NO_OWNER;
 	return thread_names_find(&events->threads, pid.signed_number);
 }
 
-static enum irq_context context_of(const struct format *format, struct text event)
+static inline enum irq_context context_of(const struct format *format, struct text event)
 {
 	struct field flags;
 
-	format_field_read(&format->flags, event, &flags);
-	if (flags.type != FIELD_UNSIGNED)
-		return IRQ_CONTEXT_UNKNOWN;
-	if (flags.number & (FLAG_HARD_IRQ | FLAG_NMI))
-		return IRQ_CONTEXT_HARD;
-	return flags.number & FLAG_SOFT_IRQ ? IRQ_CONTEXT_SOFT : IRQ_CONTEXT_NONE;
+	format_field_read_value(&format->flags, event, &flags);
+	return flags.type == FIELD_UNSIGNED ? irq_context_of_flags(flags.number)
+					    : IRQ_CONTEXT_UNKNOWN;
 }
 
 /* Gives trace_printk()'s events their message, in place of its ingredients. */
@@ -147,15 +144,32 @@ static void expand_stack(struct binary_events *events, const struct format *form
 	events->fields[0] = kernel_stack_field(&stack, &events->message);
 }
 
+/* All but its fields, which are many to clear. */
+static inline void begin_hit(struct binary_events *events, const struct format *format,
+			     struct text event, uint32_t cpu, int64_t time_ns, struct hit *hit)
+{
+	hit->system = format->system;
+	hit->line = (struct text){ 0 };
+	hit->time_ns = time_ns;
+	hit->format = format->description;
+	hit->cpu = cpu;
+	hit->context = context_of(format, event);
+	hit->current = thread_of(events, format, event);
+}
+
 static void push_stack(struct binary_events *events, const struct format *format, struct text event,
 		       uint32_t cpu, int64_t time_ns)
 {
-	struct hit hit = { format->system, time_ns, cpu, context_of(format, event),
-			   thread_of(events, format, event) };
+	const void **interned = recent_stacks_find(&events->callers.interned, event);
 	struct kernel_stack stack;
+	struct hit hit;
 
-	read_stack(events, format, event, &stack);
-	kernel_stack_push(events->router, &hit, &stack);
+	if (!*interned) {
+		read_stack(events, format, event, &stack);
+		*interned = kernel_stack_intern(events->router->outlet, &stack);
+	}
+	begin_hit(events, format, event, cpu, time_ns, &hit);
+	kernel_stack_push(events->router, &hit, *interned);
 }
 
 static void emit_record(struct binary_events *events, const struct event_type *type,
@@ -182,18 +196,9 @@ static void call(struct binary_events *events, const struct binding *binding,
 {
 	struct hit hit;
 
-	hit.system = format->system;
-	hit.line = (struct text){ 0 };
-	hit.time_ns = time_ns;
-	hit.format = format->description;
-	hit.cpu = cpu;
-	hit.context = context_of(format, event);
-	hit.current = thread_of(events, format, event);
+	begin_hit(events, format, event, cpu, time_ns, &hit);
 	for (size_t i = 0; i < binding->field_count; i++)
-		if (binding->fields[i])
-			format_field_read(binding->fields[i], event, &hit.fields[i]);
-		else
-			hit.fields[i] = (struct field){ 0 };
+		format_field_read_value(&binding->fields[i], event, &hit.fields[i]);
 	binding->subscription->handle(binding->subscription->state, &hit);
 }
 
@@ -211,6 +216,7 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 							       : resolve(events, id);
 	if (!type->format)
 		return false;
+	type->count++;
 	type->format->uncounted++;
 	if (outlet_wants(events->router->outlet, EVENT_RECORD)) {
 		struct event record = { EVENT_RECORD, time_ns,
@@ -247,4 +253,14 @@ void binary_events_count(struct binary_events *events, int64_t time_ns)
 		if (*format)
 			sample_count(events->router->outlet, *format, events->counted_ns, time_ns);
 	events->counted_ns = time_ns;
+}
+
+void binary_events_tally(const struct binary_events *events)
+{
+	array_each(type, events->types)
+		if (*type && (*type)->format)
+			outlet_tally(events->router->outlet, text_of((*type)->format->name),
+				     (*type)->count,
+				     (*type)->bindings || (*type)->is_stack ||
+					     events->formats.counted);
 }

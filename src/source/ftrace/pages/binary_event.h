@@ -27,3 +27,5 @@ bool binary_events_deliver(struct binary_events *events, struct text event, uint
 			   uint64_t raw_time, int64_t time_ns);
 /* Samples each event's count since the last call, if the layout asks for counts. */
 void binary_events_count(struct binary_events *events, int64_t time_ns);
+/* Says how many events of each kind there were in all. */
+void binary_events_tally(const struct binary_events *events);

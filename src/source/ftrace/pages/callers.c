@@ -28,6 +28,7 @@ void caller_names_add(struct caller_names *names, const struct outlet *outlet, s
 {
 	uint64_t address;
 
+	recent_stacks_forget(&names->interned);
 	for (struct text line; text_take_line(&lines, &line);)
 		if (text_take_u64(&line, 16, &address) && hmlen(names->by_address) < MAX_CALLERS)
 			hmput(names->by_address, address, kernel_function(outlet, line));
@@ -36,6 +37,7 @@ void caller_names_add(struct caller_names *names, const struct outlet *outlet, s
 void caller_names_free(struct caller_names *names)
 {
 	hmfree(names->by_address);
+	recent_stacks_free(&names->interned);
 }
 
 const struct function *caller_names_find(struct caller_names *names, const struct outlet *outlet,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/ftrace/pages/formats.h"
+#include "source/ftrace/pages/recent_stacks.h"
 #include "source/tracepoints/kernel_stacks.h"
 
 enum { MAX_CALLERS = 262144 };
@@ -16,6 +17,7 @@ struct caller_names {
 		uint64_t key;
 		const struct function *value;
 	} * by_address;
+	struct recent_stacks interned; /* by these names */
 };
 
 /* Takes the lines of a PAGE_CALLERS packet. */

@@ -1,7 +1,7 @@
 #include "source/ftrace/pages/decoder.h"
 #include "source/ftrace/encoding.h"
 #include "source/ftrace/pages/binary_event.h"
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 #include "source/tracepoints/quotas.h"
 #include "source/tracepoints/tracepoints.h"
 #include "source/tracepoints/video_nodes.h"
@@ -217,6 +217,7 @@ static void finish(struct decoder *base)
 	if (decoder->interrupted)
 		lose(decoder, EVERY_CPU, decoder->watermark_ns, TIME_LIMIT);
 	deliver_before(decoder, TIME_LIMIT);
+	binary_events_tally(&decoder->events);
 	if (decoder->late)
 		outlet_note(decoder->outlet, "the trace's time steps back at %llu events",
 			    (unsigned long long)decoder->late);

@@ -1,6 +1,6 @@
 #include "source/ftrace/pages/formats.h"
 #include "source/ftrace/encoding.h"
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 
 enum { MAX_FIELDS = 256 };
 
@@ -117,6 +117,8 @@ static bool use_declaration(struct format_field *field, struct text declaration,
 	field->element_size = is_integer_size(element_size) ? element_size : 0;
 	field->type =
 		type_of(field, type, bracket || field->place != FIELD_IN_PLACE || !field->size);
+	field->is_number = field->type == FIELD_SIGNED || field->type == FIELD_UNSIGNED ||
+			   field->type == FIELD_HEX;
 	return true;
 }
 

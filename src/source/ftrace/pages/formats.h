@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "timeline/event.h"
 
 struct format_field {
@@ -11,6 +12,7 @@ struct format_field {
 	enum field_type type;
 	uint8_t element_size;
 	bool is_signed;
+	bool is_number; /* and in place, as most are */
 	enum { FIELD_IN_PLACE, FIELD_DATA_LOC, FIELD_REL_LOC } place;
 };
 
@@ -41,3 +43,26 @@ bool format_parse(const struct formats *formats, struct format *format);
 const struct format_field *format_field_named(const struct format *format, const char *name);
 /* FIELD_NULL if the event is too short to hold it. */
 void format_field_read(const struct format_field *field, struct text event, struct field *value);
+
+/* The same, but for the name. It is inline because it runs for every field of every hit. */
+static inline void format_field_read_value(const struct format_field *field, struct text event,
+					   struct field *value)
+{
+	const char *at;
+
+	if (field->offset + field->size > event.size) {
+		value->type = FIELD_NULL;
+		return;
+	}
+	at = event.data + field->offset;
+	if (field->is_number) {
+		value->type = field->type;
+		value->number = field->type == FIELD_SIGNED ? (uint64_t)load_signed(at, field->size)
+							    : load_unsigned(at, field->size);
+	} else if (field->type == FIELD_TEXT && field->place == FIELD_IN_PLACE && field->size) {
+		value->type = FIELD_TEXT;
+		value->bytes = (struct text){ at, strnlen(at, field->size) };
+	} else {
+		format_field_read(field, event, value);
+	}
+}

@@ -7,6 +7,8 @@
 
 /* trace_pipe merges the CPUs only as far as they have written. */
 #define MAX_DISORDER_NS (100 * NS_PER_MS)
+/* Perfetto's traceconv heads every trace with the same figures. */
+#define TRACECONV_COUNTS "entries-written: 30624/30624   #P:4"
 
 enum { MAX_EVENT_TYPES = 8192, RECENT_TYPES = 64, RECENT_THREADS = 64 };
 
@@ -23,6 +25,7 @@ struct event_type {
 	struct binding *bindings;
 	struct line_shape shape; /* of its latest line */
 	size_t field_count;	 /* in its first line */
+	uint64_t count;
 };
 
 struct text_decoder {
@@ -99,7 +102,10 @@ static struct binding *bind(const struct router *router, const char *event)
 
 static struct event_type *type_of(struct text_decoder *decoder, const struct text_line *line)
 {
-	struct text name = line->event.size ? line->event : text_of("function");
+	struct text name =
+		line->event.size
+			? line->event
+			: text_of(text_line_heads_stack(line) ? KERNEL_STACK_EVENT : "function");
 	uint32_t *recent =
 		&decoder->recent[(name.size * 7 + name.data[name.size - 1]) % RECENT_TYPES];
 	struct field fields[LINE_MAX_FIELDS];
@@ -238,6 +244,7 @@ static void take_event(struct text_decoder *decoder, const struct text_line *lin
 		lose_line(decoder, "events past the limit of 8192 kinds");
 		return;
 	}
+	type->count++;
 	if (text_line_heads_stack(line)) {
 		text_stacks_begin(&decoder->stacks, line, decoder->time_ns,
 				  thread_of(decoder, line));
@@ -266,6 +273,8 @@ static bool take_loss_report(struct text_decoder *decoder, struct text line)
 {
 	uint64_t cpu, kept, written, lost = 0;
 
+	if (text_find(line, TRACECONV_COUNTS))
+		return true;
 	if (take_number_after(&line, "entries-written: ", &kept) &&
 	    take_number_after(&line, "/", &written)) {
 		decoder->promised_count = add_saturating(decoder->promised_count, kept);
@@ -316,7 +325,7 @@ static void take_line(struct text_decoder *decoder, struct text text, bool termi
 		lose_line(decoder, "the last line is cut short");
 	} else if (memchr(line.body.data, '\0', line.body.size)) {
 		lose_line(decoder, "lines that could not be understood");
-	} else {
+	} else if (!text_line_is_dummy(&line)) {
 		take_event(decoder, &line);
 	}
 }
@@ -361,6 +370,10 @@ static void finish(struct decoder *base)
 		outlet_loss(decoder->outlet, TIME_UNKNOWN, decoder->late_count,
 			    "events are earlier than those before them, which spoils the figures; "
 			    "is this several traces in one file?");
+	for (ptrdiff_t i = 0; i < shlen(decoder->types); i++)
+		outlet_tally(decoder->outlet, decoder->types[i].name, decoder->types[i].count,
+			     decoder->types[i].bindings ||
+				     text_is(decoder->types[i].name, KERNEL_STACK_EVENT));
 	flush(base, TIME_LIMIT);
 }
 

@@ -1,6 +1,8 @@
 #include "source/ftrace/text/line.h"
 #include "source/ftrace/encoding.h"
 
+#define MARK_WRITE "tracing_mark_write"
+
 enum { NAME_COLUMNS = 16, MAX_FLAGS = 8 };
 
 static bool is_word_character(char c)
@@ -8,23 +10,26 @@ static bool is_word_character(char c)
 	return (uint8_t)((c | 0x20) - 'a') < 26 || is_digit(c) || c == '_';
 }
 
-static void skip_blanks(struct text *text)
+static inline void skip_blanks(struct text *text)
 {
-	while (text->size && (*text->data == ' ' || *text->data == '\t')) {
-		text->data++;
-		text->size--;
-	}
+	const char *at = text->data, *end = text_end(*text);
+
+	while (at < end && (*at == ' ' || *at == '\t'))
+		at++;
+	*text = text_between(at, end);
 }
 
 /* As text_take_u64(), but inline and short of overflow: this runs for every line of a trace. */
 static inline size_t take_digits(struct text *text, uint64_t *value)
 {
 	size_t count = 0, most = MIN(text->size, 19);
+	uint64_t sum = 0;
 
-	for (*value = 0; count < most && is_digit(text->data[count]); count++)
-		*value = *value * 10 + (text->data[count] - '0');
-	text->data += count;
-	text->size -= count;
+	for (unsigned digit; count < most && (digit = (uint8_t)text->data[count] - '0') < 10;
+	     count++)
+		sum = sum * 10 + digit;
+	*text = (struct text){ text->data + count, text->size - count };
+	*value = sum;
 	return count;
 }
 
@@ -37,8 +42,10 @@ static inline bool take_character(struct text *text, char c)
 	return true;
 }
 
-static bool take_time(struct text *rest, struct text_line *line)
+static inline bool take_time(struct text *rest, struct text_line *line)
 {
+	static const uint32_t ns_per_digit[] = { 100000000, 10000000, 1000000, 100000, 10000,
+						 1000,	    100,      10,      1 };
 	struct text text = *rest;
 	uint64_t fraction;
 
@@ -50,9 +57,7 @@ static bool take_time(struct text *rest, struct text_line *line)
 
 		if (!decimals || decimals > 9)
 			return false;
-		for (; decimals < 9; decimals++)
-			fraction *= 10;
-		line->raw_time = line->raw_time * NS_PER_S + fraction;
+		line->raw_time = line->raw_time * NS_PER_S + fraction * ns_per_digit[decimals - 1];
 	}
 	if (!take_character(&text, ':'))
 		return false;
@@ -93,10 +98,15 @@ static bool parse_from_cpu(struct text rest, struct text_line *line)
 	skip_blanks(&rest);
 	for (length = 0; length < rest.size && is_word_character(rest.data[length]);)
 		length++;
-	if (length == rest.size || rest.data[length] != ':')
-		length = 0;
 	line->event = text_head(rest, length);
-	line->body = text_after(rest, length ? length + 1 : 0);
+	line->body = text_after(rest, length);
+	/* This one is a function's name, so the compiler or the sym-offset option may add to it. */
+	if ((length && take_character(&line->body, ':')) ||
+	    (text_is(line->event, MARK_WRITE) && !text_starts(line->body, " <-") &&
+	     text_take_past(&line->body, ": ")))
+		return true;
+	line->event.size = 0;
+	line->body = rest;
 	return true;
 }
 
@@ -105,6 +115,12 @@ static struct text without_last_blanks(struct text text)
 	while (text.size && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t'))
 		text.size--;
 	return text;
+}
+
+static inline struct text trimmed(struct text text)
+{
+	skip_blanks(&text);
+	return without_last_blanks(text);
 }
 
 bool text_line_parse(struct text text, struct text_line *line)
@@ -144,13 +160,13 @@ struct owner text_line_thread(const struct text_line *line, struct text *name)
 		return owner;
 	owner.tid = id;
 	before = text_between(before.data, mark);
-	before = text_trim(text_after(before, before.size - MIN(before.size, NAME_COLUMNS)));
+	before = trimmed(text_after(before, before.size - MIN(before.size, NAME_COLUMNS)));
 	if (!text_is(before, "<...>"))
 		*name = before;
 	return owner;
 }
 
-void text_field_parse(struct field *field)
+OUT_OF_LINE static void parse_other_number(struct field *field)
 {
 	struct text digits = field->bytes, rest;
 	bool negative = take_character(&digits, '-'), hex;
@@ -167,6 +183,20 @@ void text_field_parse(struct field *field)
 		return;
 	field->type = negative ? FIELD_SIGNED : hex ? FIELD_HEX : FIELD_UNSIGNED;
 	field->number = negative ? -number : number;
+}
+
+void text_field_parse(struct field *field)
+{
+	struct text rest = field->bytes;
+	uint64_t number;
+	size_t count = take_digits(&rest, &number);
+
+	if (count && !rest.size && *field->bytes.data != '0') {
+		field->type = FIELD_UNSIGNED;
+		field->number = number;
+	} else if (count || text_starts(rest, "-")) {
+		parse_other_number(field);
+	}
 }
 
 /*
@@ -187,12 +217,6 @@ static inline struct text label_before(struct text rest, const char *mark, bool 
 	if (is_digit(*start) || *start == '-' || (start == rest.data ? !first : start[-1] != ' '))
 		return (struct text){ 0 };
 	return text_between(start, end);
-}
-
-static inline struct text trimmed(struct text text)
-{
-	skip_blanks(&text);
-	return without_last_blanks(text);
 }
 
 /* Takes a value, up to the next label outside braces, and that label, which is empty at the end. */
@@ -267,7 +291,7 @@ size_t text_line_split(const struct text_line *line, struct field *fields)
 		return count;
 	/* What a person wrote has no labels. */
 	if (text_ends(line->event, "print") || text_is(line->event, "bputs") ||
-	    text_is(line->event, "tracing_mark_write")) {
+	    text_is(line->event, MARK_WRITE) || text_is(line->event, "0")) {
 		fields[0] = field_text("text", rest);
 		return 1;
 	}

@@ -18,6 +18,12 @@ struct text_line {
 
 /* Whatever stands before the thread's name, such as a logger's prefix, is passed over. */
 bool text_line_parse(struct text text, struct text_line *line);
+/* Converters add a line at time 0 for their viewer's sake. It is no event. */
+static inline bool text_line_is_dummy(const struct text_line *line)
+{
+	return !line->raw_time && text_find(line->body, "trace_event_clock_sync");
+}
+
 /* The thread's name goes to `name`, which is empty if the trace does not know it. */
 struct owner text_line_thread(const struct text_line *line, struct text *name);
 /* Splits the body into at most LINE_MAX_FIELDS. What has no label is the field "text". */

@@ -62,7 +62,8 @@ void text_stacks_end(struct text_stacks *stacks)
 	if (outlet_wants(stacks->router->outlet, EVENT_RECORD))
 		emit_record(stacks);
 	if (*switched && outlet_wants(stacks->router->outlet, EVENT_THREAD))
-		kernel_stack_push(stacks->router, &stacks->heading, &stacks->stack);
+		kernel_stack_push(stacks->router, &stacks->heading,
+				  kernel_stack_intern(stacks->router->outlet, &stacks->stack));
 	*switched = false;
 }
 

@@ -1,4 +1,4 @@
-#include "source/ftrace/pages/page.h"
+#include "source/tracepoints/page.h"
 
 #define COMMIT_MISSED_EVENTS (UINT32_C(1) << 31)
 #define COMMIT_MISSED_STORED (UINT32_C(1) << 30)
@@ -6,9 +6,7 @@
 /* An absolute time stamp holds only the bits below these. */
 #define TIME_HIGH_BITS (~UINT64_C(0) << 59)
 
-/* An event starts with a word of 5 bits of type and 27 of time. Lower types are lengths. */
-enum { TYPE_LONG_EVENT = 0, TYPE_PADDING = 29, TYPE_TIME_EXTEND = 30, TYPE_TIME_STAMP = 31 };
-enum { TYPE_BITS = 5, DELTA_BITS = 27 };
+enum { TYPE_LONG_EVENT = 0, TYPE_TIME_EXTEND = 30, TYPE_TIME_STAMP = 31, DELTA_BITS = 27 };
 
 size_t page_long_size(struct text header_page)
 {
@@ -39,20 +37,20 @@ bool page_open(struct page *page, struct text bytes, size_t long_size)
 	return true;
 }
 
-bool page_next(struct page *page, struct text *event)
+bool page_next_of_any_type(struct page *page, struct text *event)
 {
 	struct cursor cursor = { page->rest };
 
 	while (cursor.rest.size) {
-		uint32_t word = cursor_u32(&cursor), type = word & ((1 << TYPE_BITS) - 1);
-		uint64_t delta = word >> TYPE_BITS, size = type * 4;
+		uint32_t word = cursor_u32(&cursor), type = word & ((1 << PAGE_TYPE_BITS) - 1);
+		uint64_t delta = word >> PAGE_TYPE_BITS, size = type * 4;
 
-		if (type == TYPE_PADDING && !delta)
+		if (type == PAGE_TYPE_PADDING && !delta)
 			break;
 		if (type == TYPE_TIME_EXTEND || type == TYPE_TIME_STAMP) {
 			delta += (uint64_t)cursor_u32(&cursor) << DELTA_BITS;
 			size = 0;
-		} else if (type == TYPE_LONG_EVENT || type == TYPE_PADDING) {
+		} else if (type == TYPE_LONG_EVENT || type == PAGE_TYPE_PADDING) {
 			/* This length counts its own four bytes. */
 			size = (uint32_t)(cursor_u32(&cursor) - 1) & ~UINT32_C(3);
 		}
@@ -61,7 +59,7 @@ bool page_next(struct page *page, struct text *event)
 			break;
 		page->time = (type == TYPE_TIME_STAMP ? page->time & TIME_HIGH_BITS : page->time) +
 			     delta;
-		if (type < TYPE_PADDING) {
+		if (type < PAGE_TYPE_PADDING) {
 			page->rest = cursor.rest;
 			return true;
 		}
@@ -69,4 +67,20 @@ bool page_next(struct page *page, struct text *event)
 	page->damaged |= cursor.overrun;
 	page->rest.size = 0;
 	return false;
+}
+
+void page_put(struct buffer *page, size_t long_size, uint64_t time, struct text event)
+{
+	size_t padding = -event.size % sizeof(uint32_t);
+
+	if (!page->size) {
+		buffer_put_u64(page, time);
+		buffer_put_unsigned(page, 0, long_size);
+	}
+	buffer_put_u64(page, time << PAGE_TYPE_BITS | TYPE_TIME_STAMP);
+	buffer_put_u32(page, TYPE_LONG_EVENT);
+	buffer_put_u32(page, sizeof(uint32_t) + event.size + padding);
+	buffer_put_text(page, event);
+	buffer_fill(page, '\0', padding);
+	store_u32(page->data + sizeof(time), page->size - sizeof(time) - long_size);
 }
