@@ -4,6 +4,7 @@
 #include "source/text_logs/log_lines.h"
 #include "source/text_logs/perf_row.h"
 #include "source/text_logs/perf_stat.h"
+#include "source/text_logs/perf_table.h"
 
 static const struct stream log_stream = { "perf_stat", PERF_STAT_LINES, "log", "log" };
 
@@ -37,7 +38,7 @@ static const char *refusal_for(enum perf_line kind)
 	return NULL;
 }
 
-static bool recognise(struct text head, bool whole)
+static bool has_csv_or_json(struct text head)
 {
 	struct perf_row row;
 
@@ -49,6 +50,11 @@ static bool recognise(struct text head, bool whole)
 			return true;
 	}
 	return false;
+}
+
+static bool recognise(struct text head, bool whole)
+{
+	return has_csv_or_json(head) || perf_table_recognise(head);
 }
 
 /* A last line that starts as a row does. */
@@ -81,8 +87,7 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 					 refusal_for(kind));
 		importer->restarted |= importer->has_rows && text_find(line, "# started on ");
 		if (kind == PERF_DAMAGED || (kind == PERF_OTHER && may_be_cut(importer, line))) {
-			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1,
-					      "lines that are cut or damaged");
+			*packet = packet_loss(&importer->stream, TIME_UNKNOWN, 1, PERF_STAT_DAMAGE);
 			return 1;
 		}
 		/* After intervals, a row with no time only sums them up. */
@@ -91,10 +96,7 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 			continue;
 		if (importer->restarted ||
 		    (row.time_ns != TIME_UNKNOWN && row.time_ns < importer->time_ns))
-			return error_set(error,
-					 "%s:%" PRIu64
-					 ": the time starts again, so this is a second run; give "
-					 "each run a file of its own",
+			return error_set(error, "%s:%" PRIu64 ": " PERF_STAT_SECOND_RUN,
 					 input_name(importer->lines.input), importer->lines.number);
 		importer->has_rows = true;
 		importer->time_ns = MAX(importer->time_ns, row.time_ns);
@@ -102,8 +104,7 @@ static int next(struct importer *base, struct packet *packet, struct error *erro
 		return 1;
 	}
 	if (result == 0 && !importer->has_rows && input_check(importer->lines.input, error) == 0)
-		return error_set(error, "%s: holds no row of perf stat; run perf with -x, or -j",
-				 input_name(importer->lines.input));
+		return error_set(error, "%s: " PERF_STAT_NO_ROW, input_name(importer->lines.input));
 	return result;
 }
 
@@ -118,8 +119,12 @@ static void close_importer(struct importer *base)
 static struct importer *import(const struct context *context, struct input *input,
 			       struct error *error)
 {
-	struct log_importer *importer = xcalloc(1, sizeof(*importer));
+	struct text head = input_peek_text(input, 64 * KIB);
+	struct log_importer *importer;
 
+	if (perf_table_recognise(head) || !has_csv_or_json(head))
+		return perf_table_import(input, &log_stream);
+	importer = xcalloc(1, sizeof(*importer));
 	*importer = (struct log_importer){
 		{ next, close_importer }, { input }, log_stream, TIME_UNKNOWN
 	};
@@ -128,9 +133,9 @@ static struct importer *import(const struct context *context, struct input *inpu
 
 const struct source perf_stat_source = {
 	.name = "perf_stat",
-	.summary = "logs of perf stat, as CSV or JSON",
+	.summary = "logs of perf stat: its table, CSV or JSON",
 	.validation = "the output of perf 6.1",
-	.file_kinds = "perf stat logs (-x or -j)",
+	.file_kinds = "perf stat logs",
 	.recognise = recognise,
 	.import = import,
 	.decode = perf_stat_decoder_new,
