@@ -21,6 +21,7 @@ extern const struct source fdinfo_source;
 extern const struct source gstreamer_source;
 extern const struct source tegrastats_source;
 extern const struct source perf_stat_source;
+extern const struct source perf_data_source;
 
 /* In the order in which they are asked to recognise a file. NULL past the last. */
 const struct source *source_at(size_t index);
