@@ -72,7 +72,8 @@ static int64_t offset_by(const char *clock, const struct aligned_input *host,
 /* Two of these would tell of the same frames and tasks twice. */
 static bool traces_kernel(const struct aligned_input *input)
 {
-	return input->source == &capture_source || input->source == &ftrace_source;
+	return input->source == &capture_source || input->source == &ftrace_source ||
+	       input->source == &perfetto_source;
 }
 
 static bool may_be_one_run(const struct aligned_input *host, const struct aligned_input *guest)

@@ -38,6 +38,7 @@ def load(*arguments):
         track["uuid"][0]: track for packet in packets for track in packet["track"]})
     trace.kernel_events = [(bundle["cpu"][0], event) for packet in packets
                            for bundle in packet["bundle"] for event in bundle["event"]]
+    trace.packets = packets
     stacks = defaultdict(list)
     timed = [(int(packet["timestamp"][0]), packet["event"][0]) for packet in packets
              if packet["event"]]
@@ -163,3 +164,19 @@ def test_losses_and_unaligned_inputs_show():
     trace = load(TEGRA[0], DATA / "v4l2/overrun.trace.txt")
     assert slices(trace, "loss")
     assert ["Frames (unaligned, #2)"] in [track["name"] for track in trace.tracks.values()]
+
+
+def test_stack_samples_are_those_of_the_folded_export():
+    take = DATA / "capture/stacks.mcap"
+    packets = load(take).packets
+    names, frames, stacks = ({entry["id"][0]: entry for packet in packets
+                              for interned in packet["interned"] for entry in interned[kind]}
+                             for kind in ("name", "frame", "stack"))
+    found, expected = Counter(), Counter()
+    for sample in (sample for packet in packets for sample in packet["sample"]):
+        found[";".join(names[frames[frame]["name"][0]]["text"][0]
+                       for frame in stacks[sample["stack"][0]]["frame"])] += 1
+    for line in run("export", "-f", "folded", take).stdout.splitlines():
+        calls, _, count = line.partition(";")[2].rpartition(" ")
+        expected[calls] += int(count)
+    assert found == expected and len(found) > 5
