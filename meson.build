@@ -22,6 +22,8 @@ libraries = [
 	cc.find_library('m', static: false),
 	dependency('threads'),
 	dependency('jansson'),
+	# Its static archive has another name, which its pkg-config file does not give.
+	get_option('prefer_static') ? declare_dependency(link_args: '-lyajl_s') : dependency('yajl'),
 	dependency('expat'),
 	dependency('libzstd'),
 	dependency('zlib'),

@@ -10,7 +10,7 @@
  */
 static const struct source *const sources[] = {
 	&capture_source,    &clocks_source,	 &eventlib_source,   &emit_source,
-	&perfetto_source,   &ftrace_source,     &stacks_source,
+	&perfetto_source,   &chrome_json_source, &ftrace_source,     &stacks_source,
 	&ttrace_source,	    &mali_gpu_source,	 &mali_video_source, &perf_source,
 	&adreno_source,	    &files_source,	 &fdinfo_source,     &gstreamer_source,
 	&tegrastats_source, &perf_stat_source,	 &perf_data_source,  &kernel_log_source,

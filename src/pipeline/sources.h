@@ -9,6 +9,7 @@ extern const struct source clocks_source;
 extern const struct source eventlib_source;
 extern const struct source emit_source;
 extern const struct source perfetto_source;
+extern const struct source chrome_json_source;
 extern const struct source ftrace_source;
 extern const struct source stacks_source;
 extern const struct source ttrace_source;

@@ -5,6 +5,7 @@ core_sources += files(
 
 subdir('adreno')
 subdir('capture')
+subdir('chrome_json')
 subdir('clocks')
 subdir('counting')
 subdir('emit')

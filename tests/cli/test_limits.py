@@ -10,7 +10,9 @@ import zlib
 import pytest
 
 import descriptions
+import made_perf_data
 import mcap
+import perfetto_traces
 from harness import PROGRAM, REPO, write
 from made_traces import BEGIN, PVA0, trace_line
 
@@ -22,17 +24,17 @@ PAGE_HEADER = (b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
                b"\tfield: char data;\toffset:16;\tsize:4080;\tsigned:1;\n")
 
 
-def capped(*arguments, stdin=b"", status=0):
+def capped(*arguments, stdin=b"", status=0, mib=MAX_MIB):
     """ASan reserves too much address space for the kernel's cap, and has one of its own."""
     sanitized = b"__asan_init" in PROGRAM.read_bytes()
 
     def limit():
         resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
         if not sanitized:
-            resource.setrlimit(resource.RLIMIT_DATA, (MAX_MIB * MIB, MAX_MIB * MIB))
+            resource.setrlimit(resource.RLIMIT_DATA, (mib * MIB, mib * MIB))
 
     options = (f"{os.environ['ASAN_OPTIONS']}:quarantine_size_mb=4:malloc_context_size=0:"
-               f"hard_rss_limit_mb={MAX_MIB}:max_allocation_size_mb={MAX_MIB}")
+               f"hard_rss_limit_mb={mib}:max_allocation_size_mb={mib}")
     result = subprocess.run([PROGRAM, *map(str, arguments)], input=stdin, capture_output=True,
                             env={**os.environ, "ASAN_OPTIONS": options}, preexec_fn=limit)
     assert result.returncode == status, result.stderr.decode()[:2000]
@@ -116,6 +118,12 @@ def test_trace_dat_blocks_that_overlap():
     assert "the file is damaged in its table of CPUs" in losses(result)
 
 
+def test_packed_records_of_perf_data_that_unpack_to_gigabytes():
+    unknown = made_perf_data.record(200, bytes(65_000))
+    bomb = made_perf_data.packed([unknown * 256]) * 100
+    assert "unpacks past the limit" in refusal(made_perf_data.perf_data(bomb))
+
+
 def test_xml_entities_are_never_expanded(tmp_path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
     path = write(tmp_path / "events.xml", (
@@ -156,8 +164,10 @@ def test_many_kinds_of_event():
 
 
 def test_many_span_names():
-    text = "".join(trace_line(number, event, f"driver=d{number} timeline=t context=1 seqno=1")
-                   for number in range(5000)
+    names = (str(number).translate(str.maketrans("0123456789", "abcdefghij"))
+             for number in range(5000))
+    text = "".join(trace_line(number, event, f"driver={name} timeline=t context=1 seqno=1")
+                   for number, name in enumerate(names)
                    for event in ("dma_fence_wait_start", "dma_fence_wait_end"))
     result = report(text.encode())
     ((reason, left_out),) = losses(result).items()
@@ -179,6 +189,16 @@ def test_many_streams_that_share_a_large_layout():
     sharers = [channel[:9] + struct.pack("<H", number) + channel[11:]
                + data_packet(bytes(8), number) for number in range(2, 1000)]
     assert "limit of 128 MiB" in refusal(mcap.capture(stream, *sharers))
+
+
+def test_streams_that_each_keep_to_their_limits():
+    """In each, a task's arrows touch every page of a table of 3 MiB."""
+    varint = perfetto_traces.varint
+    task = b"\x0b\2\1\1" + b"".join(varint(170 * number + 1) for number in range(770))
+    streams = (mcap.stream(number, "perfetto", "translated/1", b"\3\1\1\6")
+               + data_packet(b"\0" + varint(len(task)) + task, number) for number in range(1, 1025))
+    assert "limit of 1024 MiB of memory" in capped("report", "-", stdin=mcap.capture(*streams),
+                                                   status=1, mib=2500)
 
 
 def test_large_json_inside_a_capture():
@@ -216,6 +236,43 @@ def test_many_marks_of_loss_after_a_long_page():
     assert result["duration_ns"] == 10**9 + 120_000
 
 
+def test_keys_that_differ_only_in_their_upper_half():
+    packet = perfetto_traces.trace(perfetto_traces.event(1, perfetto_traces.INSTANT, 1 << 63, "a"))
+    before, after = packet.split(perfetto_traces.varint(1 << 63))
+    result = report(b"".join(before + perfetto_traces.varint(1 << 63 | number << 32 | 1 << 31)
+                             + after for number in range(120_000)))
+    assert {each["name"]: each["count"] for each in result["event_kinds"]} == {
+        "track events": 120_000}
+
+
+def test_many_lengths_that_reach_past_the_end():
+    sound = perfetto_traces.trace({8: 1}, {8: 2})
+    trace = perfetto_traces.trace(*perfetto_traces.span(1, 1, 1, "a") * 2)
+    assert list(losses(report(trace + (b"\n\xff\xff\xff\x1f" + sound) * 600_000))) == [
+        "the file is cut short, or damaged near its end"]
+
+
+def test_many_starts_that_lead_nowhere():
+    assert "unknown kind" in refusal(b"[\n" * 100_000 + b" " * 800_000)
+    refusal(b"<!DOCTYPE html>\n" + b'<script class="trace-data">\n' * 200_000)
+
+
+def test_many_losses_after_many_threads_with_open_spans():
+    def begin(tid):
+        return f"a-{tid} [000] ..... 1.{tid:06}: tracing_mark_write: B|1|a\n"
+
+    text = "".join(begin(tid) + "CPU:0 [LOST 1 EVENTS]\n" * (tid > 60_000)
+                   for tid in range(1, 120_000))
+    assert sum(losses(report(text.encode())).values()) == 59_999
+
+
+def test_perf_data_with_many_threads_and_leaps_in_time():
+    made = made_perf_data
+    result = report(made.perf_data([*(made.comm(tid, "a") for tid in range(1, 28_000)),
+                                    *(made.sample(1 + n * 6 * 10**9, 16) for n in range(50_000))]))
+    assert result["profile"]["samples"] == 50_000
+
+
 @pytest.mark.parametrize("source, line", [
     ("perf_stat", "100,00 " + "1,1,00," * 37_000 + "100.00"),
     ("perf_stat", "0" * 250_000), ("perf_stat", "," * 250_000),
@@ -234,10 +291,12 @@ def test_long_lines(source, line):
 
 @pytest.mark.parametrize("source", ["ftrace", "perf_stat", "tegrastats", "ttrace"])
 def test_a_line_with_no_end(source):
-    assert "limit of 256 KiB" in capped("report", "--source", source, "/dev/zero", status=1)
+    assert "limit of 256 KiB" in capped("report", "--source", source, "-", stdin=b"x" * 2**20,
+                                        status=1)
 
 
-def test_other_files_with_no_end():
+def test_files_with_no_end():
+    assert "limit of 256 KiB" in capped("report", "--source", "ftrace", "/dev/zero", status=1)
     assert "unknown kind of file" in capped("report", "/dev/zero", status=1)
     assert "limit of 8 MiB" in capped("check", "/dev/zero", status=1)
     capped("report", "--source", "eventlib", "/dev/zero", status=1)

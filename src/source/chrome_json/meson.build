@@ -1,0 +1,3 @@
+core_sources += files(
+	'chrome_json.c', 'objects.c', 'parser.c',
+)
