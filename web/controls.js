@@ -1,11 +1,17 @@
-// The keyboard, the buttons, the search box and the links of the findings.
+// The keyboard, the buttons, the search box and the panel's edge.
+import { readAddress, writeAddress } from "./address.js";
 import { byId, element } from "./dom.js";
-import { formatDuration, formatMoment } from "./format.js";
-import { frameMark, openFinding, search, stepMatch, stepPin } from "./navigation.js";
+import { canFold } from "./layout.js";
+import { followArrow, frameMark, stepChoice } from "./navigation.js";
+import { compareWithHealthy, frameInstance, stepFinding, stepInstance, stepLink } from "./tour.js";
+import { hover, measureAndShow } from "./pointer.js";
+import { stepSearch } from "./search.js";
 /** @import { View } from "./view.js" */
 
 const ZOOM_STEP = 1.6;
 const PAN_PIXELS = 120;
+const TYPING_PAUSE_MS = 200;
+const LEAST_PANEL_HEIGHT = 36;
 
 /**
  * @param {View} view
@@ -17,109 +23,163 @@ function setTheme(view, dark = document.documentElement.dataset.theme !== "dark"
 }
 
 /** @param {View} view */
-function fitPick(view) {
-	if (view.range) view.show(...view.range);
-	else if (view.pinned) frameMark(view, view.pinned);
+function fit(view) {
+	if (view.choice?.mark) frameMark(view, view.choice.mark);
+	else if (view.range) view.show(...view.range);
+	else frameInstance(view);
+}
+
+/** @param {View} view */
+function measureChoice(view) {
+	const { begin = view.from, end = view.to } = view.choice?.mark ?? {};
+	measureAndShow(view, begin, end);
+}
+
+function showHelp() {
+	/** @type {HTMLDialogElement} */ (byId("help")).showModal();
 }
 
 /**
+ * Each entry has its keys, what they do, and the action, which gets the place of the key among them.
  * @param {View} view
- * @returns {Record<string, () => void>}
+ * @returns {[string[], string, (which: number) => void][]}
  */
-function keyActions(view) {
-	return {
-		w: () => view.zoom(1 / ZOOM_STEP),
-		"+": () => view.zoom(1 / ZOOM_STEP),
-		"=": () => view.zoom(1 / ZOOM_STEP),
-		s: () => view.zoom(ZOOM_STEP),
-		"-": () => view.zoom(ZOOM_STEP),
-		a: () => view.pan(-PAN_PIXELS),
-		d: () => view.pan(PAN_PIXELS),
-		0: () => view.showAll(),
-		f: () => fitPick(view),
-		r: () => view.measure(view.from, view.to),
-		n: () => openFinding(view, (view.finding + 1) % Math.max(view.model.data.report.findings.length, 1)),
-		t: () => setTheme(view),
-		"/": () => byId("search").focus(),
-		escape: () => view.pin(undefined),
-		arrowleft: () => stepPin(view, -1, 0),
-		arrowright: () => stepPin(view, 1, 0),
-		arrowup: () => stepPin(view, 0, -1),
-		arrowdown: () => stepPin(view, 0, 1),
-	};
+function keyTable(view) {
+	/** @type {(action: (step: number) => void) => (which: number) => void} */
+	const backOrOn = (action) => (which) => action(which % 2 ? 1 : -1);
+	/** @type {(action: (row: Row) => void) => () => void} */
+	const onRow = (action) => () => view.choice && action(view.choice.row);
+	return [
+		[["N", "n"], "the finding before, the next", backOrOn((step) => stepFinding(view, step))],
+		[[",", "."], "its instance before, the next", backOrOn((step) => stepInstance(view, step))],
+		[["k", "j"], "the link before, the next", backOrOn((step) => stepLink(view, step))],
+		[["c"], "set a healthy frame beside it", () => compareWithHealthy(view)],
+		[
+			["o"],
+			"only the chain's rows, or all",
+			() => view.set({ onlyChain: !view.onlyChain, wanted: view.openInstance?.rows[0] }),
+		],
+		[["w", "s", "+", "-", "="], "zoom, as does the wheel", backOrOn((step) => view.zoom(ZOOM_STEP ** step))],
+		[["a", "d"], "move, as does a drag", backOrOn((step) => view.pan(step * PAN_PIXELS))],
+		[["0"], "show the whole run", () => view.showAll()],
+		[["f"], "fit the event, range or finding", () => fit(view)],
+		[["ArrowLeft", "ArrowRight"], "step through events and samples", backOrOn((step) => stepChoice(view, step, 0))],
+		[["ArrowUp", "ArrowDown"], "step through rows", backOrOn((step) => stepChoice(view, 0, step))],
+		[["[", "]"], "follow a wake-up or fence back, on", (which) => followArrow(view, !which)],
+		[["p"], "pin the row", onRow((row) => row.members.length || view.toggle(view.pins, row))],
+		[["x"], "fold or unfold it", onRow((row) => canFold(row) && view.toggle(view.toggled, row))],
+		[["r"], "measure what is in sight", () => measureAndShow(view, view.from, view.to)],
+		[["m"], "measure the event", () => measureChoice(view)],
+		[["g"], "flame graph", () => view.set({ tab: "flame" })],
+		[["/"], "search; Enter finds the next", () => byId("search").focus()],
+		[["Escape"], "drop the event and the range", () => view.set({ choice: undefined, range: undefined })],
+		[["t"], "light or dark", () => setTheme(view)],
+		[["?"], "these keys", showHelp],
+	];
 }
 
 /** @param {View} view */
 function watchKeys(view) {
-	const actions = keyActions(view);
+	const table = keyTable(view);
+	/** @type {Record<string, string>} */
+	const names = { ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc", N: "Shift+N" };
+	byId("keys").append(
+		...table.map(([keys, words]) =>
+			element(
+				"div",
+				"",
+				element(
+					"dt",
+					"",
+					...keys.slice(0, 2).map((key) => element("kbd", "", names[key] ?? key.toUpperCase())),
+				),
+				element("dd", "", words),
+			),
+		),
+	);
 	addEventListener("keydown", (event) => {
-		const action = actions[event.key.toLowerCase()];
-		if (!action || event.ctrlKey || event.metaKey || event.altKey || event.target === byId("search")) return;
-		// Elsewhere, these scroll the page.
-		if (["ArrowUp", "ArrowDown"].includes(event.key) && event.target !== byId("timeline")) return;
+		const { key, target } = event;
+		const entry = table.find(([keys]) => keys.includes(key));
+		if (!entry || event.ctrlKey || event.metaKey || event.altKey || !(target instanceof Element)) return;
+		// In the panel, the arrows scroll.
+		if (target.closest("input, select, dialog") || (key.startsWith("Arrow") && target.closest("#content"))) return;
 		event.preventDefault();
-		action();
+		hover(view);
+		entry[2](entry[0].indexOf(key));
 	});
 }
 
 /** @param {View} view */
 function watchSearch(view) {
 	const box = /** @type {HTMLInputElement} */ (byId("search"));
-	box.addEventListener("input", () => search(view, box.value));
+	/** @type {number | undefined} */
+	let pause;
+	/** @param {number} step */
+	const seek = (step) => {
+		clearTimeout(pause);
+		view.set({ query: box.value });
+		stepSearch(view, step);
+	};
+	box.addEventListener("input", () => {
+		clearTimeout(pause);
+		pause = setTimeout(seek, TYPING_PAUSE_MS, 1);
+	});
 	box.addEventListener("keydown", (event) => {
-		if (event.key === "Enter") stepMatch(view, event.shiftKey ? -1 : 1);
+		if (event.key === "Enter") seek(event.shiftKey ? -1 : 1);
 		if (event.key !== "Escape") return;
-		search(view, box.value = "");
+		box.value = "";
+		seek(1);
 		byId("timeline").focus();
 	});
 }
 
-/** @param {View} view */
-function watchFindings(view) {
-	const follow = () => {
-		const number = Number(/^#finding-([1-9]\d*)$/.exec(location.hash)?.[1]);
-		if (number) openFinding(view, number - 1);
+function watchPanelEdge() {
+	const edge = byId("edge");
+	const panel = byId("panel");
+	/** @param {number} height */
+	const resize = (height) => {
+		panel.style.flex = `1 0 ${Math.min(Math.max(height, LEAST_PANEL_HEIGHT), innerHeight - 220)}px`;
 	};
-	byId("findings").querySelectorAll("a").forEach((link, index) => link.addEventListener("click", (event) => {
-		// The browser would take the focus away, and do nothing for a link that was already followed.
-		event.preventDefault();
-		if (link.href) history.replaceState(null, "", link.href);
-		openFinding(view, index);
-		byId("timeline").focus({ preventScroll: true });
-	}));
-	addEventListener("hashchange", follow);
-	follow();
+	edge.addEventListener("pointerdown", ({ pointerId }) => edge.setPointerCapture(pointerId));
+	edge.addEventListener(
+		"pointermove",
+		({ pointerId, clientY }) => edge.hasPointerCapture(pointerId) && resize(innerHeight - clientY),
+	);
+	byId("enlarge").addEventListener("click", () => {
+		if (panel.style.flex) panel.style.flex = "";
+		else resize(innerHeight);
+	});
 }
 
-/**
- * Says which parts of a long capture are in full detail, with a button for each.
- * @param {View} view
- */
-function offerDetail(view) {
-	const { bucketed, detailed, data } = view.model;
-	const buttons = detailed.map(([from, to]) => {
-		const step = (to - from) / 10 || 1;
-		const button = element("button", "", `${formatMoment(from, step)} to ${formatMoment(to, step)}`);
-		button.addEventListener("click", () => view.show(from, to));
-		return button;
-	});
-	byId("resolution").hidden = !bucketed.length;
-	byId("resolution").append(
-		`Shaded parts are summed up in buckets of ${formatDuration(data.bucket_ns)}; ` +
-		`report --time FROM,TO gives a shorter period in full. ${buttons.length ? "Full detail:" : ""}`, ...buttons);
+/** @param {View} view */
+async function copyLink(view) {
+	writeAddress(view);
+	const copied = await navigator.clipboard?.writeText(location.href).then(
+		() => true,
+		() => false,
+	);
+	byId("share").textContent = copied ? "Copied" : "Copy the address";
+	setTimeout(() => {
+		byId("share").textContent = "Copy link";
+	}, 2000);
 }
 
 /** @param {View} view */
 export function watchControls(view) {
 	const dark = matchMedia("(prefers-color-scheme: dark)");
+	const clicks = {
+		theme: () => setTheme(view),
+		share: () => copyLink(view),
+		"show-help": showHelp,
+		"zoom-in": () => view.zoom(1 / 2),
+		"zoom-out": () => view.zoom(2),
+		"zoom-all": () => view.showAll(),
+	};
 	dark.addEventListener("change", () => setTheme(view, dark.matches));
 	setTheme(view, dark.matches);
-	byId("theme").addEventListener("click", () => setTheme(view));
-	byId("zoom-in").addEventListener("click", () => view.zoom(1 / 2));
-	byId("zoom-out").addEventListener("click", () => view.zoom(2));
-	byId("zoom-all").addEventListener("click", () => view.showAll());
-	if (view.model.data.windows) offerDetail(view);
+	for (const [id, action] of Object.entries(clicks)) byId(id).addEventListener("click", action);
+	addEventListener("hashchange", ({ newURL }) => readAddress(view, newURL));
 	watchKeys(view);
 	watchSearch(view);
-	watchFindings(view);
+	watchPanelEdge();
 }

@@ -1,14 +1,27 @@
-// Says what lies at a place on the timeline.
+// Says what a mark, a bucket or a place in a chart is.
 import { binLength, binUnit, binValue, chartStyle, sumBins } from "./bins.js";
 import { factSheet } from "./dom.js";
-import { markTitle } from "./draw_lanes.js";
 import { formatCount, formatDuration, formatMoment, formatQuantity } from "./format.js";
-import { RULER_HEIGHT, markTop } from "./layout.js";
-import { isLate, touching } from "./model.js";
-/** @import { View } from "./view.js" */
+import { lengthOf, touching } from "./lists.js";
+import { isLate, markTitle, threadLabel } from "./marks.js";
+import { threadAt } from "./model.js";
 
 const REACH_PIXELS = 5;
-const UNLISTED_FACTS = ["task", "flow_in", "flow_out", "waits", "sequence", "missing"];
+/** These are in the title, are drawn, or serve only the sums. */
+const UNLISTED_FACTS = new RegExp(
+	"^(name|task|after\\d|flow_in|flow_out|sequence|missing|also_on|stack|weight|goes_on|" +
+		"source|process|process_serial|seen_ns|continuity|beat_ns|\\w+_before|counted_at_ns|over|track|judged_late|" +
+		"waker|by_interrupt|completed|completed_name|awaited|awaited_name|queued_ns)$",
+);
+/** @type {Record<string, string>} */
+const TERMS = {
+	owner: "process",
+	own_ns: "without the elements after it",
+	interval_ns: "since the frame before",
+	engine_wait_ns: "wait for the engine",
+	fence_wait_ns: "wait for fences",
+	dropped_upstream: "of those, dropped upstream",
+};
 /** @type {Record<string, string>} */
 const WORDING = {
 	truncated: "its begin or its end was not seen",
@@ -16,98 +29,126 @@ const WORDING = {
 	no_buffer: "the driver had no buffer",
 	driver: "the driver had a buffer",
 };
+/** @type {Record<string, string>} */
+const COMPLETIONS = {
+	timer: "a timer",
+	request: "a disk request",
+	frame: "a frame",
+	job: "a job",
+	vblank: "a vblank",
+	interrupt: "an interrupt",
+};
+/** @type {Partial<Record<TrackKind, string[]>>} */
+const BUCKET_TERMS = {
+	frames: ["received", "dropped", "late", "damaged"],
+	states: ["running_ns", "runnable_ns", "sleeping_ns", "unknown_ns"],
+	cpu: ["running_ns", "", "idle_ns"],
+};
 
 /**
  * @param {string} key
  * @param {unknown} value
  */
 function describeFact(key, value) {
-	const term = key.replace(/_ns$/, "").replaceAll("_", " ");
+	const term = TERMS[key] ?? key.replace(/_ns$/, "").replaceAll("_", " ");
 	if (key.endsWith("_ns")) return [term, formatDuration(Number(value))];
 	return [term, (key === "state" || key === "cause" ? WORDING[String(value)] : null) ?? String(value)];
 }
 
-/** @param {Mark} mark */
-export function describeMark(mark) {
-	const { facts, kind, row: { track } } = mark;
+/**
+ * @param {Model} model
+ * @param {Mark} mark
+ */
+function describeWakeup(model, { facts, track, end }) {
+	const { waker, by_interrupt, completed, completed_name, awaited, awaited_name } = facts;
+	/** @type {(kind: string, name?: string) => string} */
+	const completion = (kind, name) => `${COMPLETIONS[kind]}${name ? ` (${name})` : ""}`;
+	const thread = waker && threadLabel(threadAt(model, track.timeline, waker, end)?.thread, waker);
+	return [
+		...(awaited ? [["waiting for", completion(awaited, awaited_name)]] : []),
+		...(thread || by_interrupt ? [["woken by", thread || "an interrupt"]] : []),
+		...(completed ? [["woken after", completion(completed, completed_name)]] : []),
+	];
+}
+
+/**
+ * @param {Model} model
+ * @param {Mark} mark
+ */
+export function describeMark(model, mark) {
+	const { facts, kind, track, band } = mark;
 	const pairs = [["at", formatMoment(mark.begin, 1e3)]];
-	if (mark.end > mark.begin && kind !== "frame")
-		pairs.push([facts.state ? "at least" : "duration", formatDuration(mark.end - mark.begin)]);
+	if (lengthOf(mark) && kind !== "frame")
+		pairs.push([facts.state ? "at least" : "duration", formatDuration(lengthOf(mark))]);
+	if (kind === "running") pairs.push(["on", model.tracks[facts.also_on ?? -1]?.name ?? "a CPU"]);
+	if (facts.queued_ns && facts.engine_wait_ns === undefined)
+		pairs.push(["wait for fences or the engine", formatDuration(facts.queued_ns)]);
 	for (const [key, value] of Object.entries(facts))
-		if (!UNLISTED_FACTS.includes(key)) pairs.push(describeFact(key, value));
-	if (facts.waits) pairs.push(["waited for", facts.waits.map(([, engine]) => engine ?? "an unseen task").join(", ")]);
-	if (isLate(mark)) pairs.push(["late after", formatDuration(track.deadline_ns)]);
+		if (!UNLISTED_FACTS.test(key)) pairs.push(describeFact(key, value));
+	pairs.push(...describeWakeup(model, mark));
+	if (kind === "span" && track.row !== band?.row) pairs.push(["thread", track.row?.label ?? track.name]);
+	if (facts.judged_late) pairs.push(["late", "by its compositor's word"]);
+	else if (isLate(mark)) pairs.push(["late after", formatDuration(track.stream?.deadline_ns ?? null)]);
 	if (track.estimated) pairs.push(["estimated", track.method ?? "yes"]);
 	if (track.timeline) pairs.push(["unaligned", "its times count from its own start"]);
-	const title = kind === "queue" ? "queued" : mark.name === track.name ? kind : markTitle(mark);
-	return factSheet(`${track.name}: ${title}`, pairs);
+	const label = band?.row.label ?? track.name;
+	const title = markTitle(mark);
+	return factSheet(`${label}: ${title === label ? kind : title}`, pairs);
 }
 
 /**
- * @param {Track} track
+ * @param {Band} band
  * @param {Bucket} bucket
  */
-function describeBucket(track, { begin, end, count, busy, lost, late }) {
-	const pairs = [["at", formatMoment(begin)], ["events", formatCount(count)]];
-	if (busy) pairs.push(["sum of durations", formatDuration(busy)]);
-	if (lost) pairs.push([track.kind === "frames" ? "dropped" : "records", formatCount(lost)]);
-	if (late) pairs.push(["late", formatCount(late)]);
-	return factSheet(`${track.name}: a bucket of ${formatDuration(end - begin)}`, pairs);
+export function describeBucket({ track, row }, bucket) {
+	const terms = BUCKET_TERMS[track.kind] ?? ["events", "sum_of_durations_ns", "records"];
+	const pairs = bucket.figures.flatMap((value, i) =>
+		value ? [describeFact(terms[i], terms[i].endsWith("_ns") ? value : formatCount(value))] : [],
+	);
+	return factSheet(`${row.label}: a bucket of ${formatDuration(lengthOf(bucket))}`, [
+		["at", formatMoment(bucket.begin)],
+		...pairs,
+	]);
 }
 
 /**
- * @param {View} view
  * @param {Row} row
  * @param {number} time
+ * @param {number} pixel the time that one covers
  */
-function describeChart(view, row, time) {
+export function describeChart(row, time, pixel) {
 	const { display, rendering } = chartStyle(row.lines);
-	const length = binLength(row.lines, view.pixel) * (rendering === "dots" ? 2 * REACH_PIXELS : 1);
+	const length = binLength(row.lines, pixel) * (rendering === "dots" ? 2 * REACH_PIXELS : 1);
 	const from = rendering === "dots" ? time - length / 2 : Math.floor(time / length) * length;
 	const { unit, suffix } = binUnit(row.lines, length);
-	return factSheet(`${row.label} at ${formatMoment(time, view.pixel)}`, row.lines.map((line) => {
-		const value = binValue(sumBins(line, from, length, 1)[0], line.series, display);
-		const figure = `${formatQuantity(value, unit)}${suffix}${line.track.estimated ? ", estimated" : ""}`;
-		return [line.track.name, Number.isNaN(value) ? "unknown" : figure];
-	}));
+	return factSheet(
+		`${row.label} at ${formatMoment(time, pixel)}`,
+		row.lines.map((line) => {
+			const [track] = line.tracks;
+			const value = binValue(sumBins(line, from, length, 1)[0], line.series, display);
+			const reason =
+				Number.isNaN(value) && track.marks.find(({ begin, end }) => begin <= time && end >= time)?.words.reason;
+			const figure =
+				track.estimated && line.series.kind === "amount" && value <= 0
+					? "not seen"
+					: `${track.estimated ? "≈ " : ""}${formatQuantity(value, unit)}${suffix}`;
+			return [line.name || track.name, Number.isNaN(value) ? `unknown${reason ? `: ${reason}` : ""}` : figure];
+		}),
+	);
 }
 
 /**
- * @param {View} view
- * @param {Row} row
+ * The nearest first.
+ * @param {Band} band
  * @param {number} time
- * @param {number} y within the rows
+ * @param {number} pixel
+ * @param {number} [lane] all of them, if none is given
  */
-function nearestMark(view, row, time, y) {
-	const reach = REACH_PIXELS * view.pixel;
+export function marksNear({ lanes }, time, pixel, lane) {
 	/** @param {Mark} mark */
 	const distance = (mark) => Math.max(mark.begin - time, time - mark.end, 0);
-	return touching(row.marks, time - reach, time + reach)
-		.filter((mark) => row.lanes === 1 || (y >= markTop(mark) && y < markTop(mark) + row.laneHeight))
-		.sort((a, b) => distance(a) - distance(b)).at(0);
-}
-
-/**
- * @param {View} view
- * @param {number} x
- * @param {number} y on the canvas
- * @returns {{mark?: Mark, sheet?: HTMLElement[]}}
- */
-export function probe(view, x, y) {
-	const time = view.time(x), down = y + view.scroll;
-	const row = view.model.rows.find(({ top, height }) => down >= top && down < top + height);
-	if (!row || y < RULER_HEIGHT) return {};
-	if (x < view.left) {
-		const tracks = row.kind === "chart" ? row.lines.map((line) => line.track) : [row.track];
-		const pairs = tracks.map(({ name, method, series }) =>
-			[name, [series?.description, method].filter(Boolean).join("; ")]);
-		return { sheet: factSheet(row.track.series ? row.label : row.track.name, pairs.filter((pair) => pair[1])) };
-	}
-	if (row.kind === "chart") return { sheet: describeChart(view, row, time) };
-	if (view.model.bucketed.some(([from, to]) => time >= from && time <= to)) {
-		const bucket = touching(row.buckets, time, time).at(0);
-		return { sheet: bucket && describeBucket(row.track, bucket) };
-	}
-	const mark = nearestMark(view, row, time, down);
-	return { mark, sheet: mark && describeMark(mark) };
+	const reach = REACH_PIXELS * pixel;
+	return (lane === undefined ? lanes : [lanes[lane]])
+		.flatMap((each) => touching(each, time - reach, time + reach))
+		.sort((a, b) => distance(a) - distance(b));
 }

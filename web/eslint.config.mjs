@@ -10,6 +10,7 @@ export default [
 			eqeqeq: "error",
 			"no-shadow": "error",
 			"no-var": "error",
+			"one-var": ["error", "never"],
 			"prefer-const": "error",
 			"max-len": ["error", { code: 120, tabWidth: 4 }],
 			"no-restricted-properties": [

@@ -25,6 +25,14 @@ export function formatMoment(ns, step = 1e6) {
 	return `${(ns / 1e9).toFixed(digits)} s`;
 }
 
+/**
+ * A time as --time and the address take it: in seconds, with all its digits.
+ * @param {number} ns
+ */
+export function exactSeconds(ns) {
+	return (ns / 1e9).toFixed(9).replace(/\.?0+$/, "");
+}
+
 /** @param {number} count */
 export function formatCount(count) {
 	return Math.round(count).toLocaleString("en");
@@ -47,10 +55,11 @@ export function formatQuantity(value, unit) {
 	if (unit === "ns") return formatDuration(value);
 	if (unit === "ns/s") return `${formatDuration(value)}/s`;
 	if (unit === "%") return `${value.toFixed(1)}%`;
+	if (unit === "W" && value && Math.abs(value) < 0.9995) return `${threeDigits(value * 1000)} mW`;
 	const power = Math.min(4, Math.max(0, Math.floor(Math.log10(Math.abs(value) / 0.9995) / 3)));
 	const prefix = ["", "k", "M", "G", "T"][power];
-	const number = !power && Math.abs(value - Math.round(value)) < 1e-6 ? Math.round(value) :
-		threeDigits(value / 1000 ** power);
+	const number =
+		!power && Math.abs(value - Math.round(value)) < 1e-6 ? Math.round(value) : threeDigits(value / 1000 ** power);
 	const symbol = (unit ?? "").replace(/^bytes/, "B").replace(/^C$/, "°C");
 	if (/^(B|B\/s|Hz|W)$/.test(symbol)) return `${number} ${prefix}${symbol}`;
 	return `${number}${prefix}${/^[^/]/.test(symbol) ? " " : ""}${symbol}`;

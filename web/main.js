@@ -1,50 +1,87 @@
 // Starts the page, and repaints it when the view changes.
+import { readAddress, writeAddressSoon } from "./address.js";
 import { watchControls } from "./controls.js";
-import { describeMark } from "./details.js";
-import { byId } from "./dom.js";
+import { button, byId, element, rebuild } from "./dom.js";
 import { drawTimeline } from "./draw.js";
-import { formatCount, formatDuration, formatMoment } from "./format.js";
-import { layOut } from "./layout.js";
-import { buildModel, overlap } from "./model.js";
+import { showFindings, showOpening } from "./findings.js";
+import { formatMoment } from "./format.js";
+import { showLabels } from "./labels.js";
+import { RULER_HEIGHT, fixedHeight, layOut } from "./layout.js";
+import { highest, overlap } from "./lists.js";
+import { buildModel } from "./model.js";
+import { showPanel } from "./panel.js";
 import { watchPointer } from "./pointer.js";
-import { describeRange } from "./range.js";
-import { showSummary } from "./summary.js";
+import { updateSearch } from "./search.js";
 import { View } from "./view.js";
 
-/** @param {View} view */
-function showStatus({ from, to, model, matches }) {
-	/** @param {Stretch[]} stretches */
-	const inSight = (stretches) => stretches.some(([begin, end]) => overlap({ begin, end }, from, to));
-	const resolution = [inSight(model.detailed) && "full detail", inSight(model.bucketed) && "buckets"];
-	const status = byId("status"), step = (to - from) / 100;
-	status.textContent = `${formatMoment(Math.max(from, model.data.from_ns), step)} to ` +
-		`${formatMoment(Math.min(to, model.data.to_ns), step)} · ${resolution.filter(Boolean).join(" and ")}`;
-	status.title = `${formatDuration(to - from)} in sight`;
+const LABELS_WIDTH = 184;
+/** In a wide window, the names may take this share. */
+const LABELS_SHARE = 0.18;
+
+/**
+ * Says where the page has only buckets, and leads to the nearest part that it has in full.
+ * @param {View} view
+ */
+function showStatus(view) {
+	const {
+		from,
+		to,
+		model: { bucketed, detailed, data },
+	} = view;
+	const status = byId("status");
+	const step = (to - from) / 100;
+	const summed = bucketed.some(([begin, end]) => overlap({ begin, end }, from, to));
+	const openNearest = () => {
+		const nearest = highest(detailed, ([begin, end]) => -Math.abs(begin + end - view.from - view.to));
+		if (nearest) view.show(Math.max(nearest[0], data.from_ns) + 1, Math.min(nearest[1], data.to_ns) - 1);
+	};
+	status.textContent = [Math.max(from, data.from_ns), Math.min(to, data.to_ns)]
+		.map((time) => formatMoment(time, step))
+		.join(" to ");
 	Object.assign(status.dataset, { from, to });
-	byId("matches").textContent =
-		matches ? `${formatCount(matches.size)} found${model.bucketed.length ? " in the detailed parts" : ""}` : "";
+	rebuild(byId("resolution"), [summed], () =>
+		!summed
+			? []
+			: [
+					Object.assign(element("span", "", "Shaded parts are summed up."), {
+						title: "report --time FROM,TO gives any shorter period in full",
+					}),
+					detailed.length > 0 && button("detail", "Go to full detail", openNearest, { className: "link" }),
+				],
+	);
 }
 
 /**
- * @param {HTMLCanvasElement} canvas
+ * Lays the rows out, and scrolls to the one that is wanted.
  * @param {View} view
  */
-function fitCanvas(canvas, view) {
+function fitTimeline(view) {
 	const scroller = byId("scroller");
-	view.width = scroller.clientWidth;
-	view.height = scroller.clientHeight;
-	view.left = Math.min(160, Math.round(view.width / 4));
+	const { wanted, wantedOffset } = view;
+	byId("extent").style.height = scroller.style.flexBasis = `${layOut(view)}px`;
+	Object.assign(view, {
+		width: scroller.clientWidth,
+		height: scroller.clientHeight,
+		wanted: undefined,
+		wantedOffset: undefined,
+	});
+	view.left = Math.round(Math.min(Math.max(LABELS_WIDTH, LABELS_SHARE * view.width), view.width / 3));
+	byId("stage").style.height = `${view.height}px`;
+	if (wanted && view.rows.indexOf(wanted) >= view.fixedRows) {
+		const least = wanted.top + wanted.height - view.height;
+		const most = wanted.top - fixedHeight(view);
+		const inSight = scroller.scrollTop >= least && scroller.scrollTop <= most;
+		if (wantedOffset !== undefined) scroller.scrollTop = wanted.top + wantedOffset - RULER_HEIGHT;
+		else if (!inSight) scroller.scrollTop = Math.min(most, (least + most) / 2);
+	}
 	view.scroll = scroller.scrollTop;
-	canvas.style.height = `${view.height}px`;
 }
 
-/** @param {PageData} data */
-function start(data) {
+/** @param {Model} model */
+function start(model) {
 	const canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
-	const model = buildModel(data), view = new View(model, askForRepaint);
+	const view = new View(model, askForRepaint);
 	let asked = false;
-	/** @type {Mark | Stretch | undefined} */
-	let inspected;
 
 	function askForRepaint() {
 		if (!asked) requestAnimationFrame(repaint);
@@ -52,28 +89,25 @@ function start(data) {
 	}
 
 	function repaint() {
-		const { range, pinned } = view;
 		asked = false;
-		if (inspected !== (range ?? pinned)) {
-			const sheet = range ? describeRange(model, range) : pinned && describeMark(pinned);
-			byId("inspector").replaceChildren(...sheet ?? []);
-		}
-		inspected = range ?? pinned;
-		fitCanvas(canvas, view);
-		drawTimeline(canvas, view);
+		updateSearch(view);
+		showFindings(view);
+		showPanel(view);
 		showStatus(view);
+		fitTimeline(view);
+		showLabels(view);
+		drawTimeline(canvas, view);
+		writeAddressSoon(view);
 	}
 
-	layOut(model);
-	showSummary(data);
-	byId("extent").style.height = `${model.height}px`;
+	showOpening(model);
 	byId("scroller").addEventListener("scroll", askForRepaint);
 	new ResizeObserver(askForRepaint).observe(byId("scroller"));
-	fitCanvas(canvas, view);
 	watchPointer(canvas, view);
 	watchControls(view);
+	readAddress(view, location.href);
 	repaint();
 	performance.mark("timeline painted");
 }
 
-start(JSON.parse(byId("data").textContent ?? ""));
+start(await buildModel(JSON.parse(byId("data").textContent ?? "")));

@@ -1,90 +1,4 @@
-// Times are nanoseconds from the start of their timeline.
-
-// What src/output/html/html.c writes.
-
-interface PageData {
-	report: Summary;
-	figures: string;
-	from_ns: number;
-	to_ns: number;
-	bucket_ns: number;
-	/** 0 unless counters were left out. */
-	counter_limit: number;
-	tracks: Track[];
-	/** Where no mark is missing; null if none is missing anywhere. */
-	windows: Stretch[] | null;
-	marks: (StoredMark | StoredValue)[];
-}
-
-type Stretch = [begin: number, end: number];
-type StoredMark = [track: number, begin: number, duration: number, kind: string, name: string, facts: Facts];
-type StoredValue = [track: number, begin: number, duration: number, value: number];
-
-interface Facts {
-	state?: "truncated" | "submit_only";
-	task?: number;
-	unit?: number;
-	/** The task is 0 if it was not seen. */
-	waits?: [task: number, engine: string | null][];
-	flow_out?: number;
-	flow_in?: number;
-	sequence?: number;
-	missing?: number;
-	damage?: string;
-	records?: number;
-	[key: string]: unknown;
-}
-
-interface Track {
-	kind: "frames" | "engine" | "thread" | "counter" | "losses";
-	name: string;
-	/** Other than 0 if unaligned. */
-	timeline: number;
-	method: string | null;
-	/** Units that work side by side. */
-	capacity: number;
-	estimated: boolean;
-	deadline_ns: number | null;
-	series?: Series;
-	/** Four figures for each: see struct bucket. */
-	buckets?: number[];
-}
-
-interface Series {
-	kind: "amount" | "level" | "distribution";
-	momentary: boolean;
-	description: string | null;
-	quantity: string | null;
-	unit: string | null;
-	aggregate: boolean;
-	title: string | null;
-	rendering: string | null;
-	composition: string | null;
-	display: string | null;
-	colour: number;
-}
-
-/** The parts of `report -f json` that the page uses. */
-interface Summary {
-	clock: string | null;
-	duration_ns: number;
-	inputs: { name: string; source: string; aligned: boolean }[];
-	findings: Finding[];
-	bounds: { text: string; advice: string | null }[];
-	loads: { name: string; estimated: boolean; tasks: number | null; load_percent: number | null; clock_hz: number | null }[];
-	frame_streams: { name: string; frames: number; dropped: number | null; damaged: number; fps: number | null; latency_ns: { max: number | null; p50: number | null } }[];
-	losses: { source: string; input: string | null; records: number | null; reason: string }[];
-	notes: { text: string }[];
-}
-
-interface Finding {
-	kind: string;
-	text: string;
-	time_ns: number | null;
-	evidence: { name: string; value: number | null; unit: string | null }[];
-}
-
-// What the page makes of it.
+// What the page makes of the data that stored.d.ts describes.
 
 interface Extent {
 	begin: number;
@@ -94,22 +8,51 @@ interface Extent {
 /** In order of begin. */
 interface Sorted<Item extends Extent> {
 	items: Item[];
-	longest: number;
+	/** For each item, the latest end of any up to it. */
+	reach: Float64Array;
 }
 
 interface Mark extends Extent {
-	kind: string;
-	name: string;
-	facts: Facts;
-	row: Row;
+	/** Its place in the file, which is the order in which the report met the events. */
+	id: number;
+	kind: MarkKind;
+	track: Track;
+	/** The facts without their numbers. Many marks share them, and they cost nothing to read. */
+	words: Facts;
+	readonly facts: Facts;
+	band: Band | undefined;
 	lane: number;
+	/** The same, for another row. */
+	copy(): Mark;
+}
+
+interface Track extends StoredTrack {
+	index: number;
+	/** In order of id. */
+	marks: Mark[];
+	/** Copies of other tracks' marks that it shows too. */
+	guests: Mark[];
+	summed: Sorted<Bucket>;
+	row?: Row;
 }
 
 interface Bucket extends Extent {
-	count: number;
-	busy: number;
-	lost: number;
-	late: number;
+	figures: number[];
+}
+
+/** Marks of one sort in a row, in as many lanes as they need. */
+interface Band {
+	kind: "holes" | "frames" | "tasks" | "phases" | "waits" | "cpu" | "states" | "samples" | "spans" | "losses";
+	caption: string;
+	row: Row;
+	track: Track;
+	lanes: Sorted<Mark>[];
+	/** Of a lane. */
+	usualHeight: number;
+	// Set by the layout. The top counts from the row's.
+	laneHeight: number;
+	top: number;
+	shownLanes: number;
 }
 
 /** A sample, or the part of a bucket that lies outside the windows. */
@@ -121,31 +64,82 @@ interface Piece extends Extent {
 }
 
 interface Line {
-	track: Track;
+	/** What tells it from the others of its chart. */
+	name: string;
+	/** Those that it adds up. */
+	tracks: Track[];
 	series: Series;
 	pieces: Sorted<Piece>;
 }
 
 interface Row {
-	kind: "marks" | "queue" | "phases" | "chart";
-	track: Track;
+	id: number;
 	label: string;
 	note: string;
+	timeline: number;
 	hue: number;
-	marks: Sorted<Mark>;
-	buckets: Sorted<Bucket>;
+	bands: Band[];
 	lines: Line[];
+	/** Of a group's heading. */
+	members: Row[];
+	group?: Row;
+	startsFolded: boolean;
+	// Set by the layout. The top is on the canvas, before any scrolling.
 	top: number;
 	height: number;
-	laneHeight: number;
-	lanes: number;
 }
 
 interface Model {
-	data: PageData;
+	file: PageFile;
+	data: Bulk;
+	tracks: Track[];
+	/** By id, groups included. */
 	rows: Row[];
-	height: number;
+	groups: Row[];
+	/** Where the page has every mark, and where only buckets. */
 	detailed: Stretch[];
 	bucketed: Stretch[];
-	arrows: Sorted<Extent & { from: Mark; to: Mark }>;
+	/** By timeline and thread id. Ids are reused, so there may be several. */
+	threads: Map<string, Track[]>;
+	/** Tasks and the starts of flows, by their ids. */
+	origins: Map<number, Mark>;
+}
+
+/** What the user has chosen: a row, and in it a mark or a chart's time. */
+interface Choice {
+	row: Row;
+	time: number;
+	mark?: Mark;
+}
+
+/** One of the occasions that a finding tells of. */
+interface Instance extends Extent {
+	time: number;
+	timeline: number;
+	/** The gap, frame, task or fault, if the page has it. */
+	mark?: Mark;
+	chain: Chain;
+	/** Its own chain was not kept, so the links are the finding's, without their times. */
+	borrowed: boolean;
+	healthy: number | null;
+	rows: Row[];
+}
+
+/** A table's cell. It sorts by `value`. */
+interface Cell {
+	text: string;
+	value?: number | null;
+	open?: () => void;
+	/** A bar beside the text, as shares of the cell's width. */
+	bar?: { share: number; error?: number; hue?: number };
+}
+
+interface Table {
+	id: string;
+	title: string;
+	/** A leading ">" aligns a column to the right. */
+	headings: string[];
+	rows: Cell[][];
+	remark?: string;
+	folded?: boolean;
 }

@@ -1,25 +1,84 @@
-// The part of the timeline that is in sight, and what the user has picked in it.
+// The part of the timeline that is in sight, and all that the user has chosen.
+import { roundStep } from "./format.js";
+import { instancesOf } from "./story.js";
 
 const SHORTEST_VIEW_NS = 100;
+const PANE_GAP = 6;
+
+/** A stretch of the canvas's width, and the time that it shows. */
+export class Pane {
+	/**
+	 * @param {number} left
+	 * @param {number} right
+	 * @param {number} from
+	 * @param {number} to
+	 */
+	constructor(left, right, from, to) {
+		this.left = left;
+		this.right = right;
+		this.from = from;
+		this.to = to;
+		/** The time that one pixel covers. */
+		this.pixel = (to - from) / Math.max(right - left, 1);
+	}
+
+	/**
+	 * Stays near the canvas, which draws huge shapes badly.
+	 * @param {number} time
+	 */
+	x(time) {
+		return Math.min(Math.max(this.left + (time - this.from) / this.pixel, -1e4), this.right + 1e4);
+	}
+
+	/** @param {number} x */
+	time(x) {
+		return this.from + (x - this.left) * this.pixel;
+	}
+}
 
 export class View {
-	from = 0;
-	to = 1;
 	/** The canvas, in CSS pixels. Time runs from `left` to `width`. */
 	left = 0;
 	width = 1;
 	height = 1;
 	scroll = 0;
+	/** @type {Row[]} The rows as laid out, of which the first `fixedRows` do not scroll. */
+	rows = [];
+	fixedRows = 0;
+	/** @type {Row | undefined} To scroll to, once it is laid out. */
+	wanted;
+	/** @type {number | undefined} How much of it lies under the ruler, if it is to be the topmost. */
+	wantedOffset;
+
 	/** @type {Mark | undefined} */
 	hovered;
-	/** @type {Mark | undefined} */
-	pinned;
+	/** @type {Choice | undefined} */
+	choice;
 	/** @type {Stretch | undefined} */
 	range;
+	/** @type {number | undefined} From what is in sight to the healthy time that is shown beside it. */
+	shift;
+
+	/** The open finding, its instance and its link, as indexes; -1 for none. */
+	finding = -1;
+	instance = -1;
+	link = -1;
+	onlyChain = true;
+
+	/** @type {Set<Row>} */
+	pins = new Set();
+	/** @type {Set<Row>} Those that are folded, or not, other than at the start. */
+	toggled = new Set();
+
+	query = "";
 	/** @type {Set<Mark> | undefined} */
 	matches;
-	/** The index of the finding that was opened last. */
-	finding = -1;
+
+	tab = "details";
+	/** @type {Record<string, number>} By table: the column's number from 1, negative if descending. */
+	sorts = {};
+	/** `mode` is one of flameModes(), `scope` is a row's id or "all", and `path` leads to the widest call. */
+	flame = { mode: "", scope: "all", path: /** @type {string[]} */ ([]) };
 
 	/**
 	 * @param {Model} model
@@ -34,22 +93,47 @@ export class View {
 		this.last = this.to = to_ns + margin;
 	}
 
-	/** The time that one pixel covers. */
+	/** @param {Partial<View>} changes */
+	set(changes) {
+		Object.assign(this, changes);
+		this.changed();
+	}
+
+	/** One, or two if a healthy frame is shown too. */
+	get panes() {
+		const { left, width, from, to, shift } = this;
+		const half = (width - left - PANE_GAP) / 2;
+		return shift === undefined
+			? [new Pane(left, width, from, to)]
+			: [new Pane(left, left + half, from, to), new Pane(width - half, width, from + shift, to + shift)];
+	}
+
 	get pixel() {
-		return (this.to - this.from) / Math.max(this.width - this.left, 1);
+		return this.panes[0].pixel;
+	}
+
+	/** @returns {Instance | undefined} */
+	get openInstance() {
+		return instancesOf(this.model, this.finding)[this.instance];
+	}
+
+	/** Whether the rows are just those of the open finding. */
+	get focused() {
+		return this.onlyChain && Boolean(this.openInstance?.rows.length);
+	}
+
+	/** @param {Row} row */
+	isFolded(row) {
+		return row.startsFolded !== this.toggled.has(row);
 	}
 
 	/**
-	 * Stays near the canvas, which draws huge shapes badly.
-	 * @param {number} time
+	 * @param {Set<Row>} rows the pins or the toggled
+	 * @param {Row} row
 	 */
-	x(time) {
-		return Math.min(Math.max(this.left + (time - this.from) / this.pixel, -1e4), this.width + 1e4);
-	}
-
-	/** @param {number} x */
-	time(x) {
-		return this.from + (x - this.left) * this.pixel;
+	toggle(rows, row) {
+		if (!rows.delete(row)) rows.add(row);
+		this.changed();
 	}
 
 	/**
@@ -64,6 +148,7 @@ export class View {
 	}
 
 	showAll() {
+		this.shift = undefined;
 		this.show(this.first, this.last);
 	}
 
@@ -82,22 +167,17 @@ export class View {
 		this.show(this.from + shift, this.to + shift);
 	}
 
-	/** @param {Mark | undefined} mark */
-	pin(mark) {
-		this.pinned = mark;
-		this.range = undefined;
-		this.changed();
-	}
-
 	/**
+	 * Its ends are rounded to about a pixel, so that they are short enough to type.
 	 * @param {number} one
 	 * @param {number} other
 	 */
 	measure(one, other) {
 		const { from_ns, to_ns } = this.model.data;
-		const from = Math.max(Math.min(one, other), from_ns), to = Math.min(Math.max(one, other), to_ns + 1);
-		this.pinned = undefined;
-		this.range = to > from ? [from, to] : undefined;
-		this.changed();
+		const step = 10 ** Math.floor(Math.log10(roundStep(Math.max(this.pixel, 1))));
+		const [from, to] = [Math.min(one, other), Math.max(one, other)].map((time) =>
+			Math.min(Math.max(Math.round(time / step) * step, from_ns), to_ns),
+		);
+		this.set({ range: to > from ? [from, to] : undefined, choice: undefined, link: -1 });
 	}
 }

@@ -2,27 +2,21 @@
 
 import csv
 import io
-import json
-import re
 from collections import Counter
 
 import pytest
+from pytest import approx
 
-import long_trace
-from harness import DATA, EXAMPLES, report, run
-from made_traces import MS, Camera
+from harness import DATA, EXAMPLES, named, report, run
+from made_traces import DLA0, MS, ONE_GHZ, PVA0, Camera, ring_image, task
 from mali_video import Log
+from page_data import page_data
+from schedules import NANOSLEEP, Schedule
 
 STALL = EXAMPLES / "traces/stall3.dat"
+DDR = DATA / "page/ddr-camera.mcap"
+DISPLAY = DATA / "page/gst-missed-vblank.mcap"
 TEGRA = sorted((EXAMPLES / "traces/tegra-synthetic").glob("*.bin"))
-
-
-def data_of(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page, re.S)[1])
-
-
-def page_data(*arguments, **options):
-    return data_of(run("report", "-f", "html", *arguments, **options).stdout)
 
 
 def rows(*arguments, **options):
@@ -33,31 +27,65 @@ def rows(*arguments, **options):
 
 
 def test_a_page_from_a_pipe_holds_every_event():
-    data = page_data("-", stdin=STALL.read_bytes())
-    assert data["windows"] is None and data["report"]["findings"] == report(STALL)["findings"]
-    assert Counter(mark[3] for mark in data["marks"]) == {"frame": 120, "gap": 3, "span": 108}
+    data, expected = page_data("-", stdin=STALL.read_bytes()), report(STALL)
+    assert data["windows"] is None and data["report"]["findings"] == expected["findings"]
+    assert data["verdict"][0]["text"] == run("report", STALL).stdout.splitlines()[0]
+    kinds = Counter(kind for _, kind, _, _ in data["marks"])
+    assert (kinds["frame"], kinds["gap"], kinds["span"]) == (120, 3, 108)
+    assert sum(end - begin for _, kind, begin, end in data["marks"] if kind == "running") == sum(
+        thread["running_ns"] for thread in expected["threads"])
 
 
 def test_a_page_keeps_to_the_period():
     data = page_data("--time", "2,3", STALL)
     assert (data["from_ns"], data["to_ns"]) == (2000 * MS, 3000 * MS)
-    assert [mark[5]["missing"] for mark in data["marks"] if mark[3] == "gap"] == [7]
+    assert [begin // MS for _, kind, begin, _ in data["marks"] if kind == "gap"] == [2056]
 
 
-def test_a_long_trace_is_whole_round_its_gaps_and_counted_elsewhere(tmp_path):
-    long_trace.write(tmp_path / "long.txt", 25_000, {3000: 2, 20_000: 5})
-    page = run("report", "-f", "html", tmp_path / "long.txt").stdout
-    data = data_of(page)
-    assert len(page.encode()) < 10**7
-    (stream,) = [index for index, track in enumerate(data["tracks"]) if track["name"] == "video0"]
-    buckets = data["tracks"][stream]["buckets"]
-    assert (sum(buckets[0::4]), sum(buckets[2::4])) == (25_000, 7)
-    kept = {mark[1] for mark in data["marks"] if mark[0] == stream}
-    dropped = {3001, 3002, *range(20_003, 20_008)}
-    ready = [number * long_trace.PERIOD_MS * MS for number in range(25_007)
-             if number not in dropped]
-    inside = {time for time in ready if any(begin < time < end for begin, end in data["windows"])}
-    assert {ready[3000], ready[20_000]} <= inside <= kept and 5000 < len(kept) < 24_000
+def test_each_instance_has_its_own_chain_and_guilty_time():
+    schedule, began = Schedule(), {}
+
+    def work(ms, frame):
+        began[frame] = ms
+        return schedule.block(ms, {20: 300, 50: 400}[frame], NANOSLEEP) if frame in (20, 50) else ms
+
+    (story,) = page_data("-", stdin=schedule.play(work).text())["stories"]
+    for instance, frame, length in zip(story["instances"], (20, 50), (300, 400), strict=True):
+        (link,) = instance["chain"]["links"]
+        assert (link["kind"], link["subject"]) == ("sleep", "cam (100)")
+        assert link["stretches"] == [approx([(began[frame] - 1 + ms) * MS for ms in (0, length)],
+                                            abs=MS / 100)]
+        assert 0 < instance["healthy_ns"] < (began[frame] - 200) * MS
+
+
+def test_periods_of_rotated_counters_add_up():
+    def totals(*arguments):
+        return {row["name"]: row["total"] or 0 for row in report(*arguments, DDR)["counters"]}
+
+    whole, early, late = totals(), totals("--time", ",0.74"), totals("--time", "0.74,")
+    assert {name: early[name] + late[name] for name in whole} == approx(whole, rel=0.03)
+    # The model's GPU reads 300 MB/s, in a fifth of each frame.
+    assert early["imx8mp_ddr_read.3d"] == approx(0.74 * 300e6, rel=0.05)
+    assert early["imx8mp_ddr_read.npu"] == 0
+
+
+def test_a_drop_counts_once_in_any_period():
+    whole = named(report(DISPLAY)["frame_streams"], "crtc0")
+    flips = [int(row["time_ns"]) + int(row["duration_ns"]) for row in rows(DISPLAY)
+             if (row["kind"], row["track"]) == ("gap", "crtc0")]
+    parts = [named(report("--time", f"{flip - 1}ns,{flip + 30 * MS}ns", DISPLAY)["frame_streams"],
+                   "crtc0") for flip in flips]
+    assert [part["dropped"] for part in parts] == [whole["dropped"], 0] == [0, 0]
+    assert sum(part["dropped_upstream"] for part in parts) == whole["dropped_upstream"] == 2
+
+
+def test_a_tasks_wait_is_for_fences_or_for_the_engine():
+    first = task(PVA0, (1, 1), 0, 0, 4 * MS)
+    second = task(DLA0, (2, 1), MS, 10 * MS, 11 * MS, waits=[(1, 1)])
+    engines = report(*ONE_GHZ, "-", stdin=ring_image(sorted(first + second)))["engines"]
+    assert [named(engines, "DLA0")[wait]["mean"]
+            for wait in ("wait_ns", "fence_wait_ns", "engine_wait_ns")] == [9 * MS, 3 * MS, 6 * MS]
+    assert named(engines, "PVA0")["engine_wait_ns"]["mean"] is None
 
 
 def test_csv_has_the_reports_tasks():

@@ -1,111 +1,210 @@
 #include "output/html/detail.h"
+#include "base/varint.h"
+#include "output/html/places.h"
 
-#define BUDGET (6 * MIB)
+#define BUDGET (5 * MIB)
 #define EVERYWHERE INT64_MAX
+/* A whole number below this is exact in JavaScript, even with its sign and its tag. */
+#define MAX_WHOLE 0x1p50
 
-enum { MAX_FINDINGS = 16, MAX_FRAMES = 8 };
+/* The tag of a number that follows as a double. Those of whole numbers are even. */
+enum { REAL = 1 };
+/* What a shape takes in memory, beside its text. */
+enum { SHAPE_OVERHEAD = 48 };
 
-struct bad_frame {
-	int64_t time_ns;
-	double harm_ns;
+/* Stored as varints: the shape, the end since the last end, the length, and the numbers' size. */
+struct stored_mark {
+	const char *shape;
+	int64_t begin_ns;
+	int64_t end_ns;
+	struct text numbers;
 };
 
-static int worst_first(const void *a, const void *b)
+static uint64_t zigzag(int64_t value)
 {
-	const struct bad_frame *first = a, *second = b;
-	int order = ORDER(second->harm_ns, first->harm_ns);
-
-	return order ? order : ORDER(first->time_ns, second->time_ns);
+	return value < 0 ? 2 * ~(uint64_t)value + 1 : 2 * (uint64_t)value;
 }
 
-static int earliest_first(const void *a, const void *b)
+static uint64_t take_varint(struct text *rest)
 {
-	return ORDER(*(const int64_t *)a, *(const int64_t *)b);
-}
+	uint64_t value = 0;
 
-static void add_worst_frames(struct html_detail *detail, const struct report *report)
-{
-	struct bad_frame *frames = NULL;
+	for (unsigned shift = 0;; shift += 7) {
+		uint8_t byte = rest->data[0];
 
-	array_each(stream, report->frame_streams) {
-		double period_ns = stream->period_ns > 0 ? stream->period_ns : 1;
-
-		array_each(gap, stream->gaps)
-			arrput(frames, ((struct bad_frame){ gap->time_ns,
-							    (1.0 + gap->missing) * period_ns }));
-		array_each(late, stream->late)
-			arrput(frames, ((struct bad_frame){ late->time_ns, late->latency_ns }));
+		*rest = text_after(*rest, 1);
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (byte < 0x80)
+			return value;
 	}
-	array_sort(frames, worst_first);
-	for (ptrdiff_t i = 0; i < MIN(arrlen(frames), MAX_FRAMES); i++)
-		if (frames[i].time_ns != TIME_UNKNOWN)
-			arrput(detail->places, frames[i].time_ns);
-	arrfree(frames);
 }
 
-void html_detail_init(struct html_detail *detail, const struct report *report)
+static void keep(struct kept_marks *kept, struct stored_mark mark)
 {
-	*detail = (struct html_detail){ .radius_ns = EVERYWHERE };
-	array_each(finding, report->findings)
-		if (finding->time_ns != TIME_UNKNOWN && arrlen(detail->places) < MAX_FINDINGS)
-			arrput(detail->places, finding->time_ns);
-	add_worst_frames(detail, report);
-	if (!detail->places)
-		arrput(detail->places, report->from_ns + report->duration_ns / 2);
-	array_sort(detail->places, earliest_first);
-}
+	ptrdiff_t shape;
 
-void html_detail_free(struct html_detail *detail)
-{
-	arrfree(detail->places);
-	arrfree(detail->kept);
-	buffer_free(&detail->text);
-}
-
-bool html_detail_open(struct html_detail *detail, int64_t begin_ns, int64_t end_ns,
-		      struct json_out *json)
-{
-	struct kept_mark mark = { EVERYWHERE, detail->text.size };
-
-	array_each(place, detail->places) {
-		int64_t distance_ns = MAX(MAX(begin_ns - *place, *place - end_ns), 0);
-
-		mark.distance_ns = MIN(mark.distance_ns, distance_ns);
+	if (!kept->shapes) {
+		sh_new_arena(kept->shapes);
+		/* Growing by steps would leave as much again in holes of the heap. */
+		buffer_reserve(&kept->bytes, BUDGET);
 	}
-	if (mark.distance_ns >= detail->radius_ns)
+	shape = shgeti(kept->shapes, mark.shape);
+	if (shape < 0) {
+		shape = shlen(kept->shapes);
+		shputs(kept->shapes, (struct shape){ (char *)mark.shape });
+		kept->shapes_size += strlen(mark.shape) + SHAPE_OVERHEAD;
+	}
+	buffer_put_varint(&kept->bytes, shape);
+	buffer_put_varint(&kept->bytes, zigzag(mark.end_ns - kept->last_end_ns));
+	buffer_put_varint(&kept->bytes, mark.end_ns - mark.begin_ns);
+	buffer_put_varint(&kept->bytes, mark.numbers.size);
+	buffer_put_text(&kept->bytes, mark.numbers);
+	kept->last_end_ns = mark.end_ns;
+}
+
+/* Replaces the mark by the one after it. */
+static bool take_mark(const struct kept_marks *kept, struct text *rest, struct stored_mark *mark)
+{
+	uint64_t step, size;
+
+	if (!rest->size)
 		return false;
-	arrput(detail->kept, mark);
-	*json = (struct json_out){ &detail->text };
+	mark->shape = kept->shapes[take_varint(rest)].key;
+	step = take_varint(rest);
+	mark->end_ns += (int64_t)(step & 1 ? ~(step / 2) : step / 2);
+	mark->begin_ns = mark->end_ns - (int64_t)take_varint(rest);
+	size = take_varint(rest);
+	mark->numbers = text_head(*rest, size);
+	*rest = text_after(*rest, size);
 	return true;
+}
+
+static void free_kept(struct kept_marks *kept)
+{
+	buffer_free(&kept->bytes);
+	shfree(kept->shapes);
+}
+
+static int64_t distance_of(const struct html_detail *detail, int64_t begin_ns, int64_t end_ns)
+{
+	int64_t nearest_ns = EVERYWHERE - 1;
+
+	array_each(place, detail->places)
+		nearest_ns = MIN(nearest_ns, MAX(MAX(begin_ns - *place, *place - end_ns), 0));
+	return nearest_ns;
 }
 
 /* Cuts the radius to a little below the farthest mark. */
 static void shrink(struct html_detail *detail)
 {
-	size_t from = 0, count = 0;
+	struct kept_marks old = detail->kept;
+	struct text rest = buffer_text(&old.bytes);
+	struct stored_mark mark = { 0 };
 	int64_t farthest_ns = 0;
 
-	array_each(mark, detail->kept)
-		farthest_ns = MAX(farthest_ns, mark->distance_ns);
-	detail->radius_ns = farthest_ns - farthest_ns / 8;
-	detail->text.size = 0;
-	array_each(mark, detail->kept) {
-		if (mark->distance_ns < detail->radius_ns) {
-			memmove(detail->text.data + detail->text.size, detail->text.data + from,
-				mark->size);
-			detail->text.size += mark->size;
-			detail->kept[count++] = *mark;
-		}
-		from += mark->size;
+	while (take_mark(&old, &rest, &mark))
+		farthest_ns = MAX(farthest_ns, distance_of(detail, mark.begin_ns, mark.end_ns));
+	detail->radius_ns = farthest_ns - farthest_ns / 6;
+	detail->kept = (struct kept_marks){ 0 };
+	rest = buffer_text(&old.bytes);
+	for (mark.end_ns = 0; take_mark(&old, &rest, &mark);)
+		if (distance_of(detail, mark.begin_ns, mark.end_ns) < detail->radius_ns)
+			keep(&detail->kept, mark);
+	free_kept(&old);
+}
+
+static void put_number(struct html_detail *detail, double number)
+{
+	uint64_t bits;
+
+	put_unsigned(&detail->words, NULL, 0);
+	if (fabs(number) < MAX_WHOLE && number == rint(number)) {
+		buffer_put_varint(&detail->numbers, 2 * zigzag((int64_t)number));
+		return;
 	}
-	arrsetlen(detail->kept, count);
+	memcpy(&bits, &number, sizeof(bits));
+	buffer_put_varint(&detail->numbers, REAL);
+	buffer_put_u64(&detail->numbers, bits);
+}
+
+static void put_field(struct field_writer *writer, const struct field *field)
+{
+	struct html_detail *detail = container_of(writer, struct html_detail, fields);
+
+	put_key(&detail->words, field->name);
+	if (field->type == FIELD_TEXT)
+		put_text(&detail->words, NULL, field->bytes);
+	else if (field->type == FIELD_REAL)
+		put_number(detail, field->real);
+	else if (field->type == FIELD_SIGNED)
+		put_number(detail, (double)field->signed_number);
+	else
+		put_number(detail, (double)field->number);
+}
+
+void html_detail_init(struct html_detail *detail, const struct report *report)
+{
+	*detail = (struct html_detail){ html_places(report), EVERYWHERE,
+					.fields = { VIEW_DETAILS, put_field } };
+}
+
+void html_detail_free(struct html_detail *detail)
+{
+	arrfree(detail->places);
+	free_kept(&detail->kept);
+	buffer_free(&detail->shape);
+	buffer_free(&detail->numbers);
+}
+
+bool html_detail_open(struct html_detail *detail, size_t track, const char *kind, int64_t begin_ns,
+		      int64_t end_ns)
+{
+	if (!html_detail_is_whole(detail) &&
+	    distance_of(detail, begin_ns, end_ns) >= detail->radius_ns)
+		return false;
+	detail->begin_ns = begin_ns;
+	detail->end_ns = MAX(end_ns, begin_ns);
+	detail->shape.size = detail->numbers.size = 0;
+	detail->words = (struct json_out){ &detail->shape };
+	put_array(&detail->words, NULL);
+	put_unsigned(&detail->words, NULL, track);
+	put_string(&detail->words, NULL, kind);
+	put_object(&detail->words, NULL);
+	return true;
+}
+
+void html_detail_word(struct html_detail *detail, const char *key, const char *word)
+{
+	if (word)
+		put_string(&detail->words, key, word);
+}
+
+void html_detail_flag(struct html_detail *detail, const char *key, bool flag)
+{
+	if (flag)
+		put_bool(&detail->words, key, true);
+}
+
+void html_detail_number(struct html_detail *detail, const char *key, double number)
+{
+	if (!isfinite(number))
+		return;
+	put_key(&detail->words, text_of(key));
+	put_number(detail, number);
+}
+
+void html_detail_time(struct html_detail *detail, const char *key, int64_t ns)
+{
+	html_detail_number(detail, key, ns == TIME_UNKNOWN ? NAN : (double)ns);
 }
 
 void html_detail_close(struct html_detail *detail)
 {
-	buffer_putc(&detail->text, ',');
-	arrlast(detail->kept).size = detail->text.size - arrlast(detail->kept).size;
-	while (detail->text.size > BUDGET)
+	end_object(&detail->words);
+	end_array(&detail->words);
+	keep(&detail->kept, (struct stored_mark){ buffer_string(&detail->shape), detail->begin_ns,
+						  detail->end_ns, buffer_text(&detail->numbers) });
+	while (detail->kept.bytes.size + detail->kept.shapes_size > BUDGET)
 		shrink(detail);
 }
 
@@ -138,8 +237,10 @@ void html_detail_write(const struct html_detail *detail, struct json_out *json)
 		put_null(json, "windows");
 	else
 		put_windows(detail, json);
-	put_array(json, "marks");
-	if (detail->text.size)
-		buffer_put(json->buffer, detail->text.data, detail->text.size - 1);
+	put_array(json, "shapes");
+	for (ptrdiff_t i = 0; i < shlen(detail->kept.shapes); i++) {
+		buffer_puts(json->buffer, i ? "," : "");
+		buffer_puts(json->buffer, detail->kept.shapes[i].key);
+	}
 	end_array(json);
 }

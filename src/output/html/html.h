@@ -7,7 +7,7 @@
 
 struct html;
 
-/* Subscribes to a second pass over the inputs from which the report was made. */
+/* Subscribes to a second pass over the inputs from which the report was made. It needs slices. */
 struct html *html_new(const struct report *report, struct pipeline *pipeline);
 /* Once, after the pipeline's last event. */
 void html_write(struct html *html, struct writer *writer);

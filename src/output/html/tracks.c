@@ -1,32 +1,15 @@
 #include <math.h>
 
+#include "analysis/traffic.h"
 #include "output/html/tracks.h"
+#include "output/report/findings.h"
+#include "output/report/json.h"
 #include "timeline/series_copy.h"
 #include "timeline/timeline.h"
 
-#define OTHER_THREADS (UINT64_C(1) << 63)
-
-/* A bucket takes up to about 50 bytes of the page. */
-enum { BUCKET_BUDGET = 50000, MAX_BUCKETS = 4096, MIN_BUCKETS = 16 };
-
-/* web/model.js reads the same four figures, in this order. */
-struct bucket {
-	union {
-		struct {
-			double count;
-			double busy_ns;
-			double lost; /* frames, or records */
-			double late;
-		};
-		struct {
-			double weight; /* ns that were covered, or moments */
-			double sum;    /* of amounts, or of levels times their weight */
-			double min;    /* levels, or rates per second */
-			double max;
-		};
-		double figures[4];
-	};
-};
+enum { MAX_COUNTERS = 1024, MAX_THREADS = 4096, CHOSEN_THREADS = MAX_THREADS / 2 };
+/* Streams, engines and CPUs are few, and get the finer buckets. A bucket takes 32 bytes. */
+enum { FINE_BUDGET = 40000, COARSE_BUDGET = 80000, MAX_BUCKETS = 2048, MIN_BUCKETS = 8 };
 
 static int heaviest_first(const void *left, const void *right)
 {
@@ -41,7 +24,7 @@ static void choose_counters(struct html_tracks *tracks)
 {
 	struct report_counter *transient = NULL;
 	struct buffer title = { 0 };
-	ptrdiff_t room = HTML_MAX_COUNTERS;
+	ptrdiff_t room = MAX_COUNTERS;
 
 	array_each(counter, tracks->report->counters) {
 		if (counter->series->transient)
@@ -60,47 +43,73 @@ static void choose_counters(struct html_tracks *tracks)
 	arrfree(transient);
 }
 
-static bool has_room(struct html_tracks *tracks, const struct series *series)
+static void choose_threads(struct html_tracks *tracks)
 {
-	struct buffer title = { 0 };
-	bool chosen =
-		!series->transient || shgeti(tracks->charted, series_title(&title, series)) >= 0;
+	const struct report *report = tracks->report;
 
-	buffer_free(&title);
-	return chosen && tracks->counts[TRACK_COUNTER] < HTML_MAX_COUNTERS;
+	array_each(finding, report->findings)
+		array_each(link, finding->chain)
+			hmputs(tracks->chosen, (struct chosen_thread){ link->thread.tid });
+	array_each(thread, report->threads)
+		if (hmlen(tracks->chosen) < CHOSEN_THREADS)
+			hmputs(tracks->chosen, (struct chosen_thread){ thread->identity.tid });
+}
+
+static size_t buckets_for(size_t budget, size_t track_count)
+{
+	return MAX(MIN(budget / track_count, MAX_BUCKETS), MIN_BUCKETS);
 }
 
 void html_tracks_init(struct html_tracks *tracks, const struct report *report)
 {
-	size_t expected = 1 + arrlenu(report->engines) + arrlenu(report->frame_streams) +
-			  MIN(arrlenu(report->spans), HTML_MAX_THREADS) +
-			  MIN(arrlenu(report->counters), HTML_MAX_COUNTERS);
-	int64_t length_ns = MAX(report->duration_ns, 1);
+	size_t few =
+		arrlenu(report->engines) + arrlenu(report->frame_streams) + arrlenu(report->cpus);
+	size_t many = 2 * arrlenu(report->threads) + MIN(arrlenu(report->spans), 256) +
+		      (report->profiles ? 64 : 0) + MIN(arrlenu(report->counters), MAX_COUNTERS);
 
-	array_each(input, report->inputs)
-		length_ns = MAX(length_ns, input->duration_ns);
 	*tracks = (struct html_tracks){
 		.report = report,
 		.from_ns = report->from_ns,
-		.to_ns = report->from_ns + length_ns,
-		.bucket_count = MAX(MIN(BUCKET_BUDGET / expected, MAX_BUCKETS), MIN_BUCKETS),
+		.to_ns = report->from_ns + MAX(report->duration_ns, 1),
+		.fine_buckets = buckets_for(FINE_BUDGET, 1 + few),
+		.coarse_buckets = buckets_for(COARSE_BUDGET, 1 + many),
 	};
-	tracks->bucket_ns = length_ns / (int64_t)tracks->bucket_count + 1;
 	choose_counters(tracks);
+	choose_threads(tracks);
 }
 
 void html_tracks_free(struct html_tracks *tracks)
 {
 	array_each(track, tracks->list) {
-		free(track->name);
-		free(track->buckets);
+		free((*track)->reason);
+		buckets_free(&(*track)->buckets);
 	}
 	arrfree(tracks->list);
 	hmfree(tracks->index);
 	shfree(tracks->charted);
+	hmfree(tracks->chosen);
 	arena_free(&tracks->arena);
 }
 
+static bool has_room(struct html_tracks *tracks, enum html_track_kind kind,
+		     const struct event *event)
+{
+	struct buffer title = { 0 };
+	bool chosen;
+
+	if (kind <= HTML_LOSSES)
+		return true;
+	if (kind != HTML_COUNTER)
+		return tracks->counts[kind] < (hmgeti(tracks->chosen, event->owner.tid) >= 0
+						       ? MAX_THREADS
+						       : MAX_THREADS - CHOSEN_THREADS);
+	chosen = !event->sample.series->transient ||
+		 shgeti(tracks->charted, series_title(&title, event->sample.series)) >= 0;
+	buffer_free(&title);
+	return chosen && tracks->counts[kind] < MAX_COUNTERS;
+}
+
+/* NAN if frames are not late by their latency. */
 static double deadline_of(const struct report *report, const char *name)
 {
 	if (report->deadline_ns)
@@ -108,150 +117,121 @@ static double deadline_of(const struct report *report, const char *name)
 	/* The report comes from an earlier pass, which had subjects of its own. */
 	array_each(stream, report->frame_streams)
 		if (strcmp(stream->stream->name, name) == 0)
-			return stream_is_pipeline(stream->stream) ? NAN : stream->period_ns;
+			return stream_is_pipeline(stream->stream) || stream->stream->judged
+				       ? NAN
+				       : stream->period_ns;
 	return NAN;
 }
 
-static void add_track(struct html_tracks *tracks, struct track_key key, const struct event *event)
+static struct track_key key_of(enum html_track_kind kind, const struct event *event)
+{
+	struct track_key key = track_key_of(event);
+
+	key.kind = kind;
+	if (kind == HTML_CPU)
+		key.subject = event->interval->cpu->subject.id;
+	else if (kind == HTML_STATES)
+		key.subject = event->interval->thread->serial;
+	else if (kind == HTML_ELEMENT)
+		key = (struct track_key){ event->owner.pid, key.timeline, kind,
+					  (uintptr_t)event->span.element };
+	return key;
+}
+
+static void describe(struct html_tracks *tracks, struct html_track *track,
+		     const struct event *event)
 {
 	struct buffer label = { 0 };
 	struct track shared = track_of(event, &label);
-	struct html_track track = {
-		.kind = shared.kind,
-		.name = xstrdup(key.subject == OTHER_THREADS ? "Other threads" : shared.name),
-		.timeline = event->timeline,
-		.engine = shared.kind == TRACK_ENGINE ? event->task->engine : NULL,
-		.series = shared.kind == TRACK_COUNTER
-				  ? series_keep(event->sample.series, &tracks->arena)
-				  : NULL,
-		.method = shared.method,
-		.estimated = shared.estimated,
-		.deadline_ns = shared.kind == TRACK_FRAMES
-				       ? deadline_of(tracks->report, shared.name)
-				       : NAN,
-		.level = NAN,
-	};
 
-	track.buckets = xcalloc(tracks->bucket_count, sizeof(*track.buckets));
-	hmput(tracks->index, key, arrlenu(tracks->list));
-	arrput(tracks->list, track);
-	tracks->counts[key.kind]++;
+	track->name = arena_string(&tracks->arena, shared.name);
+	track->method = shared.method;
+	track->estimated = shared.estimated;
 	buffer_free(&label);
-}
-
-struct html_track *html_track_of(struct html_tracks *tracks, const struct event *event)
-{
-	struct track_key key = track_key_of(event);
-	ptrdiff_t at = hmgeti(tracks->index, key);
-
-	if (at < 0 && key.kind == TRACK_COUNTER && !has_room(tracks, event->sample.series)) {
-		tracks->counters_left_out = true;
-		return NULL;
-	}
-	if (at < 0 && key.kind == TRACK_THREAD && tracks->counts[key.kind] >= HTML_MAX_THREADS) {
-		key.subject = OTHER_THREADS;
-		at = hmgeti(tracks->index, key);
-	}
-	if (at >= 0)
-		return &tracks->list[tracks->index[at].value];
-	add_track(tracks, key, event);
-	return &arrlast(tracks->list);
-}
-
-static size_t bucket_at(const struct html_tracks *tracks, int64_t time_ns)
-{
-	return (MIN(MAX(time_ns, tracks->from_ns), tracks->to_ns) - tracks->from_ns) /
-	       tracks->bucket_ns;
-}
-
-static double overlap_ns(const struct html_tracks *tracks, size_t bucket, int64_t begin_ns,
-			 int64_t end_ns)
-{
-	int64_t from_ns = tracks->from_ns + (int64_t)bucket * tracks->bucket_ns;
-
-	return MAX(MIN(end_ns, from_ns + tracks->bucket_ns) - MAX(begin_ns, from_ns), 0);
-}
-
-void html_tracks_add_mark(struct html_tracks *tracks, struct html_track *track,
-			  const struct event *event, const struct mark *mark)
-{
-	size_t first = bucket_at(tracks, mark->begin_ns), last = bucket_at(tracks, mark->end_ns);
-	struct bucket *bucket = &track->buckets[first];
-
-	if (mark->kind == MARK_QUEUE || mark->kind == MARK_PHASE || mark->kind == MARK_STALL)
-		return;
-	if (mark->kind == MARK_GAP) {
-		bucket->lost += event->frame->gap.missing;
-		return;
-	}
-	bucket->count++;
-	if (mark->kind == MARK_FRAME)
-		bucket->late += mark->end_ns - mark->begin_ns > track->deadline_ns;
-	else if (mark->kind == MARK_LOSS)
-		bucket->lost += event->loss.records;
-	else if (!mark->state)
-		for (size_t i = first; i <= last; i++)
-			track->buckets[i].busy_ns +=
-				overlap_ns(tracks, i, mark->begin_ns, mark->end_ns);
-}
-
-static void add_to_bucket(struct bucket *bucket, double weight, double sum, double value)
-{
-	if (!weight)
-		return;
-	bucket->min = bucket->weight ? fmin(bucket->min, value) : value;
-	bucket->max = bucket->weight ? fmax(bucket->max, value) : value;
-	bucket->weight += weight;
-	bucket->sum += sum;
-}
-
-void html_tracks_add_value(struct html_tracks *tracks, struct html_track *track, int64_t begin_ns,
-			   int64_t end_ns, double value)
-{
-	size_t first = bucket_at(tracks, begin_ns), last = bucket_at(tracks, end_ns);
-	bool amount = track->series->kind == SERIES_AMOUNT;
-	double per_ns;
-
-	if (begin_ns == end_ns) {
-		add_to_bucket(&track->buckets[first], 1, value, value);
-		return;
-	}
-	per_ns = amount ? value / (end_ns - begin_ns) : value;
-	for (size_t i = first; i <= last; i++) {
-		double weight = overlap_ns(tracks, i, begin_ns, end_ns);
-
-		add_to_bucket(&track->buckets[i], weight, per_ns * weight,
-			      amount ? per_ns * NS_PER_S : value);
+	switch (track->kind) {
+	case HTML_FRAMES:
+		track->stream =
+			event->kind == EVENT_STALL ? event->stall->stream : event->frame->stream;
+		track->deadline_ns = deadline_of(tracks->report, track->name);
+		break;
+	case HTML_ENGINE:
+		track->engine = event->task->engine;
+		array_each(engine, tracks->report->engines)
+			track->shows_fences |=
+				engine->waits_on && strcmp(engine->engine->name, track->name) == 0;
+		break;
+	case HTML_CPU:
+		track->name = arena_printf(&tracks->arena, "CPU %u", event->interval->cpu->number);
+		break;
+	case HTML_ELEMENT:
+		track->name = event->span.element;
+		break;
+	case HTML_COUNTER:
+		track->series = series_keep(event->sample.series, &tracks->arena);
+		break;
+	case HTML_SPANS:
+	case HTML_SAMPLES:
+		track->owner = event->owner;
+		if (track_key_of(event).name)
+			track->owner = (struct owner){ event->owner.pid, PID_UNKNOWN };
+		break;
+	default:
+		break;
 	}
 }
 
-static void put_buckets(const struct html_tracks *tracks, const struct html_track *track,
-			struct json_out *json)
+struct html_track *html_track_of(struct html_tracks *tracks, enum html_track_kind kind,
+				 const struct event *event)
 {
-	put_array(json, "buckets");
-	for (size_t i = 0; i < tracks->bucket_count; i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(track->buckets->figures); j++) {
-			double figure = track->buckets[i].figures[j];
+	struct track_key key = key_of(kind, event);
+	struct html_track *track = hmget(tracks->index, key);
+	bool is_rest = !track && !has_room(tracks, kind, event);
 
-			/* Six digits are more than a chart can show, and keep the page small. */
-			buffer_printf(json->buffer, i || j ? ",%.6g" : "%.6g",
-				      isfinite(figure) ? figure : 0);
-		}
+	if (is_rest) {
+		tracks->left_out[kind] = true;
+		key = (struct track_key){ .timeline = key.timeline,
+					  .kind = HTML_TRACK_KINDS + kind };
+		track = hmget(tracks->index, key);
 	}
-	end_array(json);
+	if (track || (is_rest && kind == HTML_COUNTER))
+		return track;
+	track = arena_alloc(&tracks->arena, sizeof(*track));
+	*track = (struct html_track){ arrlenu(tracks->list), kind,     "The rest",
+				      event->timeline,	     NO_OWNER, is_rest,
+				      .deadline_ns = NAN };
+	if (!is_rest)
+		describe(tracks, track, event);
+	track->buckets =
+		buckets_new(tracks->from_ns, tracks->to_ns,
+			    kind <= HTML_LOSSES ? tracks->fine_buckets
+			    : arrlenu(tracks->list) * tracks->coarse_buckets < 2 * COARSE_BUDGET
+				    ? tracks->coarse_buckets
+				    : MIN_BUCKETS);
+	hmput(tracks->index, key, track);
+	arrput(tracks->list, track);
+	tracks->counts[kind]++;
+	return track;
 }
 
 static void put_series(const struct html_track *track, struct json_out *json)
 {
+	static const char *const ways[] = { NULL, "read", "written", "both" };
 	const struct series *series = track->series;
 
 	put_object(json, "series");
+	put_string(json, "name", series->name);
+	put_series_labels(json, series);
 	put_string(json, "kind", series_kind_name(series->kind));
-	put_bool(json, "momentary", track->momentary);
+	put_string(json, "engine", series->engine);
 	put_string(json, "description", series->description);
 	put_string(json, "quantity", series->quantity);
 	put_string(json, "unit", series->unit);
+	put_string(json, "traffic", ways[traffic_ways(series)]);
+	put_real(json, "peak", series->peak ?: NAN);
 	put_bool(json, "aggregate", series->aggregate);
+	put_bool(json, "held", series->held);
+	put_bool(json, "momentary", track->momentary);
+	put_bool(json, "from_glimpses", track->from_glimpses);
 	put_string(json, "title", series->hints.title);
 	put_string(json, "rendering", series->hints.rendering);
 	put_string(json, "composition", series->hints.composition);
@@ -260,30 +240,56 @@ static void put_series(const struct html_track *track, struct json_out *json)
 	end_object(json);
 }
 
+static void put_stream(const struct html_track *track, struct json_out *json)
+{
+	put_object(json, "stream");
+	put_string(json, "kind", track->stream->kind);
+	put_real(json, "deadline_ns", track->deadline_ns);
+	put_bool(json, "judged", track->stream->judged);
+	put_bool(json, "gaps_in_doubt", track->stream->gaps_in_doubt);
+	end_object(json);
+}
+
+static const char *const kind_names[HTML_TRACK_KINDS] = {
+	"frames", "engine", "cpu", "losses", "element", "states", "spans", "samples", "counter",
+};
+
+static void put_track(const struct html_track *track, const struct timeline *main,
+		      struct json_out *json)
+{
+	put_string(json, "kind", kind_names[track->kind]);
+	put_string(json, "name", track->name);
+	put_unsigned(json, "timeline", track->timeline == main ? 0 : track->timeline->index);
+	put_time(json, "end_ns", track->timeline->end_ns);
+	put_id(json, "pid", track->owner.pid);
+	put_id(json, "tid", track->owner.tid);
+	put_string(json, "thread", track->owner.name);
+	put_bool(json, "is_rest", track->is_rest);
+	put_string(json, "method", track->method);
+	put_unsigned(json, "capacity", track->engine ? MAX(track->engine->capacity, 1) : 1);
+	put_bool(json, "estimated", track->estimated);
+	if (track->stream)
+		put_stream(track, json);
+	if (track->series)
+		put_series(track, json);
+}
+
 void html_tracks_write(const struct html_tracks *tracks, const struct timeline *main,
 		       bool with_buckets, struct json_out *json)
 {
-	static const char *const kinds[] = { "frames", "engine", "thread", "counter", "losses" };
-
 	put_signed(json, "from_ns", tracks->from_ns);
 	put_signed(json, "to_ns", tracks->to_ns);
-	put_signed(json, "bucket_ns", tracks->bucket_ns);
-	put_unsigned(json, "counter_limit", tracks->counters_left_out ? HTML_MAX_COUNTERS : 0);
+	put_array(json, "left_out");
+	for (size_t kind = 0; kind < HTML_TRACK_KINDS; kind++)
+		if (tracks->left_out[kind])
+			put_string(json, NULL, kind_names[kind]);
+	end_array(json);
 	put_array(json, "tracks");
 	array_each(track, tracks->list) {
 		put_object(json, NULL);
-		put_string(json, "kind", kinds[track->kind]);
-		put_string(json, "name", track->name);
-		put_unsigned(json, "timeline",
-			     track->timeline == main ? 0 : track->timeline->index);
-		put_string(json, "method", track->method);
-		put_unsigned(json, "capacity", track->engine ? MAX(track->engine->capacity, 1) : 1);
-		put_bool(json, "estimated", track->estimated);
-		put_real(json, "deadline_ns", track->deadline_ns);
-		if (track->series)
-			put_series(track, json);
+		put_track(*track, main, json);
 		if (with_buckets)
-			put_buckets(tracks, track, json);
+			buckets_write(&(*track)->buckets, json);
 		end_object(json);
 	}
 	end_array(json);
