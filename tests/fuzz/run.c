@@ -105,7 +105,8 @@ static void judge_output(const char *command)
 	if (root_read(&(struct root){ "" }, OUTPUT, MAX_OUTPUT, &output) < 0)
 		fault("fault: the output is out of all proportion");
 	rest = buffer_text(&output);
-	if (!strstr(command, "-f perfetto") && !strstr(command, "-f mcap"))
+	if (!strstr(command, "-f perfetto") && !strstr(command, "-f mcap") &&
+	    !strstr(command, "-f pprof"))
 		judge_text(rest);
 	if (strstr(command, "-f jsonl"))
 		while (text_take_line(&rest, &line))

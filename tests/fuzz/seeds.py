@@ -1,5 +1,6 @@
 """seeds.py DIRECTORY: writes small first inputs for each target, from the project's own samples."""
 
+import gzip
 import json
 import re
 import shutil
@@ -7,6 +8,7 @@ import struct
 import subprocess
 import sys
 import tempfile
+import zlib
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +16,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import adreno  # noqa: E402
 import descriptions  # noqa: E402
+import kernel_seeds  # noqa: E402
+import made_perf_data  # noqa: E402
+import markers  # noqa: E402
 import mcap  # noqa: E402
+import perfetto_traces  # noqa: E402
 import profiled  # noqa: E402
 from harness import DATA, EXAMPLES, REPO, SHARED, UNSHARED, as_text, run, tree  # noqa: E402
 from made_traces import MS, trace_line, words  # noqa: E402
@@ -25,7 +31,7 @@ MARK = b"\n%%%\n"
 VECTORS = SHARED / "vectors"
 SIZE = 6000
 USED_EVENTS = (rb"name: (b?print|kernel_stack|sched_switch|"
-               rb"v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled)\n")
+               rb"v4l2_d?qbuf|vb2_(buf|d?q)\w+|dma_fence_signaled|block_bio_queue)\n")
 
 PERF_STAT = [
     "# started on Thu Jan  1 00:00:00 2026\n\n"
@@ -37,6 +43,10 @@ PERF_STAT = [
     "S0-D0-C1,2,120,,cycles,1000,100.00,,\nsummary,<not supported>,,faults,0,100.00,,\n",
     '{"interval" : 1.0, "cpu" : "0", "counter-value" : "12.0", "unit" : "msec", "event" : "cs", '
     '"event-runtime" : 1000, "pcnt-running" : 100.00, "metric-value" : 2, "metric-unit" : "/s"}\n',
+    " Performance counter stats for 'a' (2 runs):\n\n 1,105.13 msec task-clock # 0.5 CPUs\n"
+    "CPU1 2.048  ddr/read/ cg # 2,0 KB  read ( +- 1.0% )\n # 0.3 stalled (75.00%)\n"
+    "a b-7 <not counted>  cs\n\n 0.69 +- 0.01 seconds time elapsed\n",
+    "# time counts unit events\n 1.000000000 S0 2 1 000  cs\n 2.000000000 S0 2 7  cs [9.00%]\n",
 ]
 LOGGED = "0:00:01.000000000  41 0x55d0 TRACE \033[34m GST_TRACER :0::\033[00m "
 LATENCY = (LOGGED + 'element-latency, element=(string)"a\\ \\303\\251", time=(guint64)7;\n'
@@ -66,8 +76,17 @@ PMU = ["9", "i.MX8MP", "0-1,3", "config:0-7", "config1:0-15", "config1:16-30,40"
        "event=0x41,axi_id=?", "6.1e-5", "MiB", "1"]
 SELECTIONS = ["imx8_ddr0/axid-read,axi_id=0x70,axi_mask=1/,{imx8_ddr0/event=2/u,imx8_ddr0/cycles/}",
               "imx8mp_ddr_*", "r1a:uk,L1-dcache-load-misses,imx8_ddr/config=1,config1=2/,cpu-*"]
+MANGLED = ["_ZN1a1fIJicEEEvDpT_", "_ZZN1aC2ERKS_ENKUlPFvvEE_clES3_.cold",
+           "_ZNSt6vectorIiSaIiEEixILm3EEEDTplfp_Li1EET_"]
 STACK = (profiled.an_object("/lib/a.so", b"id") + profiled.location("_ZN1a1fIJicEEEvDpT_", 0, 16)
          + b"kf [m]\0" + profiled.sample(1, 1, 0, 0, link_at=2))
+CHROME = {"traceEvents": [{"ph": phase, "name": "thread_name", "ts": 1.5 * us, "dur": 2, "pid": 1,
+                           "tid": "a" if us == 9 else 2, "id": "0x1", "args": {"name": "b", "c": 3}}
+                          for us, phase in enumerate("BXiEbneCMSF")],
+          "samples": [{"ts": 1, "tid": 2, "sf": 2, "cpu": 0}],
+          "stackFrames": {"1": {"name": "a", "category": "b"}, "2": {"name": "c", "parent": "1"}}}
+DAMAGED_CHROME = (b'title\n{"ph":"B","ts":1e1,"pid":1,"tid":1,"name":"a","args":{"x":NaN}},,\n'
+                  b'{"ph":"E",x},{"ph":"b","ts":2,"id2":{"global":"1"},"s":"g"}]')
 SMALL_ELF = ["-nostdlib", "-Wl,-z,noseparate-code,-z,norelro"]
 
 
@@ -156,6 +175,23 @@ def unpacked(capture):
     kept = [mcap.record(opcode, body) for opcode, body in records(capture[len(mcap.MAGIC):])
             if mcap.SCHEMA <= opcode <= mcap.MESSAGE and len(body) < SIZE][:12]
     return [mcap.capture(*kept), mcap.capture(mcap.chunk(b"".join(kept), size=sum(map(len, kept))))]
+
+
+def long_capture():
+    """Ten minutes in plain chunks of one line each, so that --time reads a part of it."""
+    made = []
+    for number in range(30):
+        line = trace_line((1 + 20 * number) * 10**9, "tracing_mark_write", f"C|1|depth|{number}")
+        found = list(records(exported([line.encode()])[0][len(mcap.MAGIC):]))
+        made = made or [mcap.record(*each) for each in found
+                        if each[0] in (mcap.SCHEMA, mcap.CHANNEL)][:2]
+        body = next(body for opcode, body in found if opcode == mcap.MESSAGE)
+        channel, time = body[:2], body[6:14]
+        message = mcap.record(mcap.MESSAGE, channel + struct.pack("<I", number) + body[6:])
+        chunk = mcap.chunk(message, size=len(message))
+        made += [chunk[:9] + 2 * time + chunk[25:],
+                 mcap.record(mcap.MESSAGE_INDEX, channel + mcap.sized(time + bytes(8)))]
+    return mcap.capture(*made)
 
 
 def exported(inputs, *arguments):
@@ -267,18 +303,80 @@ def application():
                  + messages), schema, records
 
 
+def packed(text):
+    """Level 0 leaves the text in sight of the fuzzer. The zstd frame is one raw block."""
+    frame = b"\x28\xb5\x2f\xfd\0\x58" + (len(text) << 3 | 1).to_bytes(3, "little") + text
+    atrace = b"TRACE:\n" + zlib.compress(text, 0)
+    return [gzip.compress(text) * 2, frame * 2, gzip.compress(frame, 0), atrace,
+            atrace.replace(b"\n", b"\r\n")]
+
+
+def perf_data():
+    made = made_perf_data
+    grouped = made.attr(made.CYCLES, made.USUAL | made.READ | made.REGISTERS, read_format=12,
+                        registers=1 << 30)
+    records = [made.mmap(7, "/a", 0), made.told(7, words(8, 7, 8, 7, 0, 0), MS),
+               made.told(15, words(8, 8), MS, 7, misc=made.OUT), made.sample(2 * MS, 16, 32)]
+    return [made.android(), made.android(made.simpleperf_file_2, 132), made.two_events(),
+            made.scheduled(lose=True), made.scheduled(made.piped), made.own_switches(),
+            made.piped(made.packed(records)),
+            made.perf_data([made.record(32769, made.sized(kernel_seeds.KALLSYMS)),
+                            made.kernel_map(), made.sample(MS, made.TEXT + 20)]),
+            made.perf_data(records,
+                           features={2: made.build_id("/a", "ab"), 3: made.sized(b"host")}),
+            made.perf_data([made.sample(MS, 1, counts=made.longs(1, 9, 1), rest=made.longs(2, 8))],
+                           [grouped])]
+
+
+def perfetto():
+    everything = perfetto_traces.a_bit_of_everything()
+    camera = Schedule().play(lambda ms, frame: ms + 2, frames=3).text()
+    exports = [run("export", "-f", "perfetto", "--time", period, path, binary=True).stdout
+               for period, path in (("0,0.07", DATA / "capture/emit.mcap"),
+                                    ("0,0.01", EXAMPLES / "traces/stall3.dat"))]
+    older = perfetto_traces.trace(
+        {43: {1: 5, 2: "app"}}, {44: {1: 5, 2: 6, 5: "a", 6: 10}}, {60: {1: 1, 3: {1: 5, 6: "b"}}},
+        {6: {1: [{1: 6, 2: 9}, {1: 3, 2: 5}, {1: 64, 2: 1, 3: 1, 4: 1000}]}, 59: {58: 64}},
+        {8: 1, 11: {1: 2, 23: "c", 6: {2: ord("b"), 6: 1, 18: 5}}}, {45: {1: {3: "4.9"}}},
+        {42: 1, 35: {1: {3: 1, 18: 1}}})
+    tasks = run("export", "-f", "perfetto", "--time", "0,0.01", DATA / "capture/eventlib.mcap",
+                binary=True).stdout
+    return [everything, perfetto_traces.compressed(everything), *exports, older, tasks[:SIZE],
+            *(perfetto_traces.trace(*perfetto_traces.bundles(camera, modern))
+              for modern in (True, False))]
+
+
+def libraries(scratch):
+    """With all its symbols, with only the exported ones, and of 32 bits."""
+    path = profiled.build_plugin(scratch / "plugin.so", "f", *SMALL_ELF)
+    for options in ([], ["--strip-all"], ["-O", "elf32-little", "-R", ".rel*"]):
+        subprocess.run(["objcopy", *options, path, scratch / "copy.so"], check=True)
+        yield (scratch / "copy.so").read_bytes()
+
+
 def seeds(scratch):
     emitted, schema, events = application()
     files = {
+        "chrome_json": [json.dumps(each).encode() for each in (
+            CHROME, CHROME["traceEvents"],
+            {"systemTraceEvents": markers.marked()[:600], "traceEvents": CHROME["traceEvents"][:2],
+             "metadata": {"clock-domain": "LINUX_CLOCK_MONOTONIC"}})] + [DAMAGED_CHROME],
         "eventlib": whole("eventlib/**/*.bin", "traces/tegra*/*.bin"),
         "gstreamer": [LATENCY.encode()],
-        "kernel_log": whole("kernel_log/*.txt"),
+        "kernel_log": whole("kernel_log/*.txt") + [log.encode() for log in kernel_seeds.LOGS],
         "mali_video": whole("mali-video/*.bin", size=SIZE),
+        "markers": [markers.marked().encode(), markers.marked("print", "ip=0x1 buf=").encode()],
+        "packed": packed(markers.marked().encode()),
+        "perf_data": perf_data(),
         "perf_stat": [text.encode() for text in PERF_STAT],
+        "perfetto": perfetto(),
+        "systrace": [text.encode() for text in (
+            markers.page(markers.PROCESS_DUMP, markers.marked(), markers.CONTROLLER),
+            markers.old_page(markers.marked("0")))],
         "tegrastats": whole("**/tegrastats/*.log"),
-        "trace_dat": traces(),
+        "trace_dat": traces() + [kernel_seeds.trace_dat()],
         "trace_text": list(excerpts("v4l2/**/*.trace.txt", "v4l2/**/*.report*.txt"))
-        + list(schedules())
+        + list(schedules()) + [kernel_seeds.text()]
         + whole("faults/screen/*/trace.txt", size=SIZE),
         "ttrace": whole("ttrace/[aef]*.bin") + list(excerpts("ttrace/*.*.txt")),
     }
@@ -293,15 +391,20 @@ def seeds(scratch):
         "eventlib_packets": exported(files["eventlib"]),
         "files_packets": boards,
         "log_packets": logs,
-        "stacks_packets": whole("capture/stacks.mcap") + [profiled.capture(STACK)],
+        "stacks_packets": whole("capture/stacks.mcap", "capture/perf_data.mcap")
+        + [profiled.capture(STACK)],
         "tracer_packets": whole("capture/gstreamer.mcap"),
-        "page_packets": exported(whole("**/*.dat")) + pages_with_roles(scratch),
+        "translated_packets": exported(files["chrome_json"][:1] + files["perfetto"]),
+        "page_packets": exported(whole("**/*.dat") + [kernel_seeds.trace_dat()])
+        + pages_with_roles(scratch),
     }
+    captures = {name: [packets(each) for each in made if each] for name, made in captures.items()}
+    captures["page_packets"][-2] += MARK + parts(*kernel_seeds.list_packets())
     return {
         **files,
-        **{name: [packets(each) for each in made if each] for name, made in captures.items()},
+        **captures,
         "emit_packets": [emitted],
-        "capture": [*unpacked(counts[0]), *unpacked(logs[0]), counts[0]],
+        "capture": [*unpacked(counts[0]), *unpacked(logs[0]), counts[0], long_capture()],
         "adreno": [parts(descriptions.ADRENO, descriptions.REGISTERS),
                    parts(descriptions.ADRENO, '<database><import file="more.xml"/></database>',
                          descriptions.REGISTERS)],
@@ -318,7 +421,8 @@ def seeds(scratch):
         "roles": list(roles()),
         "ring_file": [ring_file(scratch, schema, events * turns) for turns in (1, 5)],
         "budget": [parts(budget, trace) for budget in BUDGETS for trace in files["trace_text"][:2]],
-        "elf_file": [profiled.build_plugin(scratch / "plugin.so", "f", *SMALL_ELF).read_bytes()],
+        "elf_file": list(libraries(scratch)),
+        "symbol_text": [parts(kernel_seeds.KALLSYMS, kernel_seeds.MAPS, name) for name in MANGLED],
         "expression": [parts(*each) for each in EXPRESSIONS],
         "selection": [parts(each, *PMU) for each in SELECTIONS],
     }

@@ -7,7 +7,11 @@
 #include "catalog/expression.h"
 #include "fuzz.h"
 #include "source/selection.h"
+#include "source/stacks/proc_files.h"
+#include "symbols/demangle.h"
 #include "symbols/elf_file.h"
+#include "symbols/kallsyms.h"
+#include "timeline/registry.h"
 
 static void put_record(struct buffer *capture, uint8_t opcode, struct buffer *body)
 {
@@ -147,6 +151,7 @@ static bool try_expressions(struct text *input, struct buffer *argument)
 
 static bool try_elf_file(struct text *input, struct buffer *argument)
 {
+	struct elf_room room = { ELF_MAX_SYMBOLS_SIZE };
 	struct elf_file *file = NULL;
 	struct stat status;
 	int fd;
@@ -154,7 +159,7 @@ static bool try_elf_file(struct text *input, struct buffer *argument)
 	write_file("program", *input);
 	fd = open_regular_file("program", &status);
 	if (fd >= 0) {
-		file = elf_file_read(fd, ELF_MAX_SYMBOLS_SIZE);
+		file = elf_file_read(fd, &room);
 		close(fd);
 	}
 	for (size_t offset = 0; file && offset < input->size; offset += 16)
@@ -163,16 +168,39 @@ static bool try_elf_file(struct text *input, struct buffer *argument)
 	return false;
 }
 
+/* The parts are /proc/kallsyms, a process's maps, and a mangled name. */
+static bool try_symbol_text(struct text *input, struct buffer *argument)
+{
+	struct text symbols = take_part(input), maps = take_part(input), name, object;
+	struct kallsyms kallsyms = { 0 };
+	struct perf_mapping mapping;
+	struct arena arena = { 0 };
+	uint64_t address;
+
+	kallsyms_add(&kallsyms, symbols);
+	kallsyms_sort(&kallsyms);
+	for (struct text line; text_take_line(&symbols, &line);)
+		if (text_take_u64(&line, 16, &address))
+			kallsyms_split(text_of(empty_if_null(kallsyms_find(&kallsyms, address))),
+				       &name, &object);
+	while (proc_maps_take(&maps, &mapping))
+		buffer_put_text(argument, mapping.path);
+	demangle(arena_text(&arena, text_head(*input, REGISTRY_MAX_NAME_SIZE - 1)), argument);
+	kallsyms_free(&kallsyms);
+	arena_free(&arena);
+	return false;
+}
+
 #define COMMANDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-#define READINGS(source)                                                                           \
+#define READINGS(source, ...)                                                                      \
 	COMMANDS("report input", "report -f json" source " input", "dump" source " input",         \
 		 "dump -f jsonl" source " input", "dump --tasks -f jsonl" source " input",         \
 		 "report --time 1ms,100ms --deadline 1ms" source " input",                         \
 		 "dump --tasks" source " input", "report -f html" source " input",                 \
 		 "export -f perfetto" source " input", "export -f csv" source " input",            \
 		 "export -f mcap" source " input", "dump --samples" source " input",               \
-		 "diff" source " input input", "top -n 2 -I 20" source " input")
+		 "diff" source " input input", "top -n 2 -I 20" source " input", ##__VA_ARGS__)
 #define FILE_OF(source) "input", .commands = READINGS(" --source " source)
 #define PACKETS "", make_capture, .commands = READINGS("")
 
@@ -192,12 +220,23 @@ static bool try_elf_file(struct text *input, struct buffer *argument)
 	    "events/axid-read.scale" PMU "events/axid-read.unit" PMU "caps/filter"
 
 static const struct target targets[] = {
-	{ "capture", FILE_OF("capture") },
+	{ "capture", "input",
+	  .commands = READINGS(" --source capture", "report --time 300,301 input") },
+	{ "chrome_json", FILE_OF("chrome_json") },
 	{ "eventlib", FILE_OF("eventlib") },
 	{ "gstreamer", FILE_OF("gstreamer") },
 	{ "kernel_log", FILE_OF("kernel_log") },
 	{ "mali_video", FILE_OF("mali_video") },
+	{ "markers", FILE_OF("ftrace") },
+	{ "packed", FILE_OF("ftrace") },
+	{ "perf_data", "input",
+	  .commands = COMMANDS("report input", "report -f json input", "dump input",
+			       "dump -f jsonl input", "report -f html input",
+			       "export -f perfetto input", "export -f mcap input",
+			       "export -f folded input", "export -f pprof input") },
 	{ "perf_stat", FILE_OF("perf_stat") },
+	{ "systrace", FILE_OF("ftrace") },
+	{ "perfetto", FILE_OF("perfetto") },
 	{ "tegrastats", FILE_OF("tegrastats") },
 	{ "trace_dat", FILE_OF("ftrace") },
 	{ "trace_text", FILE_OF("ftrace") },
@@ -212,6 +251,7 @@ static const struct target targets[] = {
 	{ "page_packets", PACKETS },
 	{ "stacks_packets", PACKETS },
 	{ "tracer_packets", PACKETS },
+	{ "translated_packets", PACKETS },
 
 	{ "adreno", DESCRIPTION("files/a7xx_perfcntrs.json files/a6xx.xml files/more.xml",
 				"gen files/a7xx_perfcntrs.json") },
@@ -233,6 +273,7 @@ static const struct target targets[] = {
 	{ "budget", "input", take_condition,
 	  .commands = COMMANDS("report --budget @ input", "diff --budget @ input input") },
 	{ "elf_file", "", try_elf_file },
+	{ "symbol_text", "", try_symbol_text },
 	{ "expression", "", try_expressions },
 	{ "selection", PMU_FILES, take_selection,
 	  .commands = COMMANDS("plan --root root -e @", "plan --root root -f json -e @",
