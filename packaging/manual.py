@@ -39,7 +39,8 @@ def command(program: Path, name: str, summary: str) -> str:
     return (f".SS socscope {name} \\fR{escape(usage)}\n"
             f"{escape(summary[0].upper() + summary[1:])}.\n{prose(details)}"
             + "".join(option(*found) for found in OPTION.findall(options))
-            + f".PP\nExamples:\n.EX\n{escape(examples)}.EE\n")
+            + f".PP\nExamples:\n.EX\n{escape(examples)}.EE\n"
+            ".nh\n")  # .EE turns hyphenation back on
 
 
 def main(program: Path, template: Path, output: Path) -> None:

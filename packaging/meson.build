@@ -3,7 +3,8 @@ data = get_option('datadir')
 
 install_data('socscope.bash', rename: 'socscope', install_dir: data / 'bash-completion/completions')
 install_data('socscope.zsh', rename: '_socscope', install_dir: data / 'zsh/site-functions')
-install_subdir(root / 'docs', strip_directory: true, install_dir: data / 'doc/socscope')
+install_data(root / 'README.md', root / 'CHANGELOG.md', install_dir: data / 'doc/socscope')
+install_subdir(root / 'docs', install_dir: data / 'doc/socscope')
 configure_file(input: 'socscope.service.in', output: 'socscope.service',
 	configuration: {'BINDIR': prefix / get_option('bindir')},
 	install: true, install_dir: 'lib/systemd/system')

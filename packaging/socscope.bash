@@ -15,9 +15,10 @@ _socscope() {
 			fi
 		done
 		case $previous,$word in
-		-f,* | --format,*)
-			words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |
-				sed -n 's/^  -f, --format .* //p' | tr '|' ' ')
+		-f,* | --format,* | --align,* | --sort,* | --source,*)
+			# The answer to a wrong value lists the right ones.
+			words=$("$program" "${COMP_WORDS[1]}" "$previous" '?' --help 2>&1 |
+				sed -n 's/.* is not one of //p' | tr ',|' '  ')
 			;;
 		*,-*)
 			words=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null |

@@ -24,10 +24,14 @@ fi
 for line in ${(f)"$($program $words[2] --help 2>/dev/null)"}; do
 	[[ $line == (#b)'  '(-?,|'   ')' '(--[a-z-]##)' '([^ ]#)' '##([^ ]*) ]] || continue
 	letter=${match[1]//[, ]/} name=$match[2] value=$match[3] meaning=${match[4]//\]/\\]}
-	case $value in
-	FORMAT) action="(${meaning//|/ })" ;;
-	FILE | PATH) action=_files ;;
-	DIR) action='_files -/' ;;
+	case $name,$value in
+	--format,* | --align,* | --sort,* | --source,*)
+		# The answer to a wrong value lists the right ones.
+		action=${(M)${(f)"$($program $words[2] $name '?' --help 2>&1)"}:#* is not one of *}
+		action="(${${action#* is not one of }//[,|]/ })"
+		;;
+	*,FILE | *,PATH | *,FILE=TIME) action=_files ;;
+	*,DIR) action='_files -/' ;;
 	*) action=' ' ;;
 	esac
 	value=${value:+:${value//:/\\:}:$action}

@@ -71,7 +71,8 @@ def figures(sample):
     result = report(sample)
     return [{"duration_ns": result["duration_ns"], "records": len(dump(sample))}] + [
         {"in": part, **{key: item[key] for key in keys.split() if key in item}}
-        for part, keys in FIGURES.items() for item in result[part]]
+        for part, keys in FIGURES.items() for item in result[part]] + [
+        {"in": "profile", **item} for item in (result["profile"] or {}).get("objects", [])]
 
 
 def promised(name):

@@ -58,7 +58,9 @@ def complete(request, tmp_path_factory):
     ("dump --format js", "dump --format jsonl"), ("report cam", "report camera.mcap"),
     ("list --describe cam", "list --describe camera.mcap"), ("check cam", "check camera.mcap"),
     ("stat -- sha256s", "stat -- sha256sum"), ("gen --dur", "gen --dur"),
-    ("help rep", "help report")])
+    ("report --align cl", "report --align clocks"), ("top --sort me", "top --sort memory"),
+    ("dump --source chr", "dump --source chrome_json"), ("export -f pp", "export -f pprof"),
+    ("report --offset cam", "report --offset camera.mcap"), ("help rep", "help report")])
 def test_completion(complete, typed, completed):
     assert complete(f"socscope {typed}") == f"socscope {completed}"
 
