@@ -155,11 +155,12 @@ export function chartRows(model, lines) {
 	return [...alike.values()].flatMap((all) => {
 		const label = chartLabel(all[0].series);
 		const parts = Math.ceil(all.length / MAX_LINES);
+		const size = Math.ceil(all.length / parts);
 		nameLines(all, label);
 		// Where different counters need several charts, those of one size go together.
 		if (parts > 1 && all.some(({ series }) => series.name !== all[0].series.name)) all.sort(heaviestFirst);
 		return Array.from({ length: parts }, (_, i) => {
-			const own = all.slice(i * MAX_LINES, (i + 1) * MAX_LINES);
+			const own = all.slice(i * size, (i + 1) * size);
 			return Object.assign(
 				newRow(
 					model,

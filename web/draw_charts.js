@@ -10,6 +10,19 @@ import { rowY } from "./layout.js";
 
 const SCALE_HEIGHT = 15;
 const GRID_SPACING = 36;
+/** On each side of one bin's bars, so that they do not seem to take turns. */
+const BARS_INSET = 0.1;
+
+/**
+ * The colour that a line's description asks for, unless another line asks for it too, as cores do.
+ * @param {Row} row
+ * @param {number} index
+ */
+function ownColour({ lines }, index) {
+	const { colour } = lines[index].series;
+	const shared = lines.some(({ series }, other) => other !== index && series.colour === colour);
+	return colour && !shared ? `#${colour.toString(16).padStart(6, "0")}` : undefined;
+}
 
 /**
  * As CSS.
@@ -17,8 +30,7 @@ const GRID_SPACING = 36;
  * @param {number} index
  */
 export function lineColour(row, index) {
-	const { colour } = row.lines[index].series;
-	return colour ? `#${colour.toString(16).padStart(6, "0")}` : `var(--hue${index % HUES})`;
+	return ownColour(row, index) ?? `var(--hue${index % HUES})`;
 }
 
 /**
@@ -63,15 +75,18 @@ function knownRuns(columns) {
  * @param {Pane} pane
  * @param {Column[]} run
  * @param {(value: number) => number} y
- * @param {{rendering: string, colour: string, estimated: boolean, stacked: boolean}} pen
+ * @param {{rendering: string, colour: string, estimated: boolean, stacked: boolean, slot: number, slots: number}} pen
  */
-function drawRun(brush, pane, run, y, { rendering, colour, estimated, stacked }) {
+function drawRun(brush, pane, run, y, { rendering, colour, estimated, stacked, slot, slots }) {
 	const context = brush.use(colour, estimated && rendering === "bar" ? 0.5 : 0.9);
 	if (rendering === "bar" || rendering === "dots") {
 		for (const { begin, end, low, high } of run) {
 			const x = pane.x(begin);
+			const room = pane.x(end) - x - 1;
+			const inset = slots > 1 ? BARS_INSET * room : 0;
+			const width = (room - 2 * inset) / slots;
 			if (rendering === "dots") context.fillRect(x - 2, y(high) - 2, 4, 4);
-			else context.fillRect(x, y(high), pane.x(end) - x - 1, y(low) - y(high));
+			else context.fillRect(x + inset + slot * width, y(high), width, y(low) - y(high));
 		}
 		return;
 	}
@@ -133,10 +148,12 @@ export function drawChart(brush, view, row) {
 
 	panes.forEach((pane, side) =>
 		brush.within(pane.left, pane.right, () => {
-			row.lines.forEach(({ tracks: [{ estimated }], series }, index) => {
-				const colour = series.colour ? lineColour(row, index) : brush.hue(index);
+			row.lines.forEach(({ tracks: [{ estimated }] }, index) => {
+				const colour = ownColour(row, index) ?? brush.hue(index);
+				// Bars that are not stacked stand side by side, or the last would hide the others.
+				const [slot, slots] = stacked ? [0, 1] : [index, row.lines.length];
 				for (const run of runs[side][index])
-					drawRun(brush, pane, run, y, { rendering, colour, estimated, stacked });
+					drawRun(brush, pane, run, y, { rendering, colour, estimated, stacked, slot, slots });
 			});
 			for (let value = step; value < most && y(value) > top + SCALE_HEIGHT + 6; value += step) {
 				brush

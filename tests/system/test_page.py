@@ -7,7 +7,7 @@ from pytest import approx
 
 import long_trace
 from browser import browser
-from harness import DATA, EXAMPLES, named, report, run
+from harness import DATA, EXAMPLES, named, report, run, shared
 from made_traces import BEGIN, DLA0, MS, ONE_GHZ, Camera, ring_image, task
 from mali_video import Log
 from page_tables import assert_tables_equal
@@ -227,6 +227,15 @@ def test_counters_follow_their_hints(do, show, tmp_path):
     show("--describe", tmp_path / "events.xml", tmp_path / "log")
     do("search", "Pictures")
     assert re.match(r"Pictures at .* per \d", do("hover", 230 * MS, "Pictures").tooltip)
+
+
+def test_cores_of_one_counter_can_be_told_apart(do, show):
+    show(shared("vectors/mali-video/c_mvx_late_gap.bin"))
+    do("search", "act0")
+    # One bar of each core for every 500 ms.
+    first, second, next_first = (
+        do("colour", ms * MS, "ARM_Mali-V500_act0", 35).result for ms in (600, 900, 1100))
+    assert first == next_first != second
 
 
 @pytest.mark.parametrize("inputs", [[DISPLAY], [DDR], TEGRA], ids=["pipeline", "ddr", "engines"])
