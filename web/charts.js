@@ -89,6 +89,14 @@ function withoutCommonStart(names) {
 }
 
 /**
+ * Whether a name such as ARM_Mali-V500_cnt7 says nothing without its description.
+ * @param {string} name
+ */
+function isNumbered(name) {
+	return /^[^.]*_[^._]*\d[^._]*$/.test(name);
+}
+
+/**
  * Names each line by what the others do not have.
  * @param {Line[]} lines
  * @param {string} label of their chart
@@ -103,10 +111,11 @@ function nameLines(lines, label) {
 			.filter(([key]) => variety((other) => other.labels[key]) > 1)
 			.map(([key, value]) => (/^\d+$/.test(value) ? `${key} ${value}` : value));
 		const what = variety((other) => other.name) === 1 ? "" : title && description ? description : names[i];
+		const meaning = !label.includes(name) ? (description ?? name) : (isNumbered(name) && description) || "";
 		const alone =
 			Object.values(labels)
 				.filter((value) => !label.includes(value))
-				.join(" ") || (label.includes(name) ? "" : (description ?? name));
+				.join(" ") || meaning;
 		if (traffic && traffic !== "both") line.name = [traffic, ...ownLabels].join(", ");
 		else if (lines.length === 1) line.name = alone;
 		else if (variety((other) => other.engine) === lines.length) line.name = engine ?? name;

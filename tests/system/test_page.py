@@ -238,6 +238,12 @@ def test_cores_of_one_counter_can_be_told_apart(do, show):
     assert first == next_first != second
 
 
+def test_a_numbered_counter_says_what_it_counts(do, show):
+    show(DATA / "capture/mali_video.mcap")
+    do("search", "cnt7")
+    assert do("texts", ".chosen .legend .cut").result == ["Frames encoded or decoded"]
+
+
 @pytest.mark.parametrize("inputs", [[DISPLAY], [DDR], TEGRA], ids=["pipeline", "ddr", "engines"])
 def test_nothing_is_clipped_or_covered(do, show, inputs):
     show(*inputs)
