@@ -25,16 +25,24 @@ function healthyRun(frames) {
 }
 
 /**
+ * For how long after a time a stream had no fault.
+ * @param {Track} stream
+ * @param {number} time
+ */
+export function healthyLength({ marks }, time) {
+	return marks
+		.filter((mark) => mark.end > time && (isHole(mark) || isLate(mark) || mark.words.damage))
+		.reduce((least, { begin }) => Math.min(least, Math.max(begin - time, 0)), Infinity);
+}
+
+/**
  * Whether the page shows that a stream had no fault in that time.
  * @param {Model} model
  * @param {Track} stream
  * @param {Stretch} stretch
  */
-export function isTroubleFree(model, { marks }, [from, to]) {
-	return (
-		isDetailed(model, [from, to]) &&
-		!marks.some((mark) => (isHole(mark) || isLate(mark)) && mark.begin < to && mark.end > from)
-	);
+export function isTroubleFree(model, stream, [from, to]) {
+	return isDetailed(model, [from, to]) && healthyLength(stream, from) >= to - from;
 }
 
 /**
@@ -52,7 +60,10 @@ export function shiftToHealthy(model, mark, [from, to], healthy = null) {
 		const shifts = [healthy, run[run.length >> 2]?.end, run[0]?.end].flatMap((time) =>
 			typeof time === "number" && before && isDetailed(model, [time, time]) ? time - before.end : [],
 		);
-		return shifts.find((shift) => isTroubleFree(model, mark.track, [from + shift, to + shift])) ?? shifts.at(0);
+		return (
+			shifts.find((shift) => isTroubleFree(model, mark.track, [from + shift, to + shift])) ??
+			highest(shifts, (shift) => healthyLength(mark.track, from + shift))
+		);
 	}
 	if (mark.kind !== "task" && mark.kind !== "span") return undefined;
 	const others = mark.track.marks

@@ -1,9 +1,12 @@
 // Takes the view through the findings, their instances and their links, and to a healthy frame.
-import { shiftToHealthy } from "./healthy.js";
+import { healthyLength, shiftToHealthy } from "./healthy.js";
 import { lengthOf } from "./lists.js";
 import { bringIntoSight, frameMark, goToMark } from "./navigation.js";
 import { instancesOf, rowOfLink, toldInstance } from "./story.js";
 /** @import { View } from "./view.js" */
+
+/** On each side of a chain, as a share of its length. */
+const MARGIN = 0.12;
 
 /**
  * From the chosen mark, or else from an instance, to its healthy counterpart.
@@ -18,6 +21,19 @@ export function healthyShift(view, instance = view.choice?.mark ? undefined : vi
 }
 
 /**
+ * A fault may last far longer than the stream was ever healthy, as a hang does. Then only its start
+ * is shown, or the healthy side would be mostly faults too.
+ * @param {View} view
+ */
+function fitToHealthy(view) {
+	const { openInstance: instance, shift } = view;
+	if (shift === undefined || !instance?.mark?.track.stream) return;
+	const from = instance.chain.begin_ns ?? instance.begin;
+	const length = healthyLength(instance.mark.track, from + shift);
+	if (length > 0 && 2 * length < instance.end - from) view.show(from - MARGIN * length, from + length);
+}
+
+/**
  * Sets a healthy frame beside what is in sight, or takes it away.
  * @param {View} view
  * @param {Instance} [instance]
@@ -28,6 +44,7 @@ export function compareWithHealthy(view, instance) {
 	const own = healthyShift(view, instance);
 	if (mark && own !== undefined) frameMark(view, mark);
 	view.set({ shift: own ?? healthyShift(view, view.openInstance) });
+	if (!mark || own === undefined) fitToHealthy(view);
 }
 
 /** @param {View} view */
@@ -35,7 +52,7 @@ export function frameInstance(view) {
 	const instance = view.openInstance;
 	if (!instance) return;
 	const margin =
-		lengthOf(instance) * (instance.chain.links.length ? 0.12 : 4) || Math.min((view.last - view.first) / 8, 5e8);
+		lengthOf(instance) * (instance.chain.links.length ? MARGIN : 4) || Math.min((view.last - view.first) / 8, 5e8);
 	view.show(instance.begin - margin, instance.end + margin);
 }
 
@@ -51,6 +68,7 @@ function openInstance(view, index) {
 	view.wanted = instance?.rows[0];
 	if (view.shift !== undefined) view.shift = instance && healthyShift(view, instance);
 	frameInstance(view);
+	fitToHealthy(view);
 	if (instance?.mark && view.link < 0) goToMark(view, instance.mark, false);
 }
 

@@ -112,6 +112,13 @@ def test_a_healthy_frame_beside_a_bad_one(do, show):
             for share in (0.35, 0.85)] == [True, False]
 
 
+def test_the_healthy_side_of_a_hang_is_not_the_hang(do, show):
+    show(shared("vectors/faults/frames/camera-app-hangs/hung.txt"))
+    page = do("press", "c")
+    assert [is_red(do("colour", page.view[0] + share * length(page), "video0", 7).result)
+            for share in (0.45, 0.95)] == [True, False]
+
+
 def test_rows_fold_and_pin(do, show):
     page = show(DISPLAY, address=WHOLE)
     assert {"Cameras", "Pipelines", "kmssink0", "Displays", "crtc0"} <= set(page.rows)
