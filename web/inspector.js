@@ -5,7 +5,7 @@ import { button, element, factSheet, swatch } from "./dom.js";
 import { formatDuration } from "./format.js";
 import { isTroubleFree } from "./healthy.js";
 import { groupBy, highest, overlap, sumOf } from "./lists.js";
-import { markTitle } from "./marks.js";
+import { isAsleep, markTitle } from "./marks.js";
 import { isDetailed } from "./model.js";
 import { goToMark } from "./navigation.js";
 import { rowOfLink } from "./story.js";
@@ -35,7 +35,7 @@ function stackOf({ data }, stack, title = "Stack") {
  * @param {Stretch} stretch
  * @param {string} title
  */
-function statesBar({ marks }, [from, to], title) {
+function statesBar({ marks }, [from, to], title, remark = "") {
 	const parts = STATES.map((state) => ({
 		state,
 		ns: sumOf(marks, (mark) => (mark.kind === state ? overlap(mark, from, to) : 0)),
@@ -54,6 +54,7 @@ function statesBar({ marks }, [from, to], title) {
 		element("span", "dim", title),
 		element("span", "strip", ...pieces),
 		words.join(", "),
+		remark && element("em", "dim", remark),
 	);
 }
 
@@ -89,7 +90,10 @@ function threadDetails(view, states, link, stretch) {
 		stackOf(model, link.stack) || (ran && stackOf(model, commonestStack(states.row, link), "Most often in"));
 	return [
 		isDetailed(model, stretch) && statesBar(states, stretch, "This time"),
-		stream && isTroubleFree(model, stream, healthy) && statesBar(states, healthy, "Healthy"),
+		// It can hold more frames than "usually" is for, so the two differ.
+		stream &&
+			isTroubleFree(model, stream, healthy) &&
+			statesBar(states, healthy, "Healthy", "over the same length of time"),
 		stack,
 		stack && element("div", "controls", button("flames", "Its flame graph", openFlames)),
 	];
@@ -140,10 +144,10 @@ function markDetails(view, mark) {
 		element(
 			"div",
 			"controls",
-			...arrowsInto(model, mark).map(({ from }) => follower("← After", from)),
+			...arrowsInto(model, mark).map(({ from }) => follower(isAsleep(mark) ? "← Woken by" : "← After", from)),
 			...arrowsOutOf(model, mark)
 				.slice(0, MAX_FOLLOWERS)
-				.map(({ to }) => follower("→ Before", to)),
+				.map(({ to }) => follower(isAsleep(to) ? "→ Woke" : "→ Before", to)),
 			original && follower("On", original),
 			view.choice &&
 				view.shift === undefined &&
