@@ -101,6 +101,8 @@ export function showLabels(view) {
 	const keys = Object.entries(KEYS).flatMap(([kind, entries]) =>
 		kinds.has(/** @type {Band["kind"]} */ (kind)) ? entries : [],
 	);
+	if (kinds.has("frames") && view.model.data.report.frame_streams.some(({ damaged }) => damaged))
+		keys.splice(KEYS.frames?.length ?? 0, 0, ["bad", "damaged"]);
 	if (view.openInstance?.chain.links.length) keys.push(["guilty", "the chain"]);
 	Object.assign(labels.style, { top: `${RULER_HEIGHT}px`, width: `${view.left}px` });
 	rebuild(labels, [places, view.choice?.row], () => rows.map((row) => labelFor(view, row)));

@@ -51,8 +51,11 @@ export function compareWithHealthy(view, instance) {
 export function frameInstance(view) {
 	const instance = view.openInstance;
 	if (!instance) return;
+	// A damaged frame is brief, and says little without its neighbours.
+	const neighbours = 4 * Math.max(lengthOf(instance), instance.mark?.facts.interval_ns ?? 0);
 	const margin =
-		lengthOf(instance) * (instance.chain.links.length ? MARGIN : 4) || Math.min((view.last - view.first) / 8, 5e8);
+		(instance.chain.links.length ? MARGIN * lengthOf(instance) : neighbours) ||
+		Math.min((view.last - view.first) / 8, 5e8);
 	view.show(instance.begin - margin, instance.end + margin);
 }
 

@@ -98,6 +98,12 @@ def test_evidence_beside_the_chain_has_its_rows(do, show):
     assert "coincides" in page.findings and page.rows == ["video0", "Frequency"]
 
 
+def test_a_damaged_frame_opens_among_its_neighbours(do, show):
+    page = show(shared("vectors/faults/frames/camera-error-buffers/trace.txt"))
+    assert 200 * MS < length(page) < 400 * MS and "damaged" in page.key
+    assert is_red(do("colour", sum(page.view) / 2 + MS / 2, "video0").result)
+
+
 def test_a_healthy_frame_beside_a_bad_one(do, show):
     page = show(DISK)
     now, healthy = (float(ms) for ms in re.findall(r"blocked ([\d.]+) ms", page.content))
