@@ -93,6 +93,8 @@ export function readAddress(view, address) {
 	openFinding(view, finding - 1);
 	if (Number.isInteger(instance)) stepInstance(view, instance - 1 - view.instance);
 	if (to > from) view.show(from, to);
+	// A finding may choose an event, which the sender may have dropped since.
+	if (parts.has("view")) view.choice = undefined;
 	if (row && time !== undefined)
 		view.choice = { row, time: time * 1e9, mark: marksOf(row).find(({ id }) => id === markId) };
 	view.set({

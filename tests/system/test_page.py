@@ -231,6 +231,12 @@ def test_the_address_holds_the_view(do, show, tmp_path):
     do("go", "finding=9&instance=-4&link=7&view=x,1&pick=1e9,0&pins=0,,&range=5,2&sort=a&tab=b")
 
 
+def test_a_dropped_choice_stays_dropped(do, show, tmp_path):
+    assert show(shared("vectors/faults/frames/camera-error-buffers/trace.txt")).chosen == "video0"
+    do("press", "Escape")
+    assert do("open", tmp_path / "page.html", do("address").result).chosen is None
+
+
 def test_counters_follow_their_hints(do, show, tmp_path):
     log = Log()
     (tmp_path / "log").write_bytes(log.firmware() + b"".join(log.decode_frame() for _ in range(90)))
