@@ -3,7 +3,7 @@ import { hueOfName } from "./canvas.js";
 import { formatDuration } from "./format.js";
 import { bandHeight, laneY, rowY } from "./layout.js";
 import { highest, lengthOf, touching } from "./lists.js";
-import { isAsleep, isHole, isLate, markTitle } from "./marks.js";
+import { isAsleep, isDroppedUpstream, isHole, isLate, markTitle } from "./marks.js";
 import { callsOf } from "./unpack.js";
 /** @import { Brush } from "./canvas.js" */
 /** @import { Pane, View } from "./view.js" */
@@ -118,7 +118,7 @@ function drawMark(brush, view, pane, mark) {
 	const { kind, words, band } = mark;
 	const strength = view.matches?.size && !view.matches.has(mark) ? DIMMED : 1;
 	const colour = markColour(brush, mark);
-	const pale = Boolean(band?.caption || words.state) || isPassingOn(mark);
+	const pale = Boolean(band?.caption || words.state) || isPassingOn(mark) || isDroppedUpstream(mark);
 	const context = brush.use(colour, strength);
 	if (isDiamond(mark)) return drawDiamond(context, x, y + height / 2, Boolean(words.state));
 	if (words.state) {

@@ -23,6 +23,14 @@ export function isHole({ kind }) {
 	return kind === "gap" || kind === "stall";
 }
 
+/**
+ * Whether a display had nothing to show only because another stream had dropped the frames.
+ * @param {Mark} mark
+ */
+export function isDroppedUpstream(mark) {
+	return mark.kind === "gap" && mark.facts.dropped_upstream === mark.facts.missing;
+}
+
 /** @param {Mark} mark */
 export function isLate({ kind, begin, end, track, words }) {
 	return kind === "frame" && (words.judged_late ?? end - begin > (track.stream?.deadline_ns ?? Infinity));
@@ -38,6 +46,7 @@ export function markTitle(mark) {
 	const { kind, words, track } = mark;
 	const display = track.stream?.kind === "display" && !track.stream.judged;
 	if (kind === "frame") return `${display ? "flip" : "frame"} ${mark.facts.sequence}`;
+	if (isDroppedUpstream(mark)) return `${counted(mark.facts.missing ?? 0, "frame")} dropped upstream`;
 	if (kind === "gap")
 		return `${counted(mark.facts.missing ?? 0, display ? "flip" : "frame")} ${display ? "missed" : "dropped"}`;
 	if (mark.band?.kind === "cpu") return threadLabel(words.name, track.tid);

@@ -143,6 +143,14 @@ def test_drops_show_among_late_frames(do, show):
                for gap in stream["gaps"]) and len(stream["late"]) > 20
 
 
+def test_a_display_is_not_blamed_for_frames_dropped_upstream(do, show):
+    assert named(report(DISPLAY)["frame_streams"], "crtc0")["dropped"] == 0
+    show(DISPLAY)
+    do("press", "o")
+    assert do("hover", 3500 * MS, "crtc0").tooltip.startswith("crtc0: 1 frame dropped upstream")
+    assert not is_red(do("colour", 3580 * MS, "crtc0").result)
+
+
 def test_flame_graphs(do, show):
     profile = report(DISK)["profile"]
     show(DISK)
