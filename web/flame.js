@@ -1,7 +1,7 @@
 // The flame graph of the whole run or of a range: where threads ran, or where they were blocked.
 import { button, element } from "./dom.js";
 import { counted, formatDuration, formatQuantity } from "./format.js";
-import { compareNames, groupBy, overlap, sumOf } from "./lists.js";
+import { compareNames, groupBy, highest, overlap, sumOf } from "./lists.js";
 import { isDetailed, profilesOf } from "./model.js";
 import { callsOf } from "./unpack.js";
 /** @import { View } from "./view.js" */
@@ -48,6 +48,23 @@ export function weighStacks({ tracks, data }, mode, range) {
 			return weight ? { track, stack, count: own.length, weight } : [];
 		}),
 	);
+}
+
+/**
+ * The path that zooms to the heaviest stack with one of the calls, which may else be too narrow to see.
+ * @param {Model} model
+ * @param {Weighed[]} stacks
+ * @param {(call: Call) => boolean} isWanted
+ */
+export function pathToCall({ data }, stacks, isWanted) {
+	const heaviest = highest(
+		stacks.filter(({ stack }) => callsOf(data, stack).some(isWanted)),
+		({ weight }) => weight,
+	);
+	if (!heaviest) return undefined;
+	const calls = callsOf(data, heaviest.stack);
+	const callers = calls.slice(0, calls.findIndex(isWanted));
+	return [heaviest.track.thread ?? heaviest.track.name, ...callers.map(([name]) => name)];
 }
 
 /**
@@ -172,10 +189,9 @@ export function flameGraph(view) {
 		range && !isDetailed(model, range)
 			? "Only the parts of the range that are held in full."
 			: `Width is ${blocked ? "time asleep" : mode}. Kernel code is orange. A click zooms.`;
-	return [
-		element("div", "controls", ...buttons, scopeChooser(view, stacks), element("span", "dim", meaning)),
-		chosen.length
-			? graphOf(view, growFlames(model, chosen), blocked)
-			: element("p", "dim", blocked ? "No sleep here has a stack." : "No stack was sampled here."),
-	];
+	const controls = [...buttons, scopeChooser(view, stacks), element("span", "dim", meaning)];
+	const graph = chosen.length
+		? graphOf(view, growFlames(model, chosen), blocked)
+		: element("p", "dim", blocked ? "No sleep here has a stack." : "No stack was sampled here.");
+	return [element("div", "flame-graph", element("div", "controls", ...controls), graph)];
 }

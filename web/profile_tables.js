@@ -1,9 +1,21 @@
 // The hottest functions and objects of each event that was sampled.
+import { pathToCall, weighStacks } from "./flame.js";
 import { counted } from "./format.js";
 import { profilesOf } from "./model.js";
 import { countCell, quantityCell, textCell } from "./table.js";
 import { loadCell } from "./tables.js";
 /** @import { View } from "./view.js" */
+
+/**
+ * @param {View} view
+ * @param {string} event
+ * @param {string} name of a function
+ */
+function openInFlames(view, event, name) {
+	const { model, range } = view;
+	const path = pathToCall(model, weighStacks(model, event, range), ([own]) => own === name) ?? [];
+	view.set({ tab: "flame", query: name, flame: { mode: event, scope: "all", path } });
+}
 
 /**
  * @param {View} view
@@ -30,13 +42,11 @@ function tablesOfProfile(view, { event, samples, weight, functions, objects }) {
 				.map((row) => {
 					const name =
 						row.name ?? (row.object?.startsWith("[") ? row.object : `[${row.object ?? "unknown"}]`);
-					const open = () =>
-						view.set({ tab: "flame", query: name, flame: { mode: event, scope: "all", path: [] } });
 					return [
 						loadCell(row.self),
 						quantityCell(row.total, "%"),
 						countCell(row.self_samples),
-						textCell(name, open),
+						textCell(name, () => openInFlames(view, event, name)),
 						textCell(row.object),
 					];
 				}),

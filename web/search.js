@@ -1,14 +1,12 @@
 // Finds a name wherever the page shows it, and brings each place into sight in turn.
 import { byId } from "./dom.js";
-import { flameModes, weighStacks } from "./flame.js";
+import { flameModes, pathToCall, weighStacks } from "./flame.js";
 import { formatCount } from "./format.js";
-import { highest } from "./lists.js";
 import { isLate, markTitle } from "./marks.js";
 import { goToMark, revealRow } from "./navigation.js";
 import { tablesOf, tabsOf } from "./panel.js";
 import { marksOf } from "./rows.js";
 import { openFinding } from "./tour.js";
-import { callsOf } from "./unpack.js";
 /** @import { View } from "./view.js" */
 
 /** @typedef {(text: unknown) => boolean} Test */
@@ -76,7 +74,6 @@ function findMarks({ rows }, holds) {
 }
 
 /**
- * The flame graph zooms to the heaviest stack with such a function, since it may be too narrow to see.
  * @param {View} view
  * @param {Test} holds
  */
@@ -84,18 +81,8 @@ function findCalls(view, holds) {
 	const { model } = view;
 	const calls = new Set(model.data.functions.filter(([name]) => holds(name)));
 	return (calls.size ? flameModes(model) : []).flatMap((mode) => {
-		const stacks = weighStacks(model, mode, undefined).filter(({ stack }) =>
-			callsOf(model.data, stack).some((call) => calls.has(call)),
-		);
-		const heaviest = highest(stacks, ({ weight }) => weight);
-		if (!heaviest) return [];
-		const own = callsOf(model.data, heaviest.stack);
-		const callers = own.slice(
-			0,
-			own.findIndex((call) => calls.has(call)),
-		);
-		const path = [heaviest.track.thread ?? heaviest.track.name, ...callers.map(([name]) => name)];
-		return () => view.set({ tab: "flame", range: undefined, flame: { mode, scope: "all", path } });
+		const path = pathToCall(model, weighStacks(model, mode, undefined), (call) => calls.has(call));
+		return path ? () => view.set({ tab: "flame", range: undefined, flame: { mode, scope: "all", path } }) : [];
 	});
 }
 

@@ -69,7 +69,9 @@ function readTables() {
 /** Names the parts that stick out sideways, leave the window, or lie under another. */
 function findClipped() {
 	const parts = [...document.querySelectorAll("html, header, aside, main, .toolbar, #period, #content, .label")];
-	const controls = [...document.querySelectorAll("header > *, .toolbar button, #status, #key > *, #period > *")];
+	const controls = [
+		...document.querySelectorAll("header > *, .toolbar button, #status, #key > *, #period > *, select"),
+	];
 	const isCovered = (control) => {
 		const { left, right, top, bottom } = control.getBoundingClientRect();
 		return (

@@ -165,6 +165,15 @@ def test_flame_graphs(do, show):
     assert calls[1].startswith("settings: ") and any("save_settings" in call for call in calls)
 
 
+def test_a_function_leads_to_its_place_in_the_flame_graph(do, show):
+    show(shared("corpus/real/perf-data/simpleperf-arm64-bitmaps.data"), address="#tab=functions")
+    name = do("texts", "td .link").result[0]
+    do("click", "td .link")
+    assert any(call.startswith(name) for call in do("texts", '.found[tabindex="0"]').result)
+    # Far down the stack, the graph still says what it shows.
+    assert do("clipped").result == []
+
+
 def test_ddr_is_one_chart_and_one_ranking(do, show):
     masters = [row["name"] for row in report(DDR)["masters"] if not row["aggregate"]]
     page = show(DDR)
