@@ -6,6 +6,9 @@ import { Pane } from "./view.js";
 /** @import { Brush } from "./canvas.js" */
 /** @import { View } from "./view.js" */
 
+/** Half of what a range's length takes on the ruler. */
+const TAG_REACH = 32;
+
 /** @param {Pane} pane */
 export function ticksOf({ from, to, pixel }) {
 	const step = roundStep(Math.max(80 * pixel, 1));
@@ -89,14 +92,16 @@ export function drawRuler(brush, view) {
 	panes.forEach((pane, side) =>
 		brush.within(pane.left, pane.right, () => {
 			const { step, times } = ticksOf(pane);
+			const tag = view.range ? (pane.x(view.range[0]) + pane.x(view.range[1])) / 2 : Infinity;
 			for (const time of times) {
 				const x = Math.round(pane.x(time));
 				const words = formatMoment(time, step);
 				const room = pane.right - x - 6 - (panes.length > 1 ? 64 : 0);
+				const width = brush.widthOf(words, { size: 10 });
+				const covered = x < tag + TAG_REACH && x + 4 + width > tag - TAG_REACH;
 				brush.use(colours.line).fillRect(x, OVERVIEW_HEIGHT, 1, RULER_HEIGHT - OVERVIEW_HEIGHT);
 				brush.use(colours.dim);
-				if (brush.widthOf(words, { size: 10 }) < room)
-					brush.write(words, x + 4, OVERVIEW_HEIGHT + 11, { size: 10 });
+				if (width < room && !covered) brush.write(words, x + 4, OVERVIEW_HEIGHT + 11, { size: 10 });
 			}
 			if (panes.length > 1)
 				drawTag(brush, side ? "healthy" : "this one", pane.right - 3, side ? colours.good : colours.bad);
