@@ -95,7 +95,8 @@ static void place_link(const struct scene *scene, struct weighed_stack *stacks, 
 	for (at = link->stack; at; at = at->caller) {
 		part = weight_of(stacks, at->function);
 		if (part.growth >= HOT_SHARE * all.growth &&
-		    (at->function->name || at->function->object))
+		    (at->function->name || at->function->object) &&
+		    (at == link->stack || !is_kernel_plumbing(scene->rules, at->function)))
 			break;
 	}
 	if (!at) {

@@ -25,6 +25,12 @@ static struct function_facts facts_of(struct stack_rules *rules, const struct fu
 	return *facts;
 }
 
+bool is_kernel_plumbing(struct stack_rules *rules, const struct function *function)
+{
+	return function->in_kernel && facts_of(rules, function).known &&
+	       catalog_is_plumbing(rules->catalog, function->name, NULL);
+}
+
 static enum link_kind kind_named(const char *name)
 {
 	enum link_kind kind = LINK_KINDS - 1;

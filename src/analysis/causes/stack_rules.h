@@ -25,6 +25,8 @@ struct stack_rules {
 
 /* The stack may be NULL. */
 struct stack_meaning stack_meaning(struct stack_rules *rules, const struct stack *stack);
+/* Such as the entry of system calls, through which all kinds of work pass. */
+bool is_kernel_plumbing(struct stack_rules *rules, const struct function *function);
 /* Of a sleep: the program's function that led to it, or else the kernel's. */
 struct code_place place_of_sleep(struct stack_rules *rules, const struct stack *stack);
 /* Of the call `at`, which lies on the stack; or of its caller, if it is nameless plumbing. */
