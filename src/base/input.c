@@ -402,6 +402,13 @@ bool input_is_seekable(const struct input *input)
 	return input->seekable;
 }
 
+static void read_anew_from(struct input *input, uint64_t position)
+{
+	input->ended = false;
+	input->bytes_read = input->position = position;
+	input->window.size = input->window_used = 0;
+}
+
 void input_seek(struct input *input, uint64_t position)
 {
 	if (position - input->position <= unread(input).size) {
@@ -409,9 +416,7 @@ void input_seek(struct input *input, uint64_t position)
 		return;
 	}
 	lseek(input->fd, position, SEEK_SET);
-	input->ended = false;
-	input->bytes_read = input->position = position;
-	input->window.size = input->window_used = 0;
+	read_anew_from(input, position);
 }
 
 void input_rewind(struct input *input)
@@ -424,9 +429,7 @@ void input_rewind(struct input *input)
 	} else {
 		lseek(input->fd, 0, SEEK_SET);
 	}
-	input->ended = false;
-	input->bytes_read = input->position = 0;
-	input->window.size = input->window_used = 0;
+	read_anew_from(input, 0);
 }
 
 uint64_t input_bytes_read(const struct input *input)

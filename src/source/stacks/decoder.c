@@ -234,16 +234,16 @@ static bool name_frames(struct stacks_decoder *self, struct recent_stack *found)
 static const struct recent_stack *take_frames(struct stacks_decoder *self, struct cursor *cursor,
 					      bool blocks)
 {
-	size_t depth = cursor->rest.size ? (uint8_t)*cursor->rest.data : 0, hash = blocks;
+	size_t depth = cursor->rest.size ? (uint8_t)*cursor->rest.data : 0;
 	struct recent_stack found = { self->packet,
 				      cursor_bytes(cursor, 2 + depth * sizeof(uint16_t)), blocks };
 	struct recent_stack *slot;
 
 	if (cursor->overrun)
 		return NULL;
-	for (size_t at = 0; at < found.frames.size; at += sizeof(uint16_t))
-		hash = hash * 31 + load_u16(found.frames.data + at);
-	slot = &self->recent[hash % RECENT_STACKS];
+	slot = &self->recent[stbds_hash_bytes((void *)found.frames.data, found.frames.size,
+					      blocks) %
+			     RECENT_STACKS];
 	if (slot->packet == found.packet && slot->blocks == blocks &&
 	    text_same(slot->frames, found.frames))
 		return slot;
