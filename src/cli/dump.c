@@ -52,7 +52,8 @@ static int dump_files(struct reading *reading, unsigned kinds, struct error *err
 	if (writer_flush(dumper.writer) == 0)
 		tell_remarks(&dumper.remarks);
 	if (result == 0 && !dumper.printed && !kinds)
-		complain("there are no records; --samples prints the readings of counters");
+		complain("there are no records; --samples prints the readings of counters, and "
+			 "'socscope export -f csv' lists spans");
 	remarks_free(&dumper.remarks);
 	return result;
 }

@@ -171,6 +171,12 @@ def test_time_inside_a_span_of_the_same_name_does_not_lead():
     assert "went to all: 100 us" in text and "*267 us" in text
 
 
+def test_dump_says_what_lists_the_spans():
+    trace = json.dumps([event("X", "draw", 1, dur=5)]).encode()
+    assert "'socscope export -f csv'" in run("dump", "-", stdin=trace).stderr
+    assert ",draw," in run("export", "-f", "csv", "-", stdin=trace).stdout
+
+
 def test_deep_nesting_is_refused():
     assert "nesting is past the limit" in run(
         "report", "-", stdin=b'[{"ph":"X","args":' + b"[" * 3000, status=1).stderr
