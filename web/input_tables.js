@@ -18,10 +18,11 @@ export function inputTables({ model }) {
 		{
 			id: "losses",
 			title: "Losses",
-			headings: [">Records", "Input", "Reason"],
+			headings: [">Records", "Input", "Source", "Reason"],
 			rows: losses.map(({ records, input, source, reason }) => [
 				countCell(records),
-				textCell(input ?? source),
+				textCell(input),
+				textCell(source),
 				textCell(reason),
 			]),
 		},

@@ -25,6 +25,12 @@ def on_terminal(*arguments, **environment):
     return output
 
 
+def test_losses_with_one_reason_differ_by_their_source():
+    text = run("report", DATA / "page/gst-missed-vblank.mcap").stdout
+    assert re.findall(r"(\w+) +sampling deadlines", text) == [
+        "perf", "files", "fdinfo", "kernel_log"]
+
+
 def test_the_text_leads_with_the_verdict_and_fits_the_page():
     assert run("report", STALL3).stdout.startswith("video0 dropped 25 of 145 frames")
     lines = run("report", STALL3, DATA / "eventlib/mid_wrap.bin", *PIPELINE).stdout.splitlines()

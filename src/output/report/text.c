@@ -26,7 +26,7 @@ static void write_verdict(const struct report *report, struct writer *writer)
 
 static void write_losses(const struct report *report, struct writer *writer)
 {
-	struct table table = table_new(">Records|Input|Reason");
+	struct table table = table_new(">Records|Input|Source|Reason");
 	bool several = false;
 
 	array_each(input, report->inputs)
@@ -34,6 +34,7 @@ static void write_losses(const struct report *report, struct writer *writer)
 	array_each(loss, report->losses) {
 		table_cell(&table, loss->records ? format_count(loss->records).text : "unknown");
 		table_cell(&table, several ? loss->input : "");
+		table_cell(&table, empty_if_null(loss->source));
 		table_cell(&table, loss->reason);
 	}
 	table_finish(&table, writer, "Losses");
