@@ -130,12 +130,12 @@ function stageInstances(model, index) {
 
 /**
  * A finding with no chain has the faults or damaged frames that are like its first; or else a time,
- * and the streams and the counter that it is about.
+ * and the streams that it is about.
  * @param {Model} model
  * @param {number} index
  */
 function otherInstances(model, index) {
-	const { timeline, chain, series } = model.data.stories[index];
+	const { timeline, chain } = model.data.stories[index];
 	const { time_ns, kind } = model.data.report.findings[index];
 	if (time_ns === null) return [];
 	const faults = model.tracks.flatMap(({ marks }) => marks.filter(({ words }) => words.message ?? words.damage));
@@ -149,28 +149,31 @@ function otherInstances(model, index) {
 	const streams = model.tracks.filter(
 		({ stream, name }) => stream && (kind === "coincidence" || text.startsWith(name)),
 	);
-	const rows = [...streams, trackNamed(model, "counter", series)].map((track) => track?.row);
+	const rows = streams.map(({ row }) => row);
 	return alike.length
 		? alike.map((mark) => instanceOf(model, { ...common, time: mark.begin, mark }, [mark.track.row]))
 		: [instanceOf(model, { ...common, time: time_ns }, rows)];
 }
 
 /**
- * In order of time.
+ * In order of time. Each also has the chart of the counter that the finding is about.
  * @param {Model} model
  * @param {number} index of the finding
  */
 export function instancesOf(model, index) {
 	const story = model.data.stories[index];
 	if (story && !knownInstances.has(index)) {
-		const found = story.instances.length
+		const chained = story.instances.length
 			? frameInstances(model, index)
 			: story.chain.links.length
 				? stageInstances(model, index)
 				: [];
+		const found = chained.length ? chained : otherInstances(model, index);
+		const chart = trackNamed(model, "counter", story.series)?.row;
+		if (chart) for (const { rows } of found) rows.push(chart);
 		knownInstances.set(
 			index,
-			(found.length ? found : otherInstances(model, index)).sort((a, b) => a.time - b.time),
+			found.sort((a, b) => a.time - b.time),
 		);
 	}
 	return knownInstances.get(index) ?? [];

@@ -219,6 +219,8 @@ static void remark_on_rate(const struct clock_history *history, const struct sus
 	put_state(&text, suspect->name, &facts);
 	put_verdict(&text, &facts, cause);
 	finding_add_remark(report, finding, "%s", buffer_string(&text));
+	if (is_low(&facts))
+		finding->series = facts.rate.series;
 	finding_add_evidence(finding, "clock", facts.rate.mean, "Hz");
 	finding_add_evidence(finding, "maximum clock", facts.maximum, "Hz");
 	if (made_the_difference(&facts, cause) || (is_low(&facts) && !finding->advice))

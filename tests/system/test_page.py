@@ -98,6 +98,11 @@ def test_evidence_beside_the_chain_has_its_rows(do, show):
     assert "coincides" in page.findings and page.rows == ["video0", "Frequency"]
 
 
+def test_a_low_clock_is_charted_below_the_chain(show):
+    page = show(shared("vectors/faults/screen/display-gpu-clock-low/trace.txt"))
+    assert "the clock made the difference" in page.findings and page.rows[-1] == "Frequency"
+
+
 def test_a_damaged_frame_opens_among_its_neighbours(do, show):
     page = show(shared("vectors/faults/frames/camera-error-buffers/trace.txt"))
     assert 200 * MS < length(page) < 400 * MS and "damaged" in page.key
