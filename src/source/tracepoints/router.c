@@ -19,6 +19,7 @@ void router_free(struct router *router)
 		(*translator)->close(*translator);
 	arrfree(router->translators);
 	arrfree(router->subscriptions);
+	hmfree(router->camera_drivers);
 	free(router);
 }
 

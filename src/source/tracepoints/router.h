@@ -30,6 +30,10 @@ struct router {
 	int64_t watermark_ns;
 	struct subscription *subscriptions; /* stb_ds array, fixed before the first hit */
 	struct translator **translators;
+	struct {
+		const char *key; /* an interned name */
+		const struct camera_driver *value;
+	} * camera_drivers;
 };
 
 /* For containers. tracepoints_open() makes a router that has every translator. */

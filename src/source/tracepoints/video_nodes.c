@@ -37,16 +37,20 @@ void video_nodes_store(const struct root *root, struct buffer *layout)
 	buffer_free(&list);
 }
 
-static const struct camera_driver *driver_named(const struct router *router, const char *name)
+/* A live stream repeats its list in every interval, so each name is looked up only once. */
+static const struct camera_driver *driver_named(struct router *router, const char *name)
 {
 	struct catalog *catalog = router->context->catalog;
 	struct error error;
 
 	if (!catalog || !name)
 		return NULL;
-	if (dialect_load_board(catalog, NULL, "cameras", &error) < 0)
-		outlet_note(router->outlet, "%s", error.text);
-	return catalog_camera_driver(catalog, name);
+	if (hmgeti(router->camera_drivers, name) < 0) {
+		if (dialect_load_board(catalog, NULL, "cameras", &error) < 0)
+			outlet_note(router->outlet, "%s", error.text);
+		hmput(router->camera_drivers, name, catalog_camera_driver(catalog, name));
+	}
+	return hmget(router->camera_drivers, name);
 }
 
 void video_nodes_tell(struct router *router, struct text list)
