@@ -45,7 +45,7 @@ CASES = {
     "no-stacks": Case("record --no-stacks", "socscope record --no-stacks -o no-stacks.mcap", 1.0,
                       "no-stacks.mcap"),
     "flight": Case("record --trigger drop", "socscope record --trigger drop", 1.5),
-    "condition": Case("record --trigger EXPRESSION", "socscope record --trigger 'ram.memory > 2e9'",
+    "condition": Case("record --trigger EXPRESSION", "socscope record --trigger 'ram.memory > 2GB'",
                       1.5),
     "serve": Case("serve", "socscope serve", 1.5, now_and_then=SCRAPE),
     "perf": Case("perf record -a -g",

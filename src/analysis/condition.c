@@ -95,14 +95,36 @@ const struct expression *condition_compile(struct arena *arena, const char *text
 	return NULL;
 }
 
-static const struct named_figure *look_up(const char *name, const struct named_figure *old,
-					  const struct named_figure *new, struct error *error)
+struct judging {
+	const struct expression *condition;
+	const struct named_figure *old;
+	const struct named_figure *new;
+};
+
+/* The figures that a name is one of. Takes off the prefix that says so. */
+static const struct named_figure *side_of(const struct judging *judging, const char **name)
 {
-	if (old && text_starts(text_of(name), "old."))
-		return figure_named(old, name + strlen("old."), error);
-	if (old && text_starts(text_of(name), "new."))
-		return figure_named(new, name + strlen("new."), error);
-	return figure_named(new, name, error);
+	struct text rest = text_of(*name);
+	bool is_old = judging->old && text_take(&rest, "old.");
+
+	if (judging->old && !is_old)
+		text_take(&rest, "new.");
+	*name = rest.data;
+	return is_old ? judging->old : judging->new;
+}
+
+static const struct named_figure *look_up(const struct judging *judging, const char *name)
+{
+	const struct named_figure *figures = side_of(judging, &name);
+
+	return figure_named(figures, name);
+}
+
+static int refuse_name(const struct judging *judging, const char *name, struct error *why)
+{
+	const struct named_figure *figures = side_of(judging, &name);
+
+	return figure_unknown(figures, name, why);
 }
 
 static bool parse_quantity(const char *name, double *value, struct unit *unit)
@@ -136,29 +158,21 @@ static struct unit parse_figures_unit(const char *name)
 	return unit;
 }
 
-struct judging {
-	const struct expression *condition;
-	const struct named_figure *old;
-	const struct named_figure *new;
-};
-
 /* Gives a quantity in the unit of the first figure of its kind. */
 static int convert(const struct judging *judging, const char *name, struct unit unit, double *value,
 		   struct error *why)
 {
 	const struct expression *condition = judging->condition;
 	bool is_plain = !*unit.base && !unit.per_second;
+	const char *other = NULL, *unit_name = NULL;
 
-	error_format(why, "there is no figure to compare %s with", name);
 	for (size_t i = 0; i < condition->operand_count; i++) {
-		struct error ignored;
-		const char *other = condition->operands[i].name, *unit_name;
-		const struct named_figure *figure =
-			look_up(other, judging->old, judging->new, &ignored);
+		const struct named_figure *figure = look_up(judging, condition->operands[i].name);
 		struct unit own;
 
 		if (!figure)
 			continue;
+		other = condition->operands[i].name;
 		unit_name = unit_of(figure, judging->new);
 		own = parse_figures_unit(unit_name);
 		if (is_plain ||
@@ -170,10 +184,11 @@ static int convert(const struct judging *judging, const char *name, struct unit 
 			*value = factor >= 1 ? *value * round(factor) : *value / round(1 / factor);
 			return 0;
 		}
-		error_format(why, "%s is %s%s, and cannot be compared with %s", other,
-			     unit_name ? "in " : "a plain number", empty_if_null(unit_name), name);
 	}
-	return -1;
+	if (!other)
+		return error_set(why, "there is no figure to compare %s with", name);
+	return error_set(why, "%s is %s%s, and cannot be compared with %s", other,
+			 unit_name ? "in " : "a plain number", empty_if_null(unit_name), name);
 }
 
 /* Figures first, so that a misspelt one is not blamed on a unit. A rail may be called "5V". */
@@ -181,15 +196,14 @@ static int read_operands(const struct judging *judging, double *values, struct b
 			 struct error *why)
 {
 	const struct expression *condition = judging->condition;
-	struct error ignored;
 	struct unit unit;
 
 	for (size_t i = 0; i < condition->operand_count; i++) {
 		const char *name = condition->operands[i].name;
-		const struct named_figure *figure = look_up(name, judging->old, judging->new, why);
+		const struct named_figure *figure = look_up(judging, name);
 
 		if (!figure && !parse_quantity(name, &values[i], &unit))
-			return -1;
+			return refuse_name(judging, name, why);
 		if (!figure)
 			continue;
 		values[i] = figure->value;
@@ -202,8 +216,7 @@ static int read_operands(const struct judging *judging, double *values, struct b
 	for (size_t i = 0; i < condition->operand_count; i++) {
 		const char *name = condition->operands[i].name;
 
-		if (!look_up(name, judging->old, judging->new, &ignored) &&
-		    parse_quantity(name, &values[i], &unit) &&
+		if (!look_up(judging, name) && parse_quantity(name, &values[i], &unit) &&
 		    convert(judging, name, unit, &values[i], why) < 0)
 			return -1;
 	}

@@ -68,12 +68,12 @@ static void add_stats(struct lister *lister, const char *what, const struct stat
 {
 	struct arena *arena = lister->arena;
 
-	add(lister, arena_printf(arena, "%s.mean", what), stats->mean, "ns", COMPARABLE)->ci95 =
+	add(lister, joined(arena, what, ".mean"), stats->mean, "ns", COMPARABLE)->ci95 =
 		stats->ci95;
-	add(lister, arena_printf(arena, "%s.p50", what), stats->p50, "ns", DETAIL);
-	add(lister, arena_printf(arena, "%s.p95", what), stats->p95, "ns", COMPARABLE);
-	add(lister, arena_printf(arena, "%s.p99", what), stats->p99, "ns", DETAIL);
-	add(lister, arena_printf(arena, "%s.max", what), stats->max, "ns", DETAIL);
+	add(lister, joined(arena, what, ".p50"), stats->p50, "ns", DETAIL);
+	add(lister, joined(arena, what, ".p95"), stats->p95, "ns", COMPARABLE);
+	add(lister, joined(arena, what, ".p99"), stats->p99, "ns", DETAIL);
+	add(lister, joined(arena, what, ".max"), stats->max, "ns", DETAIL);
 }
 
 static double late_count(const struct report_frame_stream *stream)
@@ -159,7 +159,7 @@ static void add_share(struct lister *lister, const char *what, int64_t ns, int64
 static void add_thread(struct lister *lister, const struct report_thread *thread)
 {
 	begin_subject(lister, "thread", thread->identity.name);
-	lister->prefix = arena_printf(lister->arena, "thread.%s", lister->prefix);
+	lister->prefix = joined(lister->arena, "thread.", lister->prefix);
 	add(lister, "running_ns", thread->running_ns, "ns", DETAIL);
 	add(lister, "runnable_ns", thread->runnable_ns, "ns", DETAIL);
 	add(lister, "sleeping_ns", thread->sleeping_ns, "ns", DETAIL);
@@ -223,7 +223,7 @@ static void add_counter(struct lister *lister, const struct report_counter *coun
 	begin_subject(lister, "counter",
 		      counter_subject(counter->series, has_namesakes, lister->arena));
 	if (counter->series->kind == SERIES_AMOUNT) {
-		const char *per_second = arena_printf(lister->arena, "%s/s", empty_if_null(unit));
+		const char *per_second = joined(lister->arena, empty_if_null(unit), "/s");
 
 		add(lister, "total", counter->total, unit, DETAIL)->ci95 = counter->ci95;
 		add(lister, "rate", counter->rate, per_second, COMPARABLE)->ci95 =
@@ -313,21 +313,24 @@ static bool is_named(const struct named_figure *figure, const char *name)
 	return !*own && !*name;
 }
 
-const struct named_figure *figure_named(const struct named_figure *figures, const char *name,
-					struct error *error)
+const struct named_figure *figure_named(const struct named_figure *figures, const char *name)
+{
+	array_each(figure, figures)
+		if (is_named(figure, name))
+			return figure;
+	return NULL;
+}
+
+int figure_unknown(const struct named_figure *figures, const char *name, struct error *error)
 {
 	struct nearest nearest = { name };
 	const char *longer = NULL;
 
-	array_each(figure, figures)
-		if (is_named(figure, name))
-			return figure;
 	array_each(figure, figures) {
 		nearest_offer(&nearest, figure->name);
 		if (!longer && text_starts(text_of(figure->name), name))
 			longer = figure->name;
 	}
-	error_format(error, "there is no figure '%s'%s", name,
-		     did_you_mean(longer ? longer : nearest.best).text);
-	return NULL;
+	return error_set(error, "there is no figure '%s'%s", name,
+			 did_you_mean(longer ? longer : nearest.best).text);
 }

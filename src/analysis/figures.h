@@ -18,11 +18,9 @@ struct named_figure {
 
 /* An stb_ds array for the caller to free. Its strings last as long as the report. */
 struct named_figure *figures_of(struct report *report);
-/*
- * Ignores case, and takes any character that a name cannot have for '_'. The error for an unknown
- * name suggests the nearest.
- */
-const struct named_figure *figure_named(const struct named_figure *figures, const char *name,
-					struct error *error);
+/* Ignores case, and takes any character that a name cannot have for '_'. NULL if there is none. */
+const struct named_figure *figure_named(const struct named_figure *figures, const char *name);
+/* Sets the error, which suggests the nearest name, and returns -1. */
+int figure_unknown(const struct named_figure *figures, const char *name, struct error *error);
 /* Whether a figure of that name may depend on threads, stacks or causes. */
 bool figure_may_need_threads(const char *name);

@@ -40,13 +40,16 @@ char *arena_string(struct arena *arena, const char *string)
 
 char *arena_vprintf(struct arena *arena, const char *format, va_list arguments)
 {
-	va_list measured;
+	va_list tried;
 	char *string;
 	size_t size;
 
-	va_copy(measured, arguments);
-	size = (size_t)vsnprintf(NULL, 0, format, measured) + 1;
-	va_end(measured);
+	/* It nearly always fits in the block. If not, the rest of that is never used. */
+	va_copy(tried, arguments);
+	size = (size_t)vsnprintf(arena->next, arena->room, format, tried) + 1;
+	va_end(tried);
+	if (size <= arena->room)
+		return arena_alloc(arena, size);
 	string = arena_alloc(arena, size);
 	vsnprintf(string, size, format, arguments);
 	return string;

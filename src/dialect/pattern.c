@@ -159,25 +159,29 @@ static bool match_here(struct text pattern, struct text *at, struct fields *fiel
 	struct text text = *at, name, type;
 
 	while (pattern.size) {
-		bool in_word = text.data > at->data && isalnum((uint8_t)text.data[-1]);
+		char wanted = *pattern.data;
 
-		if (take_field(&pattern, &name, &type)) {
+		if (wanted == '<' && take_field(&pattern, &name, &type)) {
 			size_t size = field_size(text, type, text_head(pattern, 1));
 
 			if (!size)
 				return false;
 			fields_set(fields, name, text_head(text, size));
 			text = text_after(text, size);
-		} else if (text_take(&pattern, " ")) {
+			continue;
+		}
+		pattern = text_after(pattern, 1);
+		if (wanted == ' ') {
+			bool in_word = text.data > at->data && isalnum((uint8_t)text.data[-1]);
+
 			if (!skip_blanks(&text) && in_word && starts_alphanumeric(text))
 				return false;
-		} else if (text_take(&pattern, "\n")) {
+		} else if (wanted == '\n') {
 			skip_blanks(&text);
 			if (text.size && !text_take(&text, "\n"))
 				return false;
 			skip_blanks(&text);
-		} else if (text_same(text_head(pattern, 1), text_head(text, 1))) {
-			pattern = text_after(pattern, 1);
+		} else if (text.size && *text.data == wanted) {
 			text = text_after(text, 1);
 		} else {
 			return false;
