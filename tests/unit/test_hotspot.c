@@ -27,14 +27,14 @@ static const struct function *hottest(const struct stack *caller, size_t count)
 	struct link link = link_of(LINK_CPU, NO_OWNER);
 	struct stack stacks[ARRAY_SIZE(leaves)];
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(leaves); i++)
 		stacks[i] = (struct stack){ leaves[i].id, &leaves[i], caller };
 	for (size_t i = 0; i < SAMPLES; i++)
-		lookback_add(&lookback,
-			     &(struct event){ .kind = EVENT_STACK,
-					      .time_ns = (i + 1) * NS_PER_MS,
-					      .owner = { .tid = TID },
-					      .stack = { &stacks[i % count], &timer, 1 } });
+		lookback_add(&lookback, &(struct event){ .kind = EVENT_STACK,
+							 .time_ns = (i + 1) * NS_PER_MS,
+							 .owner = { .tid = TID },
+							 .stack = { &stacks[i * count / SAMPLES],
+								    &timer, 1 } });
 	hotspot_find(&(struct scene){ &lookback, .rules = &rules },
 		     &(struct stretch){ { 0, NS_PER_S }, TID }, 1, NULL, 0, &link);
 	assert_int_equal(link.place.all_samples, SAMPLES);
