@@ -56,6 +56,14 @@ def busy(app):
         process.kill()
 
 
+def test_only_the_reading_of_symbols_gives_way_to_the_program(busy, tmp_path):
+    own = os.getpriority(os.PRIO_PROCESS, 0)
+    with running("record", "-g", "-o", tmp_path / "take.mcap") as process:
+        wait_for(lambda: min(own + 5, 19) in (os.getpriority(os.PRIO_PROCESS, int(tid))
+                                              for tid in os.listdir(f"/proc/{process.pid}/task")))
+        assert os.getpriority(os.PRIO_PROCESS, process.pid) == own
+
+
 def test_samples_name_the_functions_and_their_callers_with_the_program_gone(app):
     take = record(app, app, 600)
     app.unlink()

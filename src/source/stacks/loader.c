@@ -1,6 +1,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "source/stacks/loader.h"
@@ -10,6 +11,11 @@
 #define SLOW_NS (50 * NS_PER_MS)
 
 enum { MAX_THREADS = 8, MAX_WAITING_JOBS = 1024 };
+/*
+ * Most jobs come as a program starts, when its first frames need the CPU too. With a yet lower
+ * priority, names would come too late on a busy CPU.
+ */
+enum { NICENESS = 5 };
 
 struct loader {
 	int fd;
@@ -90,6 +96,8 @@ static void *work(void *argument)
 {
 	struct loader *loader = argument;
 
+	/* On Linux, this is for the calling thread alone. */
+	setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
 	pthread_mutex_lock(&loader->lock);
 	while (!loader->closed) {
 		if (loader->first) {
