@@ -78,8 +78,7 @@ static uint32_t choose_primary(struct text snapshot)
 {
 	uint32_t chosen = wire_get(snapshot, SNAPSHOT_PRIMARY).value, first = 0;
 
-	wire_each(clock, snapshot, SNAPSHOT_CLOCKS)
-	{
+	wire_each(clock, snapshot, SNAPSHOT_CLOCKS) {
 		uint32_t id = wire_get(clock.bytes, READING_ID).value;
 
 		if (!is_private(id) && (!first || id == CLOCK_ID_BOOTTIME))
@@ -93,8 +92,7 @@ static int64_t time_of(struct trace_clocks *clocks, struct text snapshot, bool *
 {
 	int64_t time_ns = TIME_UNKNOWN;
 
-	wire_each(clock, snapshot, SNAPSHOT_CLOCKS)
-	{
+	wire_each(clock, snapshot, SNAPSHOT_CLOCKS) {
 		struct wire_field reading[READING_FIELDS];
 
 		wire_read(clock.bytes, reading);
@@ -146,8 +144,7 @@ int64_t trace_clocks_link(struct trace_clocks *clocks, struct text snapshot,
 	time_ns = time_of(clocks, snapshot, &directly);
 	if (time_ns == TIME_UNKNOWN)
 		return time_ns;
-	wire_each(clock, snapshot, SNAPSHOT_CLOCKS)
-	{
+	wire_each(clock, snapshot, SNAPSHOT_CLOCKS) {
 		struct wire_field reading[READING_FIELDS];
 		struct private_clock added;
 

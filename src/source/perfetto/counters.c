@@ -54,9 +54,9 @@ void counters_read_rails(struct perfetto_reader *reader, struct text rails)
 	enum { INDEX = 1, TIME_MS, ENERGY, FIELDS };
 	struct wire_field fields[FIELDS];
 
-	wire_each(descriptor, rails, DESCRIPTORS) read_rail(reader, descriptor.bytes);
-	wire_each(reading, rails, READINGS)
-	{
+	wire_each(descriptor, rails, DESCRIPTORS)
+		read_rail(reader, descriptor.bytes);
+	wire_each(reading, rails, READINGS) {
 		int64_t time_ns = reader->time_ns;
 		uint32_t track;
 

@@ -142,8 +142,7 @@ static void read_descriptor(struct perfetto_reader *reader, struct text descript
 	if (hmgetp_null(reader->kernel_events->types, draft.type.key))
 		return;
 	draft.type.name = reader_name(reader, wire_get(parts[MESSAGE].bytes, MESSAGE_NAME));
-	wire_each(described, parts[MESSAGE].bytes, MESSAGE_FIELDS)
-	{
+	wire_each(described, parts[MESSAGE].bytes, MESSAGE_FIELDS) {
 		wire_read(described.bytes, field);
 		add_field(reader, &draft, field[FIELD_NUMBER].value, field[FIELD_NAME].bytes,
 			  field[FIELD_TYPE].value == TYPE_UINT64);
@@ -164,8 +163,7 @@ static const struct event_type *read_generic(struct perfetto_reader *reader, str
 	size_t number = 0;
 
 	memset(fields, 0, (TRANSLATED_MAX_FIELDS + 1) * sizeof(*fields));
-	wire_each(field, event, FIELDS)
-	{
+	wire_each(field, event, FIELDS) {
 		struct wire_field parts[PARTS];
 
 		if (++number > TRANSLATED_MAX_FIELDS)
@@ -324,8 +322,9 @@ static bool read_compact_sched(struct perfetto_reader *reader, struct text compa
 	struct wire_field arrays[ARRAYS];
 
 	arrfree(events->names);
-	wire_each(name, compact, NAMES) if (arrlen(events->names) < MAX_COMPACT_NAMES)
-		arrput(events->names, reader_name(reader, name));
+	wire_each(name, compact, NAMES)
+		if (arrlen(events->names) < MAX_COMPACT_NAMES)
+			arrput(events->names, reader_name(reader, name));
 	/* A wake-up that has the time of a switch came before it. */
 	return wire_read(compact, arrays) &&
 	       read_compact(reader, ENTRY_WAKING, arrays, of_wakings) &&
@@ -380,7 +379,8 @@ void kernel_events_read_bundle(struct perfetto_reader *reader, struct text bundl
 	if (fields[BUNDLE_DESCRIPTORS].number)
 		wire_each(descriptor, bundle, BUNDLE_DESCRIPTORS)
 			read_descriptor(reader, descriptor.bytes);
-	wire_each(event, bundle, BUNDLE_EVENTS) sound &= read_event(reader, event.bytes);
+	wire_each(event, bundle, BUNDLE_EVENTS)
+		sound &= read_event(reader, event.bytes);
 	if (fields[BUNDLE_COMPACT].number)
 		sound &= read_compact_sched(reader, fields[BUNDLE_COMPACT].bytes);
 	follow_cpu(reader, fields[BUNDLE_AFTER_LOSS].value);

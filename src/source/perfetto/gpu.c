@@ -13,8 +13,7 @@ void gpu_intern(struct perfetto_reader *reader, struct text data)
 	enum { ID = 1, PID, FIELDS };
 	struct wire_field fields[FIELDS];
 
-	wire_each(context, data, INTERNED_GPU_CONTEXTS)
-	{
+	wire_each(context, data, INTERNED_GPU_CONTEXTS) {
 		wire_read(context.bytes, fields);
 		sequence_intern(reader, INTERNED_GPU_CONTEXTS, fields[ID].value,
 				translation_process(reader->translation, wire_id(fields[PID])));
@@ -72,8 +71,7 @@ void gpu_read_counters(struct perfetto_reader *reader, struct text event)
 
 	wire_each(specification, wire_get(event, DESCRIPTOR).bytes, SPECIFICATIONS)
 		read_specification(reader, specification.bytes);
-	wire_each(value, event, VALUES)
-	{
+	wire_each(value, event, VALUES) {
 		uint32_t track;
 
 		wire_read(value.bytes, fields);
@@ -92,8 +90,9 @@ static void read_list(struct perfetto_reader *reader, struct text lists, uint32_
 {
 	enum { NAME = 1 };
 
-	wire_each(item, lists, list) sequence_intern(
-		reader, INTERNED_GPU_STAGES, id++, reader_name(reader, wire_get(item.bytes, NAME)));
+	wire_each(item, lists, list)
+		sequence_intern(reader, INTERNED_GPU_STAGES, id++,
+				reader_name(reader, wire_get(item.bytes, NAME)));
 }
 
 static uint32_t name_of(struct perfetto_reader *reader, struct wire_field interned,

@@ -47,8 +47,7 @@ void own_export_free(struct own_export *export)
 
 static struct wire_field argument(const struct slice *slice, const char *name)
 {
-	wire_each(annotation, slice->event, TRACK_EVENT_ANNOTATIONS)
-	{
+	wire_each(annotation, slice->event, TRACK_EVENT_ANNOTATIONS) {
 		struct wire_field fields[ANNOTATION_NAME + 1];
 
 		wire_read(annotation.bytes, fields);

@@ -190,8 +190,7 @@ static void read_trace_stats(struct perfetto_reader *reader, struct text stats)
 	enum { BUFFERS = 1, OVERWRITTEN = 3, DISCARDED = 18, FIELDS };
 	struct wire_field fields[FIELDS];
 
-	wire_each(buffer, stats, BUFFERS)
-	{
+	wire_each(buffer, stats, BUFFERS) {
 		wire_read(buffer.bytes, fields);
 		reader->ring_wrapped |= fields[OVERWRITTEN].value != 0;
 		if (fields[OVERWRITTEN].value)

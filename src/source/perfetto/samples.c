@@ -9,15 +9,13 @@ static void intern_frames(struct perfetto_reader *reader, struct text data)
 	enum { MAPPING_PATH = 7, FRAME_FUNCTION = 2, FRAME_MAPPING = 3, FIELDS = 8 };
 	struct wire_field fields[FIELDS];
 
-	wire_each(mapping, data, INTERNED_MAPPINGS)
-	{
+	wire_each(mapping, data, INTERNED_MAPPINGS) {
 		wire_read(mapping.bytes, fields);
 		sequence_intern(
 			reader, INTERNED_MAPPINGS, fields[ID].value,
 			sequence_lookup(reader, INTERNED_PATHS, fields[MAPPING_PATH].value));
 	}
-	wire_each(frame, data, INTERNED_FRAMES)
-	{
+	wire_each(frame, data, INTERNED_FRAMES) {
 		wire_read(frame.bytes, fields);
 		sequence_intern(
 			reader, INTERNED_FRAMES, fields[ID].value,

@@ -126,16 +126,14 @@ void tracks_read_process_tree(struct perfetto_reader *reader, struct text tree)
 	struct translation *translation = reader->translation;
 	struct wire_field fields[FIELDS];
 
-	wire_each(process, tree, PROCESSES)
-	{
+	wire_each(process, tree, PROCESSES) {
 		int64_t pid = wire_id(wire_get(process.bytes, ID));
 
 		translation_thread(translation, pid, pid);
 		named(reader, translation_process(translation, pid),
 		      program_of(process.bytes, COMMAND_LINE));
 	}
-	wire_each(thread, tree, THREADS)
-	{
+	wire_each(thread, tree, THREADS) {
 		wire_read(thread.bytes, fields);
 		named(reader,
 		      translation_thread(translation, wire_id(fields[THREAD_PROCESS]),
