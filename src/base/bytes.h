@@ -99,6 +99,12 @@ static inline struct text cursor_sized(struct cursor *cursor)
 	return cursor_bytes(cursor, cursor_u32(cursor));
 }
 
+/* The same after a u64, as in trace.dat. */
+static inline struct text cursor_sized_u64(struct cursor *cursor)
+{
+	return cursor_bytes(cursor, cursor_u64(cursor));
+}
+
 /* A NUL-terminated string; the result leaves the NUL out. */
 static inline struct text cursor_string(struct cursor *cursor)
 {

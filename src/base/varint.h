@@ -4,6 +4,8 @@
 #include "base/buffer.h"
 
 enum { VARINT_MAX_SIZE = 10 };
+/* In the three lowest bits of a field's tag. */
+enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_SIZED, WIRE_FIXED32 = 5 };
 
 /* Returns its size. */
 static inline size_t store_varint(char *at, uint64_t value)

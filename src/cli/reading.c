@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "cli/period_excerpt.h"
 #include "cli/reading.h"
+#include "dialect/description.h"
 #include "pipeline/sources.h"
 
 #define PROGRESS_DELAY_NS (500 * NS_PER_MS)
@@ -88,15 +89,12 @@ static int parse_folder(void *target, const char *argument, struct error *error)
 
 static int parse_align(void *target, const char *argument, struct error *error)
 {
-	static const char *const names[] = { "auto", "clocks", "starts", "none" };
+	int mode = word_index("auto clocks starts none", argument);
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (strcmp(argument, names[i]) == 0) {
-			*(enum align_mode *)target = i;
-			return 0;
-		}
-	}
-	return error_set(error, "'%s' is not one of auto, clocks, starts, none", argument);
+	if (mode < 0)
+		return error_set(error, "'%s' is not one of auto, clocks, starts, none", argument);
+	*(enum align_mode *)target = mode;
+	return 0;
 }
 
 static int parse_offset(void *target, const char *argument, struct error *error)

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "dialect/description.h"
 #include "pipeline/alignment.h"
 #include "pipeline/sources.h"
 
@@ -8,23 +9,15 @@
 /* Files that start so close together may be of one run. */
 #define NEAR_NS (30 * NS_PER_S)
 
-static bool is_any_of(const char *clock, const char *const *names)
-{
-	while (*names && strcmp(clock, *names) != 0)
-		names++;
-	return *names;
-}
-
 /* Three names for the scheduler's clock. */
 static bool is_sched_clock(const char *clock)
 {
-	return is_any_of(clock, (const char *[]){ "local", "global", "perf", NULL });
+	return word_index("local global perf", clock) >= 0;
 }
 
 static bool is_posix_clock(const char *clock)
 {
-	return is_any_of(clock,
-			 (const char *[]){ CLOCK_NAME_MONO, CLOCK_NAME_BOOT, "mono_raw", NULL });
+	return word_index(CLOCK_NAME_MONO " " CLOCK_NAME_BOOT " mono_raw", clock) >= 0;
 }
 
 bool clock_counts_from_boot(const char *clock)

@@ -2,8 +2,6 @@
 #include "base/varint.h"
 #include "output/encode/writer.h"
 
-enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_SIZED };
-
 void protobuf_varint(struct buffer *out, unsigned field, uint64_t value)
 {
 	buffer_put_varint(out, field << 3 | WIRE_VARINT);

@@ -25,20 +25,6 @@ static uint64_t zigzag(int64_t value)
 	return value < 0 ? 2 * ~(uint64_t)value + 1 : 2 * (uint64_t)value;
 }
 
-static uint64_t take_varint(struct text *rest)
-{
-	uint64_t value = 0;
-
-	for (unsigned shift = 0;; shift += 7) {
-		uint8_t byte = rest->data[0];
-
-		*rest = text_after(*rest, 1);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return value;
-	}
-}
-
 static void keep(struct kept_marks *kept, struct stored_mark mark)
 {
 	ptrdiff_t shape;
@@ -57,25 +43,22 @@ static void keep(struct kept_marks *kept, struct stored_mark mark)
 	buffer_put_varint(&kept->bytes, shape);
 	buffer_put_varint(&kept->bytes, zigzag(mark.end_ns - kept->last_end_ns));
 	buffer_put_varint(&kept->bytes, mark.end_ns - mark.begin_ns);
-	buffer_put_varint(&kept->bytes, mark.numbers.size);
-	buffer_put_text(&kept->bytes, mark.numbers);
+	buffer_put_delimited(&kept->bytes, mark.numbers);
 	kept->last_end_ns = mark.end_ns;
 }
 
 /* Replaces the mark by the one after it. */
-static bool take_mark(const struct kept_marks *kept, struct text *rest, struct stored_mark *mark)
+static bool take_mark(const struct kept_marks *kept, struct cursor *marks, struct stored_mark *mark)
 {
-	uint64_t step, size;
+	uint64_t step;
 
-	if (!rest->size)
+	if (!marks->rest.size)
 		return false;
-	mark->shape = kept->shapes[take_varint(rest)].key;
-	step = take_varint(rest);
+	mark->shape = kept->shapes[cursor_varint(marks)].key;
+	step = cursor_varint(marks);
 	mark->end_ns += (int64_t)(step & 1 ? ~(step / 2) : step / 2);
-	mark->begin_ns = mark->end_ns - (int64_t)take_varint(rest);
-	size = take_varint(rest);
-	mark->numbers = text_head(*rest, size);
-	*rest = text_after(*rest, size);
+	mark->begin_ns = mark->end_ns - (int64_t)cursor_varint(marks);
+	mark->numbers = cursor_delimited(marks);
 	return true;
 }
 
@@ -98,16 +81,16 @@ static int64_t distance_of(const struct html_detail *detail, int64_t begin_ns, i
 static void shrink(struct html_detail *detail)
 {
 	struct kept_marks old = detail->kept;
-	struct text rest = buffer_text(&old.bytes);
+	struct cursor marks = { buffer_text(&old.bytes) };
 	struct stored_mark mark = { 0 };
 	int64_t farthest_ns = 0;
 
-	while (take_mark(&old, &rest, &mark))
+	while (take_mark(&old, &marks, &mark))
 		farthest_ns = MAX(farthest_ns, distance_of(detail, mark.begin_ns, mark.end_ns));
 	detail->radius_ns = farthest_ns - farthest_ns / 6;
 	detail->kept = (struct kept_marks){ 0 };
-	rest = buffer_text(&old.bytes);
-	for (mark.end_ns = 0; take_mark(&old, &rest, &mark);)
+	marks.rest = buffer_text(&old.bytes);
+	for (mark.end_ns = 0; take_mark(&old, &marks, &mark);)
 		if (distance_of(detail, mark.begin_ns, mark.end_ns) < detail->radius_ns)
 			keep(&detail->kept, mark);
 	free_kept(&old);
@@ -115,16 +98,13 @@ static void shrink(struct html_detail *detail)
 
 static void put_number(struct html_detail *detail, double number)
 {
-	uint64_t bits;
-
 	put_unsigned(&detail->words, NULL, 0);
 	if (fabs(number) < MAX_WHOLE && number == rint(number)) {
 		buffer_put_varint(&detail->numbers, 2 * zigzag((int64_t)number));
 		return;
 	}
-	memcpy(&bits, &number, sizeof(bits));
 	buffer_put_varint(&detail->numbers, REAL);
-	buffer_put_u64(&detail->numbers, bits);
+	buffer_put_u64(&detail->numbers, bits_of_real(number));
 }
 
 static void put_field(struct field_writer *writer, const struct field *field)

@@ -150,7 +150,10 @@ void findings_write_text(const struct report *report, struct writer *writer)
 
 void put_id(struct json_out *json, const char *key, int64_t id)
 {
-	put_real(json, key, id == PID_UNKNOWN ? NAN : (double)id);
+	if (id == PID_UNKNOWN)
+		put_null(json, key);
+	else
+		put_signed(json, key, id);
 }
 
 static void put_link(struct json_out *json, const char *key, const struct link *link)

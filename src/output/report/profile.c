@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "output/encode/table.h"
 #include "output/function_name.h"
+#include "output/report/findings.h"
 #include "output/report/profile.h"
 
 /* Longer lists are for -f json. */
@@ -122,14 +123,6 @@ static void put_weight(struct json_out *json, const char *key, const struct repo
 		put_null(json, key);
 	else
 		put_unsigned(json, key, sampled.weight);
-}
-
-static void put_id(struct json_out *json, const char *key, int64_t id)
-{
-	if (id == PID_UNKNOWN)
-		put_null(json, key);
-	else
-		put_signed(json, key, id);
 }
 
 static void put_parts(struct json_out *json, const struct report_profile *profile,

@@ -6,8 +6,6 @@
 
 #include "base/varint.h"
 
-enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_SIZED, WIRE_FIXED32 = 5 };
-
 struct wire_field {
 	uint32_t number; /* 0 if it is absent */
 	enum wire_type type;
@@ -73,15 +71,15 @@ static inline struct wire_field wire_get(struct text message, uint32_t number)
 {
 	struct wire_field last = { 0 };
 
-	wire_each(field, message, number) last = field;
+	wire_each(field, message, number)
+		last = field;
 	return last;
 }
 
 /* Appends a repeated number to an stb_ds array, whether it is packed or not. */
 static inline void wire_numbers(struct text message, uint32_t number, uint64_t **numbers)
 {
-	wire_each(field, message, number)
-	{
+	wire_each(field, message, number) {
 		if (field.type != WIRE_SIZED)
 			arrput(*numbers, field.value);
 		for (struct cursor packed = { field.bytes }; packed.rest.size;)

@@ -26,7 +26,7 @@ static bool take_fixed(struct text *rest, const char *point, size_t decimals)
 	return true;
 }
 
-static int64_t to_time(double seconds)
+int64_t perf_row_time(double seconds)
 {
 	return seconds >= 0 && seconds < 1e9 ? llround(seconds * NS_PER_S) : TIME_UNKNOWN;
 }
@@ -118,7 +118,7 @@ static bool parse_csv(struct text rest, char separator, struct perf_row *row)
 	double seconds;
 
 	if (take_fixed(&shape, ".", TIME_DECIMALS) && to_real(field, &seconds))
-		row->time_ns = to_time(seconds);
+		row->time_ns = perf_row_time(seconds);
 	if (row->time_ns != TIME_UNKNOWN || text_is(field, "summary"))
 		field = take_field(&rest, separator);
 	if (!is_value(field)) {
@@ -164,7 +164,7 @@ static bool parse_json(struct text line, struct perf_row *row, struct arena *are
 	double seconds;
 
 	if (to_real(member(object, "interval", arena), &seconds))
-		row->time_ns = to_time(seconds);
+		row->time_ns = perf_row_time(seconds);
 	for (size_t i = 0; i < ARRAY_SIZE(places) && !row->place.size; i++) {
 		row->place = member(object, places[i][0], arena);
 		row->place_key = row->place.size ? places[i][1] : NULL;

@@ -25,5 +25,7 @@ struct perf_row {
 
 enum perf_line { PERF_OTHER, PERF_ROW, PERF_DECIMAL_COMMA, PERF_ROUNDED, PERF_DAMAGED };
 
+/* TIME_UNKNOWN if no run has so many seconds. */
+int64_t perf_row_time(double seconds);
 /* The row's text lies in the line or in the arena. */
 enum perf_line perf_row_parse(struct text line, struct perf_row *row, struct arena *arena);

@@ -30,9 +30,7 @@ static int64_t to_time(struct text word)
 {
 	double seconds;
 
-	return to_figure(word, &seconds) && seconds >= 0 && seconds < 1e9
-		       ? llround(seconds * NS_PER_S)
-		       : TIME_UNKNOWN;
+	return to_figure(word, &seconds) ? perf_row_time(seconds) : TIME_UNKNOWN;
 }
 
 /* India has groups of two digits too, but the last has three everywhere. */

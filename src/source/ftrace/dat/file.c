@@ -62,25 +62,20 @@ static void add_to_layout(struct dat_file *file, enum layout_tag tag, struct tex
 		layout_put(&file->layout, tag, name, body);
 }
 
-static struct text take_long_text(struct cursor *cursor)
-{
-	return cursor_bytes(cursor, cursor_u64(cursor));
-}
-
 static void take_formats(struct dat_file *file, struct text system, struct cursor *cursor)
 {
 	for (uint32_t count = cursor_u32(cursor); count && !cursor->overrun; count--)
-		add_to_layout(file, LAYOUT_FORMAT, system, take_long_text(cursor));
+		add_to_layout(file, LAYOUT_FORMAT, system, cursor_sized_u64(cursor));
 }
 
 static void take_header_info(struct dat_file *file, struct cursor *cursor)
 {
-	struct text name = cursor_string(cursor), header_page = take_long_text(cursor);
+	struct text name = cursor_string(cursor), header_page = cursor_sized_u64(cursor);
 
 	file->long_size = page_long_size(header_page);
 	add_to_layout(file, LAYOUT_HEADER_PAGE, name, header_page);
 	cursor_string(cursor);
-	take_long_text(cursor);
+	cursor_sized_u64(cursor);
 }
 
 void dat_take_part(struct dat_file *file, enum dat_id id, struct cursor *cursor)
@@ -103,7 +98,7 @@ void dat_take_part(struct dat_file *file, enum dat_id id, struct cursor *cursor)
 		add_to_layout(file, LAYOUT_PRINTK, text_of(""), cursor_sized(cursor));
 		break;
 	case DAT_THREADS:
-		add_to_layout(file, LAYOUT_THREADS, text_of(""), take_long_text(cursor));
+		add_to_layout(file, LAYOUT_THREADS, text_of(""), cursor_sized_u64(cursor));
 		break;
 	default:
 		break;

@@ -29,11 +29,6 @@ void perf_hits_free(struct perf_hits *hits)
 	buffer_free(&hits->watermark);
 }
 
-static struct text take_long_text(struct cursor *cursor)
-{
-	return cursor_bytes(cursor, cursor_u64(cursor));
-}
-
 /* Returns whether any event has this format. */
 static bool match_format(struct perf_events *events, struct text system, struct text format)
 {
@@ -61,7 +56,7 @@ static void take_formats(struct perf_hits *hits, struct cursor *data, struct tex
 			 struct perf_events *events)
 {
 	for (uint32_t count = cursor_u32(data); count && !data->overrun; count--) {
-		struct text format = take_long_text(data);
+		struct text format = cursor_sized_u64(data);
 
 		if (hits->format_count++ < MAX_FORMATS &&
 		    hits->layout.size + format.size < MAX_LAYOUT_SIZE &&
@@ -82,13 +77,13 @@ bool perf_hits_describe(struct perf_hits *hits, struct text tracing_data,
 	cursor_string(&data);	/* its version */
 	cursor_bytes(&data, 6); /* the byte order, and the sizes of the tool's long and of a page */
 	name = cursor_string(&data);
-	header_page = take_long_text(&data);
+	header_page = cursor_sized_u64(&data);
 	hits->long_size = page_long_size(header_page);
 	if (!hits->long_size)
 		return false;
 	layout_put(&hits->layout, LAYOUT_HEADER_PAGE, name, header_page);
 	cursor_string(&data);
-	take_long_text(&data); /* header_event */
+	cursor_sized_u64(&data); /* header_event */
 	take_formats(hits, &data, text_of("ftrace"), events);
 	for (uint32_t count = cursor_u32(&data); count && !data.overrun; count--)
 		take_formats(hits, &data, text_head(cursor_string(&data), 64), events);
